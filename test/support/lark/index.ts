@@ -1,0 +1,187 @@
+import { createCipheriv, createHash, randomBytes, randomUUID } from "node:crypto";
+import { type Ack, postCallback, type Seen, type Spoil, until } from "../stand-in/seen.ts";
+import { type Answer, type Call, parseJson, startServer } from "../stand-in/server.ts";
+import { findButton, refuseCard, see } from "./cards.ts";
+import { ClientConfig, createLongConnection } from "./long-connection.ts";
+import { CARD_LIFE, createOpenApi } from "./open-api.ts";
+import { createTenant, directChat, larkError, rateLimited } from "./tenant.ts";
+
+interface Options {
+  transport?: "http" | "socket";
+  /** The clock of rate limits, tokens and the age of cards. Callbacks always carry the real time. */
+  now?: () => number;
+  rateLimits?: boolean;
+}
+type EventOptions = Spoil & { eventId?: string; token?: string; timestamp?: string };
+type PressReply = { toast?: { content: string }; card?: { type: string; data: unknown } } | undefined;
+
+const MENTION = /\{\{(\w+)\|([^}]*)}}/g;
+
+/** A strict local Lark. Start the service with its `env`, then give the service's URL to `deliverTo`. */
+export async function startLark({ transport = "http", now = Date.now, rateLimits = true }: Options = {}) {
+  const tenant = createTenant();
+  const openApi = createOpenApi(tenant, now, rateLimits);
+  const server = await startServer({
+    now,
+    nameOf: (method, url) => `${method} ${url.pathname.replace(/^\/(open-apis\/)?/, "")}`,
+    answer,
+    refuse: (fault) => ("error" in fault ? larkError(Number(fault.error)) : rateLimited(fault.retryAfter)),
+  });
+  const sockets = createLongConnection(server.http);
+  let serviceUrl = "";
+
+  function answer(call: Call): Answer | Promise<Answer> {
+    if (call.name !== "POST callback/ws/endpoint") return openApi.answer(call);
+    const { AppID, AppSecret } = parseJson(call.raw) as Record<string, unknown>;
+    if (tenant.disabled || AppID !== tenant.appId || AppSecret !== tenant.appSecret) {
+      return { body: { code: 514, msg: "auth failed", data: {} }, refused: "514" };
+    }
+    return {
+      body: { code: 0, data: { URL: `${server.url.replace("http", "ws")}/ws?device_id=1&service_id=7`, ClientConfig } },
+    };
+  }
+
+  /** The body of a callback, spaced so that a check of re-serialised JSON fails. */
+  function encrypt(value: unknown): string {
+    const iv = randomBytes(16);
+    const cipher = createCipheriv("aes-256-cbc", createHash("sha256").update(tenant.encryptKey).digest(), iv);
+    return `{ "encrypt": "${Buffer.concat([iv, cipher.update(JSON.stringify(value)), cipher.final()]).toString("base64")}" }`;
+  }
+
+  /** Signs any bytes, as Lark would, and posts them to the service. */
+  function sendRaw(body: string, { secret = tenant.encryptKey, ageSeconds = 0, timestamp }: EventOptions = {}) {
+    const time = timestamp ?? String(Math.floor(Date.now() / 1000) - ageSeconds);
+    const nonce = randomUUID();
+    const headers = {
+      "content-type": "application/json; charset=utf-8",
+      "x-lark-request-timestamp": time,
+      "x-lark-request-nonce": nonce,
+      "x-lark-signature": createHash("sha256").update(`${time}${nonce}${secret}${body}`).digest("hex"),
+    };
+    return postCallback(`${serviceUrl}/lark/events`, headers, body);
+  }
+
+  /** Sends any event over the transport in use. */
+  function sendEvent(event_type: string, event: unknown, options: EventOptions = {}): Promise<Ack> {
+    const { eventId = randomUUID(), token = tenant.verificationToken, ageSeconds = 0 } = options;
+    const create_time = String((Date.now() - ageSeconds * 1000) * (event_type === "card.action.trigger" ? 1000 : 1));
+    const header = { event_id: eventId, event_type, token, create_time, app_id: tenant.appId, tenant_key: "tenant" };
+    const envelope = { schema: "2.0", header, event };
+    return transport === "socket" ? sockets.send(envelope) : sendRaw(encrypt(envelope), options);
+  }
+
+  /** Presses a button; `comment` fills in its form. As Lark can, it undoes a patch made before the reply. */
+  async function press(
+    card: Seen,
+    label: string,
+    user: string,
+    { comment, ...options }: EventOptions & { comment?: string } = {},
+  ) {
+    const { name, value, input } = findButton(card.raw, label);
+    const message = tenant.messages.find(({ id }) => id === card.id);
+    if (!message || now() - message.at > CARD_LIFE) throw new Error("This card's buttons are dead");
+    if (input?.required && comment === undefined) throw new Error("The form needs a comment");
+    const action = { tag: "button", name, value, form_value: input && { [String(input.name)]: comment ?? "" } };
+    const context = { open_message_id: card.id, open_chat_id: card.channel };
+    const before = message.card;
+    const ack = await sendEvent(
+      "card.action.trigger",
+      { operator: { open_id: user }, token: "c-update", action, context },
+      options,
+    );
+    const reply = ack.body as PressReply;
+    const cause = reply?.card && refuseCard(reply.card.data);
+    if (cause) throw new Error(`200672 the reply's card is bad: ${cause}`);
+    message.card = reply?.card?.data ?? before;
+    if (reply?.toast) tenant.toasts.push({ user, text: reply.toast.content });
+    return ack;
+  }
+
+  /** Writes to the bot: with a mention in a group, or directly if there is no chat. */
+  function write(
+    text: string,
+    user: string,
+    chat = directChat(user),
+    options: EventOptions & { messageId?: string } = {},
+  ) {
+    const direct = chat === directChat(user);
+    const mentions: unknown[] = [];
+    const keyed = `${direct ? "" : `{{${tenant.botId}|Loopgate}} `}${text}`.replace(MENTION, (_, open_id, name) => {
+      const key = `@_user_${mentions.length + 1}`;
+      mentions.push({ key, id: { open_id }, name });
+      return key;
+    });
+    const message = {
+      ...{ message_id: options.messageId ?? `om_${randomBytes(16).toString("hex")}`, chat_id: chat, mentions },
+      ...{ chat_type: direct ? "p2p" : "group", message_type: "text", content: JSON.stringify({ text: keyed }) },
+    };
+    return sendEvent(
+      "im.message.receive_v1",
+      { sender: { sender_id: { open_id: user }, sender_type: "user" }, message },
+      options,
+    );
+  }
+
+  /** Writes to the bot and gives its reply, which the adapter sends with the message's id as its `uuid`. */
+  async function say(text: string, user: string, chat?: string): Promise<Seen & { ack: Ack }> {
+    const messageId = `om_${randomBytes(16).toString("hex")}`;
+    const ack = await write(text, user, chat, { messageId });
+    return { ...see(await until(() => tenant.messages.find(({ uuid }) => uuid === messageId), "a reply")), ack };
+  }
+
+  const cards = (chat: string) =>
+    tenant.messages.filter((message) => message.chat === chat && !message.recalled).map(see);
+  return {
+    ...server,
+    platform: "lark" as const,
+    tenant,
+    env: {
+      LARK_APP_ID: tenant.appId,
+      LARK_APP_SECRET: tenant.appSecret,
+      LARK_DOMAIN: server.url,
+      ...(transport === "http" && {
+        LARK_VERIFICATION_TOKEN: tenant.verificationToken,
+        LARK_ENCRYPT_KEY: tenant.encryptKey,
+      }),
+    } as Record<string, string>,
+    deliverTo(url: string) {
+      serviceUrl = url.replace(/\/$/, "");
+    },
+    /** Adds routes under `/open-apis/`, behind the same token, scope and rate checks. */
+    mount: openApi.mount,
+    userId: (name: string) => `ou_${name.replace(/\W/g, "")}`,
+    channelId: (name: string) => `oc_${name.replace(/\W/g, "")}`,
+    /** How to write a mention of this user in `say`. */
+    mention: (user: string, name: string) => `{{${user}|${name}}}`,
+    cards,
+    direct: (user: string) => cards(directChat(user)),
+    /** The toasts that this user saw. */
+    told: (user: string) => tenant.toasts.filter((toast) => toast.user === user).map((toast) => toast.text),
+    press,
+    say,
+    write,
+    sendEvent,
+    sendRaw,
+    encrypt,
+    openHome: (user: string): Promise<Seen> => say("home", user),
+    remove: (card: Seen) =>
+      void Object.assign(tenant.messages.find(({ id }) => id === card.id) ?? {}, { recalled: true }),
+    kick: (chat: string, code = 230002) => void tenant.closed.set(chat, code),
+    /** Lets the bot back in and, unless `quietly`, tells the service. */
+    async invite(chat: string, { quietly = false } = {}) {
+      tenant.closed.delete(chat);
+      if (!quietly) await sendEvent("im.chat.member.bot.added_v1", { chat_id: chat });
+    },
+    revoke(disabled = true) {
+      tenant.disabled = disabled;
+      tenant.tokens.clear();
+    },
+    connections: sockets.connections,
+    disconnect: sockets.disconnect,
+    async close() {
+      sockets.close();
+      await server.close();
+    },
+  };
+}
+export type LarkStandIn = Awaited<ReturnType<typeof startLark>>;

@@ -1,0 +1,116 @@
+import { randomBytes } from "node:crypto";
+import { z } from "zod";
+import { createLimits } from "../stand-in/limits.ts";
+import { type Answer, type Call, parseJson } from "../stand-in/server.ts";
+import { refuseCard } from "./cards.ts";
+import { directChat, larkError, ok, type Route, rateLimited, type Tenant } from "./tenant.ts";
+
+const HOUR = 3_600_000;
+export const CARD_LIFE = 14 * 24 * HOUR;
+
+const Post = z.strictObject({
+  receive_id: z.string(),
+  msg_type: z.literal("interactive"),
+  content: z.string(),
+  uuid: z.string().max(50).optional(),
+});
+const Patch = z.strictObject({ content: z.string() });
+
+function refuseContent(call: Call, content: string): Answer | undefined {
+  if (Buffer.byteLength(call.raw) > 30_000) return larkError(230025, "the message is too long");
+  const cause = refuseCard(parseJson(content));
+  return cause ? larkError(230099, `Failed to create card content: ${cause}`) : undefined;
+}
+
+function messageRoutes(tenant: Tenant, now: () => number, limited: boolean): Route[] {
+  const wait = createLimits(now);
+  const tooFast = (key: string) => (limited && wait(key, 5, 1) ? larkError(230020, "frequency limit") : undefined);
+  function refuseChat(chat: string) {
+    const code = /^oc_\w+$/.test(chat) ? tenant.closed.get(chat) : 230001;
+    return code ? larkError(code, "the bot cannot reach this chat") : undefined;
+  }
+
+  const post: Route["answer"] = ({ query, body, call }) => {
+    const { data } = Post.safeParse(body);
+    const prefix = { chat_id: "oc_", open_id: "ou_" }[query.get("receive_id_type") ?? ""];
+    if (!data || !prefix) return larkError(99992402, "field validation failed");
+    if (!data.receive_id.startsWith(prefix)) return larkError(230001, "invalid receive_id");
+    const chat = prefix === "ou_" ? directChat(data.receive_id) : data.receive_id;
+    const refusal = refuseChat(chat) ?? refuseContent(call, data.content) ?? tooFast(chat);
+    if (refusal) return refusal;
+    const first = data.uuid && tenant.messages.find(({ uuid, at }) => uuid === data.uuid && at > now() - HOUR);
+    if (first) return ok({ message_id: first.id, chat_id: first.chat });
+    const id = `om_${randomBytes(16).toString("hex")}`;
+    tenant.messages.push({ id, chat, card: parseJson(data.content), uuid: data.uuid, at: now(), edits: 0 });
+    return ok({ message_id: id, chat_id: chat });
+  };
+
+  const patch: Route["answer"] = ({ params, body, call }) => {
+    const { data } = Patch.safeParse(body);
+    const message = tenant.messages.find(({ id }) => id === params.id);
+    if (!data) return larkError(99992402, "field validation failed");
+    if (!message) return larkError(230110, "the message was deleted");
+    if (message.recalled) return larkError(230011, "the message was recalled");
+    if (now() - message.at > CARD_LIFE) return larkError(230031, "the message is too old");
+    const refusal = refuseChat(message.chat) ?? refuseContent(call, data.content) ?? tooFast(message.id);
+    if (!refusal) Object.assign(message, { card: parseJson(data.content), edits: message.edits + 1 });
+    return refusal ?? ok();
+  };
+
+  const scopes = () => tenant.scopes.map((scope_name) => ({ scope_name, grant_status: 1, scope_type: "tenant" }));
+  return [
+    { method: "POST", path: "im/v1/messages", scope: "im:message:send_as_bot", answer: post },
+    { method: "PATCH", path: "im/v1/messages/:id", scope: "im:message:send_as_bot", answer: patch },
+    {
+      method: "GET",
+      path: "im/v1/chats/:chat/members/is_in_chat",
+      scope: "im:chat:readonly",
+      answer: ({ params: { chat = "" } }) =>
+        tenant.closed.get(chat) === 230002 ? ok({ is_in_chat: false }) : (refuseChat(chat) ?? ok({ is_in_chat: true })),
+    },
+    {
+      method: "GET",
+      path: "bot/v3/info",
+      answer: () => ({ body: { code: 0, msg: "ok", bot: { open_id: tenant.botId } } }),
+    },
+    { method: "GET", path: "application/v6/scopes", answer: () => ok({ scopes: scopes() }) },
+  ];
+}
+
+function issueToken(tenant: Tenant, body: unknown, now: number): Answer {
+  const { app_id, app_secret } = (body ?? {}) as Record<string, unknown>;
+  if (tenant.disabled || app_id !== tenant.appId || app_secret !== tenant.appSecret) {
+    return larkError(10014, "app secret invalid", 200);
+  }
+  const [token, end] = [...tenant.tokens].find(([, ends]) => ends - now > HOUR / 2) ?? [
+    `t-${randomBytes(12).toString("hex")}`,
+    now + 2 * HOUR,
+  ];
+  tenant.tokens.set(token, end);
+  return { body: { code: 0, msg: "ok", tenant_access_token: token, expire: Math.floor((end - now) / 1000) } };
+}
+
+export function createOpenApi(tenant: Tenant, now: () => number, limited: boolean) {
+  const routes = messageRoutes(tenant, now, limited);
+  const wait = createLimits(now);
+  const match = ({ method, path }: Route, call: Call) =>
+    new RegExp(`^${method} ${path.replace(/:(\w+)/g, "(?<$1>[^/]+)")}$`).exec(call.name);
+
+  function answer(call: Call): Answer | Promise<Answer> {
+    const body = parseJson(call.raw);
+    if (call.name === "POST auth/v3/tenant_access_token/internal") return issueToken(tenant, body, now());
+    const route = routes.find((one) => match(one, call));
+    if (!route) return { status: 404, body: "404 page not found", refused: "404" };
+    const end = tenant.tokens.get(call.headers.authorization?.replace("Bearer ", "") ?? "");
+    if (!end || end <= now()) return larkError(99991663, "Invalid access token for authorization");
+    if (route.scope && !tenant.scopes.includes(route.scope)) {
+      return larkError(99991672, `Access denied. One of the following scopes is required: [${route.scope}]`);
+    }
+    const endpoint = `${route.method} ${route.path}`;
+    const seconds = limited && (wait(`${endpoint}/s`, 50, 1) || wait(`${endpoint}/min`, 1000, 60));
+    if (seconds) return rateLimited(seconds);
+    return route.answer({ params: { ...match(route, call)?.groups }, query: call.url.searchParams, body, call });
+  }
+
+  return { answer, mount: (more: Route[]) => void routes.push(...more) };
+}

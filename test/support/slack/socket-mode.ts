@@ -1,0 +1,52 @@
+import { randomUUID } from "node:crypto";
+import type { Server } from "node:http";
+import { WebSocketServer } from "ws";
+import { type Ack, until } from "../stand-in/seen.ts";
+
+export type EnvelopeType = "interactive" | "slash_commands" | "events_api";
+
+export function createSocketMode(http: Server) {
+  const server = new WebSocketServer({ server: http });
+  const acks = new Map<string, { payload?: unknown }>();
+  let turn = 0;
+
+  server.on("connection", (socket) => {
+    socket.on("error", () => socket.terminate());
+    socket.on("message", (data: Buffer) => {
+      const ack = JSON.parse(data.toString()) as { envelope_id: string; payload?: unknown };
+      acks.set(ack.envelope_id, ack);
+    });
+    socket.send(JSON.stringify({ type: "hello" }));
+  });
+  const pings = setInterval(() => {
+    for (const socket of server.clients) socket.ping();
+  }, 10_000).unref();
+
+  async function send(type: EnvelopeType, payload: unknown): Promise<Ack> {
+    const socket = await until(() => [...server.clients][turn++ % server.clients.size], "a Socket Mode connection");
+    const envelope_id = randomUUID();
+    socket.send(JSON.stringify({ envelope_id, type, payload, accepts_response_payload: type !== "events_api" }));
+    const ack = await until(() => acks.get(envelope_id), "the envelope's ack");
+    acks.delete(envelope_id);
+    return { status: 200, body: ack.payload, replay: () => send(type, payload) };
+  }
+
+  function disconnect(reason?: "warning" | "refresh_requested" | "link_disabled") {
+    for (const socket of server.clients) {
+      if (reason) socket.send(JSON.stringify({ type: "disconnect", reason }));
+      else socket.terminate();
+    }
+  }
+
+  return {
+    send,
+    /** Announces the end of every socket or, with no reason, cuts them. */
+    disconnect,
+    connections: () => server.clients.size,
+    close() {
+      clearInterval(pings);
+      disconnect();
+      server.close();
+    },
+  };
+}

@@ -1,0 +1,102 @@
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+
+export interface Call {
+  /** Slack's method (`chat.update`), or Lark's verb and path (`PATCH im/v1/messages/om_1`). */
+  name: string;
+  url: URL;
+  headers: IncomingHttpHeaders;
+  raw: string;
+  at: number;
+  /** Why the stand-in refused the call, if it did. */
+  refused?: string;
+}
+
+export interface Answer {
+  status?: number;
+  headers?: Record<string, string>;
+  body: unknown;
+  refused?: string;
+}
+
+/**
+ * `down` is a 503 and `reset` a closed socket, both before any effect. `drop` has its effect and loses the reply.
+ * `hang` never replies. `error` is one of the platform's own codes.
+ */
+export type Fault = "down" | "reset" | "drop" | "hang" | { retryAfter: number } | { error: string | number };
+
+interface Behaviour {
+  now: () => number;
+  nameOf: (method: string, url: URL) => string;
+  answer: (call: Call) => Answer | Promise<Answer>;
+  refuse: (fault: Exclude<Fault, string>) => Answer;
+}
+
+/** A loopback server that records its calls and fails on request. */
+export async function startServer({ now, nameOf, answer, refuse }: Behaviour) {
+  const calls: Call[] = [];
+  let faults: { match: string | RegExp; fault: Fault; left: number }[] = [];
+
+  function takeFault(name: string): Fault | undefined {
+    const planned = faults.find(
+      ({ match, left }) => left > 0 && (typeof match === "string" ? name.startsWith(match) : match.test(name)),
+    );
+    if (planned) planned.left -= 1;
+    return planned?.fault;
+  }
+
+  async function serve(call: Call, response: ServerResponse) {
+    const fault = takeFault(call.name);
+    if (fault === "hang" || fault === "reset") {
+      call.refused = fault;
+      if (fault === "reset") response.destroy();
+      return;
+    }
+    let reply: Answer;
+    if (fault === "down") reply = { status: 503, body: "Service Unavailable", refused: "down" };
+    else reply = typeof fault === "object" ? refuse(fault) : await answer(call);
+    call.refused = reply.refused;
+    if (fault === "drop") return void response.destroy();
+    response.writeHead(reply.status ?? 200, { "content-type": "application/json; charset=utf-8", ...reply.headers });
+    response.end(JSON.stringify(reply.body));
+  }
+
+  const http = createServer((request, response) => {
+    const chunks: Buffer[] = [];
+    request.on("data", (chunk: Buffer) => chunks.push(chunk));
+    request.on("end", () => {
+      const url = new URL(request.url ?? "/", "http://127.0.0.1");
+      const name = nameOf(request.method ?? "GET", url);
+      const call = { name, url, headers: request.headers, raw: Buffer.concat(chunks).toString(), at: now() };
+      calls.push(call);
+      serve(call, response).catch((error: unknown) => response.writeHead(500).end(String(error)));
+    });
+  });
+  http.keepAliveTimeout = 120_000;
+  await new Promise<void>((resolve) => http.listen(0, "127.0.0.1", resolve));
+
+  return {
+    http,
+    url: `http://127.0.0.1:${(http.address() as AddressInfo).port}`,
+    calls,
+    /** Fails the next `times` calls whose name starts with, or matches, `match`. `""` is every call. */
+    fail(match: string | RegExp, fault: Fault, times = 1) {
+      faults.push({ match, fault, left: times });
+    },
+    heal() {
+      faults = [];
+    },
+    async close() {
+      http.closeAllConnections();
+      await new Promise((resolve) => http.close(resolve));
+    },
+  };
+}
+
+export function parseJson(text: string | undefined): unknown {
+  try {
+    return JSON.parse(text ?? "");
+  } catch {
+    return undefined;
+  }
+}
