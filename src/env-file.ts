@@ -1,0 +1,25 @@
+import { readFileSync } from "node:fs";
+import { parseEnv } from "node:util";
+import { StartupError } from "./startup-error.ts";
+
+export type Env = Record<string, string | undefined>;
+
+/** The environment, with what `.env` adds to it. A variable that is set, even to nothing, wins over the file. */
+export function withEnvFile(env: Env = process.env, path = ".env"): Env {
+  const set = Object.entries(env).filter(([, value]) => value !== undefined);
+  return { ...parseEnv(readText(path).replace(/\r\n?/g, "\n")), ...Object.fromEntries(set) };
+}
+
+/** Notepad saves with a byte-order mark, and PowerShell's `>` in UTF-16. */
+function readText(path: string): string {
+  try {
+    const bytes = readFileSync(path);
+    const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
+    return new TextDecoder(encoding).decode(bytes);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    // A folder of that name is usually a Python environment.
+    if (code === "ENOENT" || code === "EISDIR") return "";
+    throw new StartupError(`Cannot read ${path} (${code}). Make it readable, or remove it.`);
+  }
+}

@@ -1,0 +1,81 @@
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { tmpdir } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import { packagePath, packageRoot } from "../../src/package-root.ts";
+import { freePort } from "./servers.ts";
+
+let built: Promise<string> | undefined;
+
+/** The path of the built CLI. It is built first only if a source has changed. */
+export function builtCli(): Promise<string> {
+  const build = ["--import", "tsx", "scripts/build.ts", "--if-stale"];
+  built ??= promisify(execFile)(process.execPath, build, { cwd: packageRoot }).then(() =>
+    packagePath("dist", "loopgate.js"),
+  );
+  return built;
+}
+
+export interface ServiceProcess {
+  url: string;
+  adminToken: string;
+  /** Its settings, port included: pass them to `spawnService` again to restart it at the same address. */
+  env: Record<string, string>;
+  child: ChildProcess;
+  /** All that it has printed, on either stream. */
+  output(): string;
+  /** Signals it and resolves to its exit code, which is null if the signal killed it. */
+  stop(signal?: NodeJS.Signals): Promise<number | null>;
+}
+
+const running = new Set<ChildProcess>();
+process.once("exit", () => {
+  for (const child of running) child.kill("SIGKILL");
+});
+
+/**
+ * Runs `loopgate serve` (or `args`) as a process of its own, with only these settings, and waits until it is ready.
+ * Rejects with its output if it exits first. A worker has no port to ask, so it is not waited for.
+ */
+export async function spawnService(
+  settings: Record<string, string>,
+  args = ["serve"],
+  cli?: string,
+): Promise<ServiceProcess> {
+  const env = { PORT: String(await freePort()), LOOPGATE_ADMIN_TOKEN: "admin-token-for-tests-only", ...settings };
+  const child = spawn(process.execPath, [cli ?? (await builtCli()), ...args], {
+    // Away from the checkout, whose .env may name real servers.
+    cwd: settings.LOOPGATE_DATA_DIR ?? tmpdir(),
+    env: { PATH: process.env.PATH, ...env },
+  });
+  running.add(child);
+  const closed = once(child, "close").finally(() => running.delete(child));
+  let output = "";
+  for (const stream of [child.stdout, child.stderr])
+    stream.setEncoding("utf8").on("data", (text: string) => (output += text));
+
+  const url = `http://127.0.0.1:${env.PORT}`;
+  while (args[0] === "serve" && !(await isReady(url))) {
+    if (!running.has(child)) throw new Error(`The service exited with code ${child.exitCode}:\n${output}`);
+    await sleep(50);
+  }
+  return {
+    url,
+    adminToken: env.LOOPGATE_ADMIN_TOKEN,
+    env,
+    child,
+    output: () => output,
+    async stop(signal = "SIGTERM") {
+      child.kill(signal);
+      await closed;
+      return child.exitCode;
+    },
+  };
+}
+
+const isReady = (url: string) =>
+  fetch(`${url}/readyz`).then(
+    (response) => response.text().then(() => response.ok),
+    () => false,
+  );

@@ -1,0 +1,17 @@
+import { fingerprint } from "../../scripts/fingerprint.ts";
+import { postgresBroker } from "../../src/queue/broker.ts";
+import { openDatabase } from "../../src/store/database/open.ts";
+import { cachedFolder } from "./cache.ts";
+
+/** Applies our migrations and BullMQ's, so that copies start at once. */
+export async function makeTemplate(where: { url: string } | { dataDir: string }): Promise<void> {
+  const database = await openDatabase(where);
+  const broker = await postgresBroker(database, () => {});
+  await broker.close();
+  await database.close();
+}
+
+export const embeddedTemplate = (): Promise<string> =>
+  cachedFolder(`embedded-${fingerprint("prisma/migrations", "package-lock.json")}`, (dataDir) =>
+    makeTemplate({ dataDir }),
+  );
