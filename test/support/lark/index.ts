@@ -112,8 +112,12 @@ export async function startLark({ transport = "http", now = Date.now, rateLimits
       return key;
     });
     const message = {
-      ...{ message_id: options.messageId ?? `om_${randomBytes(16).toString("hex")}`, chat_id: chat, mentions },
-      ...{ chat_type: direct ? "p2p" : "group", message_type: "text", content: JSON.stringify({ text: keyed }) },
+      message_id: options.messageId ?? `om_${randomBytes(16).toString("hex")}`,
+      chat_id: chat,
+      mentions,
+      chat_type: direct ? "p2p" : "group",
+      message_type: "text",
+      content: JSON.stringify({ text: keyed }),
     };
     return sendEvent(
       "im.message.receive_v1",

@@ -23,8 +23,14 @@ export function createTenant() {
     /** Each live token, with its end. Clear it to revoke them. */
     tokens: new Map<string, number>(),
     scopes: [
-      ...["im:message:send_as_bot", "im:message.p2p_msg:readonly", "im:message.group_at_msg:readonly"],
-      ...["im:chat:readonly", "bitable:app", "base:view:write_only", "docs:event:subscribe", "wiki:node:read"],
+      "im:message:send_as_bot",
+      "im:message.p2p_msg:readonly",
+      "im:message.group_at_msg:readonly",
+      "im:chat:readonly",
+      "bitable:app",
+      "base:view:write_only",
+      "docs:event:subscribe",
+      "wiki:node:read",
     ],
     /** Chats that refuse the bot, with Lark's code. The bot is in every other well-formed chat. */
     closed: new Map<string, number>(),

@@ -55,7 +55,11 @@ function methodsOf(workspace: Workspace, now: () => number): Record<string, Meth
     const start = Number(args.cursor ?? 0);
     const end = start + Math.min(Number(args.limit ?? 100), 999);
     const messages = all.slice(start, end).map(({ ts, text, blocks, metadata }) => ({
-      ...{ type: "message", bot_id: "B0LOOPGATE", ts, text, blocks },
+      type: "message",
+      bot_id: "B0LOOPGATE",
+      ts,
+      text,
+      blocks,
       metadata: args.include_all_metadata === "true" ? metadata : metadata && { event_type: metadata.event_type },
     }));
     const has_more = end < all.length;

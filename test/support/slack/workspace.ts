@@ -17,8 +17,14 @@ export function createWorkspace() {
     signingSecret: "stand-in-signing-secret",
     revoked: false,
     scopes: [
-      ...["chat:write", "commands", "channels:read", "groups:read"],
-      ...["channels:history", "groups:history", "im:history", "im:write"],
+      "chat:write",
+      "commands",
+      "channels:read",
+      "groups:read",
+      "channels:history",
+      "groups:history",
+      "im:history",
+      "im:write",
     ],
     /** Channels that refuse the bot, with Slack's error. The bot is in every other well-formed channel. */
     closed: new Map<string, string>(),

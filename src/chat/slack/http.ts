@@ -1,0 +1,58 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
+import type { App } from "@slack/bolt";
+import type { Logger } from "pino";
+import { z } from "zod";
+import { malformed, PRESS_AGE_SECONDS, parseJson, unverified } from "../callback.ts";
+import type { Callback, CallbackReply } from "../platform.ts";
+
+const user = z.looseObject({ id: z.string() });
+
+/** Bolt trusts a body's shape, and throws where nothing catches it. */
+const Body = z.union([
+  z.looseObject({ type: z.literal("url_verification"), challenge: z.string() }),
+  z.looseObject({ type: z.literal("event_callback"), event: z.looseObject({ type: z.string() }) }),
+  z.looseObject({ type: z.literal("block_actions"), user, actions: z.array(z.looseObject({})).min(1) }),
+  z.looseObject({ type: z.literal("view_submission"), user, view: z.looseObject({}) }),
+  z.looseObject({ command: z.string(), user_id: z.string(), channel_id: z.string() }),
+  z.looseObject({ ssl_check: z.string() }),
+]);
+
+/** Bolt's own check lets a time in the future through, and hashes decoded text rather than the bytes. */
+function isSigned({ headers, body }: Callback, secret: string): boolean {
+  const timestamp = String(headers["x-slack-request-timestamp"]);
+  if (!(Math.abs(Date.now() / 1000 - Number(timestamp)) <= PRESS_AGE_SECONDS)) return false;
+  const expected = Buffer.from(
+    `v0=${createHmac("sha256", secret).update(`v0:${timestamp}:`).update(body).digest("hex")}`,
+  );
+  const given = Buffer.from(String(headers["x-slack-signature"]));
+  return given.length === expected.length && timingSafeEqual(given, expected);
+}
+
+function decode({ headers, body }: Callback): unknown {
+  if (headers["content-type"]?.includes("json")) return parseJson(body.toString());
+  const form = new URLSearchParams(body.toString());
+  return form.has("payload") ? parseJson(form.get("payload")) : Object.fromEntries(form);
+}
+
+/** Verifies a callback and hands it to Bolt. The reply goes out at the listener's `ack`. */
+export async function receive(
+  app: App,
+  secret: string | undefined,
+  callback: Callback,
+  log: Logger,
+): Promise<CallbackReply> {
+  if (!secret) return unverified("SLACK_SIGNING_SECRET is not set, so no callback can be verified.");
+  if (!isSigned(callback, secret)) return unverified("The Slack signature is wrong, or more than 5 minutes old.");
+  const body: Record<string, unknown> | undefined = Body.safeParse(decode(callback)).data;
+  if (!body) return malformed("The body is not a Slack event, command or interaction.");
+  if (body.type === "url_verification") return { status: 200, body: { challenge: body.challenge } };
+  return new Promise((resolve) => {
+    app.processEvent({ body, ack: async (reply: unknown) => resolve({ status: 200, body: reply }) }).then(
+      () => resolve({ status: 200 }),
+      (error: unknown) => {
+        log.warn({ cause: String(error) }, "a Slack callback could not be read");
+        resolve(malformed("The body is not a Slack event, command or interaction."));
+      },
+    );
+  });
+}

@@ -1,0 +1,139 @@
+import type { types } from "@slack/bolt";
+import type { Block, Button, Card, TextBlock } from "../../views/card.ts";
+import { present } from "../../views/card.ts";
+import { fit, headline, type Look } from "../../views/fit.ts";
+import { clip, line } from "../../views/text.ts";
+import { wordsFor } from "../../views/words/index.ts";
+
+/** Slack does not document the size of a message's blocks; it has been seen to refuse 11,341 characters. */
+const MESSAGE = { blocks: 50, characters: 7900 };
+const HOME = { blocks: 100, characters: 60_000 };
+
+export const COMMENT = { callback: "loopgate_comment", block: "comment", action: "text" };
+
+/** What a button's `value` holds beside its intent when it must open a modal first. */
+export interface Prompt {
+  title: string;
+  label: string;
+  language: Card["language"];
+}
+
+const plainText = (text: string): types.PlainTextElement => ({ type: "plain_text", text, emoji: false });
+const paragraph = (...elements: types.RichTextElement[]): types.RichTextBlock => ({
+  type: "rich_text",
+  elements: [{ type: "rich_text_section", elements }],
+});
+const literal = (text: string, bold = false): types.RichTextText => ({
+  type: "text",
+  text,
+  ...(bold && { style: { bold } }),
+});
+const escape = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const labelled = ({ label, text }: TextBlock) => present([label, text]).join("\n");
+
+function renderText(block: TextBlock, look: Look): types.KnownBlock {
+  if (look !== "full") return { type: "section", text: plainText(clip(labelled(block), 3000)) };
+  if (block.style === "small") return { type: "context", elements: [plainText(clip(labelled(block), 3000))] };
+  if (block.style === "code") {
+    return { type: "rich_text", elements: [{ type: "rich_text_preformatted", elements: [literal(labelled(block))] }] };
+  }
+  return paragraph(
+    ...present([block.label && literal(`${block.label}\n`, true), literal(block.text, block.style === "lead")]),
+  );
+}
+
+function renderButton(button: Button, action_id: string, { language }: Card): types.Button {
+  const words = wordsFor(language).card;
+  const prompt: Prompt | undefined = button.comment
+    ? { title: line(button.label, 24), label: button.comment, language }
+    : undefined;
+  return {
+    type: "button",
+    action_id,
+    text: plainText(button.label),
+    value: JSON.stringify({ ...button.intent, prompt }),
+    style: button.style,
+    confirm: button.confirm
+      ? {
+          title: plainText(words.sure),
+          text: plainText(button.confirm),
+          confirm: plainText(line(button.label, 30)),
+          deny: plainText(words.cancel),
+        }
+      : undefined,
+  };
+}
+
+function renderBlock(block: Block, at: number, card: Card, look: Look): types.KnownBlock {
+  switch (block.kind) {
+    case "text":
+      return renderText(block, look);
+    case "people":
+      return paragraph(
+        literal(block.label, true),
+        ...block.people.flatMap(({ name, accounts }): types.RichTextElement[] =>
+          accounts.slack ? [literal(" "), { type: "user", user_id: accounts.slack }] : [literal(` ${name}`)],
+        ),
+      );
+    case "link":
+      return paragraph({ type: "link", url: block.url, text: block.label });
+    case "buttons":
+      return {
+        type: "actions",
+        block_id: `loopgate_${at}`,
+        elements: block.buttons.map((button, index) => renderButton(button, `loopgate_${at}_${index}`, card)),
+      };
+    case "divider":
+      return { type: "divider" };
+  }
+}
+
+function renderBlocks(card: Card, look: Look): types.KnownBlock[] {
+  const blocks = card.blocks.map((block, at) => renderBlock(block, at, card, look));
+  return card.title ? [{ type: "header", text: plainText(card.title) }, ...blocks] : blocks;
+}
+
+const within = (most: typeof MESSAGE, blocks: unknown[]) =>
+  blocks.length <= most.blocks && JSON.stringify(blocks).length <= most.characters;
+
+/** With no blocks at all, for when Slack takes none. */
+function renderBare(card: Card): string {
+  const texts = card.blocks.map((block) =>
+    block.kind === "text" ? labelled(block) : wordsFor(card.language).card.noButtons,
+  );
+  return escape(present([card.title, ...new Set(texts)]).join("\n"));
+}
+
+export function renderMessage(card: Card, look: Look = "full"): { text: string; blocks?: types.KnownBlock[] } {
+  if (look === "bare") return { text: fit(card, look, renderBare, (text) => Buffer.byteLength(text) <= 4000) };
+  return fit(
+    card,
+    look,
+    (fitted) => ({ text: escape(headline(fitted)), blocks: renderBlocks(fitted, look) }),
+    ({ blocks }) => within(MESSAGE, blocks),
+  );
+}
+
+export function renderHome(card: Card): types.HomeView {
+  const blocks = fit(
+    card,
+    "full",
+    (fitted) => renderBlocks(fitted, "full"),
+    (all) => within(HOME, all),
+  );
+  return { type: "home", blocks };
+}
+
+export function renderModal(prompt: Prompt, private_metadata: string): types.ModalView {
+  const words = wordsFor(prompt.language).card;
+  const element = { type: "plain_text_input", action_id: COMMENT.action, multiline: true, max_length: 2000 } as const;
+  return {
+    type: "modal",
+    callback_id: COMMENT.callback,
+    private_metadata,
+    title: plainText(prompt.title),
+    submit: plainText(words.send),
+    close: plainText(words.cancel),
+    blocks: [{ type: "input", block_id: COMMENT.block, label: plainText(prompt.label), element }],
+  };
+}

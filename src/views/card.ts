@@ -1,0 +1,65 @@
+import type { Intent } from "./intent.ts";
+import type { Language } from "./words/index.ts";
+
+/**
+ * A card for any platform. Every string in it is literal: a renderer never reads markup in one. The only things that
+ * ping or link are `people` and `link` blocks, which no agent's text can become.
+ */
+export interface Card {
+  language: Language;
+  title?: string;
+  tone?: "ask" | "info" | "good" | "bad" | "over";
+  blocks: Block[];
+  /** Where to read what was cut. Set only when a phone could open it. */
+  whole?: string;
+}
+
+export type Block =
+  | TextBlock
+  | { kind: "people"; label: string; people: Who[] }
+  | { kind: "link"; label: string; url: string }
+  | { kind: "buttons"; buttons: Button[] }
+  | { kind: "divider" };
+
+export interface TextBlock {
+  kind: "text";
+  text: string;
+  label?: string;
+  style?: "lead" | "small" | "code";
+  /** Needed in order to decide: cut last, and kept on the plainer card. A `lead` always is. */
+  essential?: boolean;
+}
+
+export interface Who {
+  name: string;
+  /** Their user id on each platform where they have one. */
+  accounts: Partial<Record<string, string | null>>;
+}
+
+export interface Button {
+  label: string;
+  intent: Intent;
+  style?: "primary" | "danger";
+  /** Asks this before the press counts. */
+  confirm?: string;
+  /** Collects a comment, under this prompt, before the press counts. */
+  comment?: string;
+}
+
+type Absent = false | null | undefined | "" | 0;
+
+export const present = <T>(items: (T | Absent)[]): T[] => items.filter((item): item is T => Boolean(item));
+
+export const lead = (text: string): TextBlock => ({ kind: "text", text, style: "lead" });
+export const plain = (text: string): TextBlock => ({ kind: "text", text });
+export const small = (text: string): TextBlock => ({ kind: "text", text, style: "small" });
+export const field = (label: string, text: string): TextBlock => ({ kind: "text", label, text });
+export const essential = (block: TextBlock): TextBlock => ({ ...block, essential: true });
+export const buttons = (...all: (Button | Absent)[]): Block => ({ kind: "buttons", buttons: present(all) });
+export const bullets = (lines: string[]) => lines.map((line) => `• ${line}`).join("\n");
+
+/** A card that only says something. */
+export const noteCard = (text: string, language: Language = "en"): Card => ({
+  language,
+  blocks: [essential(plain(text))],
+});

@@ -1,0 +1,87 @@
+import { type Block, type Card, essential, present, small, type TextBlock } from "./card.ts";
+import { clean, clip, line } from "./text.ts";
+import { wordsFor } from "./words/index.ts";
+
+/** How much of a card to send. Each is tried when the platform has refused the one before. */
+export type Look = "full" | "plain" | "bare";
+
+/** The lengths tried for each text, longest first. An essential text gets four times as much. */
+const ALLOWANCES = [1500, 1000, 700, 500, 350, 250, 150, 100, 60];
+const FIRST_ALLOWANCE: Record<Look, number> = { full: 1500, plain: 250, bare: 100 };
+
+/** Lark's content filter can refuse a whole card for one of these. */
+const CONTACT = /[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]+|\+?\d[\d ()-]{8,}\d/g;
+
+const isEssential = (block: TextBlock) => block.essential === true || block.style === "lead";
+
+function tidy(block: Block, look: Look): Block | undefined {
+  const words = (text: string) => (look === "bare" ? clean(text).replace(CONTACT, "[…]") : clean(text));
+  switch (block.kind) {
+    case "text": {
+      const text = words(block.text);
+      const label = block.label === undefined ? undefined : line(block.label, 80);
+      return text && (look === "full" || isEssential(block)) ? { ...block, text, label } : undefined;
+    }
+    case "buttons": {
+      const buttons = block.buttons.map((button) => ({
+        ...button,
+        label: line(words(button.label), 75),
+        confirm: button.confirm && line(words(button.confirm), 300),
+      }));
+      return buttons.length > 0 ? { ...block, buttons } : undefined;
+    }
+    case "people": {
+      const people = block.people.slice(0, 20).map((who) => ({ ...who, name: line(who.name, 40) }));
+      return look === "full" && people.length > 0 ? { ...block, people } : undefined;
+    }
+    default:
+      return look === "full" ? block : undefined;
+  }
+}
+
+function shorten(card: Card, allowance: number, dropped: boolean): Card {
+  let cut = dropped;
+  const blocks = card.blocks.map((block) => {
+    if (block.kind !== "text") return block;
+    const text = clip(block.text, isEssential(block) ? Math.min(allowance * 4, 4000) : allowance);
+    cut ||= text !== block.text;
+    return { ...block, text };
+  });
+  if (!cut) return card;
+  const words = wordsFor(card.language).card;
+  const link: Block | undefined = card.whole ? { kind: "link", label: words.readWhole, url: card.whole } : undefined;
+  return { ...card, blocks: present([...blocks, essential(small(words.cut)), link]) };
+}
+
+/**
+ * Renders the longest form of a card that `fits`. Sizes are measured on the rendered payload, since escaping and
+ * encoding can multiply them. Texts shrink first; only a very long list loses blocks, from its end.
+ */
+export function fit<Payload>(
+  card: Card,
+  look: Look,
+  render: (card: Card) => Payload,
+  fits: (payload: Payload) => boolean,
+): Payload {
+  const blocks = present(card.blocks.map((block) => tidy(block, look)));
+  const tidied = {
+    ...card,
+    title: card.title && line(card.title, 150),
+    blocks,
+    whole: look === "bare" ? undefined : card.whole,
+  };
+  for (const allowance of ALLOWANCES.filter((length) => length <= FIRST_ALLOWANCE[look])) {
+    const payload = render(shorten(tidied, allowance, look !== "full"));
+    if (fits(payload)) return payload;
+  }
+  for (let kept = blocks.length - 1; ; kept--) {
+    const payload = render(shorten({ ...tidied, blocks: blocks.slice(0, kept) }, 60, true));
+    if (kept <= 0 || fits(payload)) return payload;
+  }
+}
+
+/** The line for a notification: the title and the first text. */
+export function headline(card: Card): string {
+  const first = card.blocks.find((block) => block.kind === "text");
+  return line(present([card.title, first?.text]).join(": "), 300);
+}

@@ -1,0 +1,7 @@
+import { en } from "./en.ts";
+import { zh } from "./zh.ts";
+
+export type Language = "en" | "zh";
+export type Words = typeof en;
+
+export const wordsFor = (language: Language): Words => (language === "zh" ? zh : en);
