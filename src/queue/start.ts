@@ -77,7 +77,9 @@ export async function startQueue({ database, redisUrl, jobs, work, log }: Option
 
   return {
     enqueue: (name, id, delayMs = 0) => channels.get(name)?.hint(id, delayMs),
-    sweep: async () => void (await each(sweep)),
+    sweep: async () => {
+      await each(sweep);
+    },
     drain,
     depth: async () =>
       Object.fromEntries(await each(async (channel) => [channel.name, await channel.depth()] as const)),

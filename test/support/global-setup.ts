@@ -27,5 +27,7 @@ export default async function setup() {
     const { makeTemplate } = await import("./template.ts");
     await makeTemplate({ url: new URL("template", database.url).href });
   }
-  return async () => void (await Promise.all([database && database.remove(), redis && redis.remove()]));
+  return async () => {
+    await Promise.all([database && database.remove(), redis && redis.remove()]);
+  };
 }

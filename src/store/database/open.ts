@@ -49,8 +49,12 @@ export async function openDatabase(where: { url: string } | { dataDir: string })
     mode,
     sql,
     prisma,
-    listen: async (channel, onMessage, onConnect) => void (await sql.listen(channel, onMessage, onConnect)),
-    notify: async (channel, payload) => void (await sql.notify(channel, payload)),
+    listen: async (channel, onMessage, onConnect) => {
+      await sql.listen(channel, onMessage, onConnect);
+    },
+    notify: async (channel, payload) => {
+      await sql.notify(channel, payload);
+    },
     openJobPool: () => driverPool(server, { max: POOL.jobs + 1, schema: "bullmq" }),
     async identity() {
       const [row] = await sql<[{ identity: string }]>`
