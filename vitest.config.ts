@@ -1,9 +1,21 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import type { Reporter } from "vitest/node";
+
+/** A test that is skipped in CI is a check that cannot fail. */
+const refuseSkips: Reporter = {
+  onTestRunEnd(modules) {
+    for (const test of modules.flatMap((module) => [...module.children.allTests("skipped")])) {
+      console.error(`Skipped, which CI does not allow: ${test.fullName}`);
+      process.exitCode = 1;
+    }
+  },
+};
 
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    reporters: process.env.CI === "true" ? ["default", refuseSkips] : ["default"],
     globalSetup: "test/support/global-setup.ts",
     // Tests spend much of their time waiting for a database or a child process.
     maxWorkers: Math.min(Math.max(availableParallelism(), 2), 6),

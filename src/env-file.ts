@@ -7,7 +7,9 @@ export type Env = Record<string, string | undefined>;
 /** The environment, with what `.env` adds to it. A variable that is set, even to nothing, wins over the file. */
 export function withEnvFile(env: Env = process.env, path = ".env"): Env {
   const set = Object.entries(env).filter(([, value]) => value !== undefined);
-  return { ...parseEnv(readText(path).replace(/\r\n?/g, "\n")), ...Object.fromEntries(set) };
+  // Line by line: given the whole text, Node's parser loses the setting after a stray or indented line.
+  const lines = readText(path).split(/[\r\n]+/);
+  return Object.fromEntries([...lines.flatMap((line) => Object.entries(parseEnv(line.trim()))), ...set]);
 }
 
 /** Notepad saves with a byte-order mark, and PowerShell's `>` in UTF-16. */

@@ -46,6 +46,8 @@ export function openChannel(job: Job, { broker, work, report }: { broker: Broker
     await sent.finally(() => sending.delete(sent));
   }
 
+  const dueAndIdle = async () => (await job.due()).filter((id) => !runner.running.has(id));
+
   async function depth(): Promise<number> {
     if (!broker.reachable()) return runner.running.size;
     const counts = await queue.getJobCounts("waiting", "active");
@@ -58,13 +60,11 @@ export function openChannel(job: Job, { broker, work, report }: { broker: Broker
     hint(id: string, delayMs: number): void {
       if (!stopped) hints.add(id, delayMs);
     },
-    async sweep(): Promise<void> {
-      await send((await job.due()).filter((id) => !runner.running.has(id)));
-    },
+    sweep: async () => send(await dueAndIdle()),
     /** Starts all that is due or hinted, even in a process that does no work otherwise, and returns those ids. */
     async push(): Promise<string[]> {
-      const ids = [...new Set([...hints.takeReady(), ...(await job.due())])];
-      if (work) await send(ids.filter((id) => !runner.running.has(id)));
+      const ids = [...new Set([...(await dueAndIdle()), ...hints.takeReady()])];
+      if (work) await send(ids);
       else for (const id of ids) await runner.run(id);
       return ids;
     },

@@ -3,7 +3,7 @@ import type { Log } from "./job.ts";
 
 export interface Report {
   job(name: string, error: unknown, id?: string): void;
-  broker(this: void, error: unknown): void;
+  broker(error: unknown): void;
 }
 
 const QUIET_MS = 30_000;

@@ -21,7 +21,7 @@ export interface FreshDatabase {
   env: Record<string, string>;
   /** The same, for `openDatabase`. */
   where: { url: string } | { dataDir: string };
-  drop(this: void): Promise<void>;
+  drop(): Promise<void>;
 }
 
 async function administer(statement: string): Promise<void> {

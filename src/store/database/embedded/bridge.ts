@@ -6,7 +6,7 @@ import { closeStatement, isIdle, query, SYNC, split, typeOf } from "./wire.ts";
 
 export interface Bridge {
   /** A new connection, for a driver to use in place of a socket. */
-  connect(this: void): Duplex;
+  connect(): Duplex;
   close(): void;
 }
 

@@ -13,8 +13,8 @@ export interface Client {
 }
 
 interface Hooks {
-  onMessages(this: void, client: Client): void;
-  onGone(this: void, client: Client): void;
+  onMessages(client: Client): void;
+  onGone(client: Client): void;
 }
 
 /** Makes the in-process socket that a driver writes to. Nothing outside this process can reach it. */
