@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type postgres from "postgres";
 import { packagePath } from "../../package-root.ts";
 import { StartupError } from "../../startup-error.ts";
+import { longTransaction } from "./pools.ts";
 import type { Server } from "./server.ts";
 
 export interface Migration {
@@ -21,26 +22,20 @@ export function readMigrations(folder = packagePath("prisma", "migrations")): Mi
 
 /** Applies what is missing, all or nothing, and returns its names. Processes that start together take turns. */
 export async function migrate(server: Server, migrations = readMigrations()): Promise<string[]> {
-  // A connection of its own, without the pool's time limits: a migration may be slow, or wait for another's.
-  const sql = server.connect({ max: 1, connect_timeout: 10, fetch_types: false, onnotice: () => {} });
-  try {
-    return await sql.begin(async (tx) => {
-      await tx`select pg_advisory_xact_lock(hashtext('loopgate.migrate'))`;
-      await requireFitServer(tx);
-      const applied = await appliedMigrations(tx);
-      const unknown = applied.find((name) => !migrations.some((migration) => migration.name === name));
-      if (unknown) {
-        throw new StartupError(
-          `The database is newer than this build of Loopgate (it has migration ${unknown}). Upgrade Loopgate, or point it at another database.`,
-        );
-      }
-      const missing = migrations.filter(({ name }) => !applied.includes(name));
-      for (const migration of missing) await apply(tx, migration);
-      return missing.map(({ name }) => name);
-    });
-  } finally {
-    await sql.end({ timeout: 1 });
-  }
+  return longTransaction(server, "", async (tx) => {
+    await tx`select pg_advisory_xact_lock(hashtext('loopgate.migrate'))`;
+    await requireFitServer(tx);
+    const applied = await appliedMigrations(tx);
+    const unknown = applied.find((name) => !migrations.some((migration) => migration.name === name));
+    if (unknown) {
+      throw new StartupError(
+        `The database is newer than this build of Loopgate (it has migration ${unknown}). Upgrade Loopgate, or point it at another database.`,
+      );
+    }
+    const missing = migrations.filter(({ name }) => !applied.includes(name));
+    for (const migration of missing) await apply(tx, migration);
+    return missing.map(({ name }) => name);
+  });
 }
 
 async function requireFitServer(tx: postgres.TransactionSql): Promise<void> {

@@ -5,7 +5,7 @@ import { StartupError } from "../../startup-error.ts";
 import { PrismaClient } from "../generated/client.ts";
 import { POOL } from "./limits.ts";
 import { migrate } from "./migrate.ts";
-import { commandPool, driverPool } from "./pools.ts";
+import { commandPool, driverPool, longTransaction } from "./pools.ts";
 import { remoteServer, type Server } from "./server.ts";
 
 export interface Database {
@@ -17,6 +17,8 @@ export interface Database {
   /** `onConnect` runs now and after each reconnection, when messages may have been missed. */
   listen(channel: string, onMessage: (payload: string) => void, onConnect: () => void): Promise<void>;
   notify(channel: string, payload: string): Promise<void>;
+  /** A transaction on a connection of its own, with no limit on its time: for export and import. */
+  longTransaction<T>(mode: string, work: (tx: postgres.TransactionSql) => Promise<T>): Promise<T>;
   /** A pool on BullMQ's own schema, with one connection to spare for its LISTEN. The caller ends it. */
   openJobPool(): pg.Pool;
   /** The same for every process on this database, and different for any other database. */
@@ -55,6 +57,7 @@ export async function openDatabase(where: { url: string } | { dataDir: string })
     notify: async (channel, payload) => {
       await sql.notify(channel, payload);
     },
+    longTransaction: (mode, work) => longTransaction(server, mode, work),
     openJobPool: () => driverPool(server, { max: POOL.jobs + 1, schema: "bullmq" }),
     async identity() {
       const [row] = await sql<[{ identity: string }]>`

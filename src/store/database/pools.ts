@@ -46,3 +46,18 @@ export function driverPool(server: Server, { max, schema }: { max: number; schem
   pool.on("connect", (client) => client.on("error", () => {}));
   return pool;
 }
+
+/** A transaction on a connection of its own, free of the pool's time limits. */
+export async function longTransaction<T>(
+  server: Server,
+  mode: string,
+  work: (tx: postgres.TransactionSql) => Promise<T>,
+): Promise<T> {
+  const connection = { application_name: "loopgate", TimeZone: "UTC" };
+  const sql = server.connect({ max: 1, connect_timeout: 10, fetch_types: false, onnotice: () => {}, connection });
+  try {
+    return (await sql.begin(mode, work)) as T;
+  } finally {
+    await sql.end({ timeout: 1 });
+  }
+}

@@ -1,0 +1,66 @@
+import type { Readable } from "node:stream";
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import { Refusal } from "../../kernel/refusal.ts";
+import type { Metrics } from "../../metrics.ts";
+import type { Queue } from "../../queue/start.ts";
+import { exportData } from "../../store/backup/export.ts";
+import { importData } from "../../store/backup/import.ts";
+import type { Database } from "../../store/database/open.ts";
+import { openSpool, readSpool } from "./spool.ts";
+
+export interface AdminOptions {
+  database: Database;
+  queue: Queue;
+  metrics: Metrics;
+  dataDir: string;
+  /** Throws a refusal unless the request carries the admin's token. */
+  requireAdmin(request: FastifyRequest): Promise<void>;
+}
+
+const LARGEST_IMPORT = 64 * 1024 ** 3;
+
+const tooLarge = () =>
+  new Refusal("too_large", "An import may have at most 64 GiB. Move a database of this size with pg_dump.");
+
+/** The routes that are not operations, because they carry no JSON: metrics, export and import. A Fastify plugin. */
+export async function adminRoutes(app: FastifyInstance, options: AdminOptions): Promise<void> {
+  const { database, queue, metrics, dataDir } = options;
+  app.addHook("onRequest", options.requireAdmin);
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", (_request, stream, done) => done(null, stream));
+
+  app.get("/metrics", async (_request, reply) => {
+    return reply.type("text/plain; version=0.0.4; charset=utf-8").send(await metrics.render(database, queue));
+  });
+
+  app.get("/admin/export", async (_request, reply) => {
+    const spool = await openSpool(dataDir);
+    try {
+      await exportData(database, (text) => spool.appendFile(text));
+    } catch (error) {
+      await spool.close();
+      throw error;
+    }
+    const { size } = await spool.stat();
+    return reply
+      .type("application/x-ndjson")
+      .header("content-length", size)
+      .send(spool.createReadStream({ start: 0 }));
+  });
+
+  app.post<{ Body: Readable | undefined }>("/admin/import", async (request) => {
+    if (Number(request.headers["content-length"]) > LARGEST_IMPORT) throw tooLarge();
+    const spool = await openSpool(dataDir);
+    try {
+      let size = 0;
+      for await (const chunk of (request.body ?? []) as AsyncIterable<Buffer>) {
+        size += chunk.length;
+        if (size > LARGEST_IMPORT) throw tooLarge();
+        await spool.appendFile(chunk);
+      }
+      return { rows: await importData(database, () => readSpool(spool)) };
+    } finally {
+      await spool.close();
+    }
+  });
+}
