@@ -1,0 +1,100 @@
+import { heldByPeer, todoClosed } from "./claim.ts";
+import { ownTurn, requireNotClosed } from "./decision.ts";
+import { announce, type Draft, todoIn } from "./draft.ts";
+import { coveredBy, openGate, type Question, questionFingerprint } from "./gate-state.ts";
+import type { Gate, Goal, Option, Subject } from "./model.ts";
+import { Refusal } from "./refusal.ts";
+import { isClosed } from "./status.ts";
+import { after } from "./time.ts";
+
+export const MAX_OPEN_GATES_PER_AGENT = 200;
+
+/** How long a "no" to a question that blocks nothing still answers the same question. */
+const REJECTION_SECONDS = 3600;
+
+const DEFAULT_OPTIONS: readonly Option[] = [
+  { id: "approve", label: "Approve", effect: "approve", description: null },
+  { id: "reject", label: "Reject", effect: "reject", description: null },
+];
+
+export interface Ask {
+  question: string;
+  context?: string | null;
+  options?: readonly Option[] | null;
+  recommend?: string | null;
+  todo?: string | null;
+  blocks?: Gate["blocks"] | null;
+  approvers?: readonly string[] | null;
+  needed?: number | null;
+  action?: string | null;
+  subject?: Subject | null;
+  deadline_seconds?: number | null;
+  /** Set by a module that asks on the service's behalf. */
+  cause?: string;
+}
+
+/** Fills in the defaults. A gate blocks the todo that the asker names or holds, else nothing. */
+export function questionOf(ask: Ask, heldTodo: string | undefined): Question {
+  const wantsTodo = !ask.blocks || ask.blocks === "todo";
+  const todo = ask.todo ?? (wantsTodo ? heldTodo : null) ?? null;
+  const { question, context, recommend, action, subject, cause } = ask;
+  const blocks = ask.blocks ?? (todo ? "todo" : "nothing");
+  return { question, context, recommend, action, subject, cause, todo, blocks, options: ask.options ?? DEFAULT_OPTIONS };
+}
+
+/** The asker may narrow who answers, but only among those whom the owners chose. */
+function approversFor(goal: Goal, ask: Ask): { approvers: readonly string[]; needed: number } {
+  const approvers = ask.approvers?.length ? ask.approvers : goal.owners;
+  const outsider = approvers.find((person) => !goal.owners.includes(person) && !goal.approvers.includes(person));
+  if (outsider) {
+    throw new Refusal("forbidden", `approvers: ${outsider} is neither an owner nor one of the goal's approvers. Leave them out.`);
+  }
+  const [needed, able] = [ask.needed ?? 1, new Set([...approvers, ...goal.owners]).size];
+  if (needed > able) {
+    throw new Refusal("invalid_input", `needed: only ${able} may answer, so ${needed} can never agree. Lower it, or name more approvers.`);
+  }
+  return { approvers, needed };
+}
+
+function stillStands(draft: Draft, gate: Gate): boolean {
+  if (gate.status === "open") return true;
+  if (gate.answer?.effect !== "reject" || !gate.closed_at) return false;
+  const covered = coveredBy(draft, gate);
+  return covered ? covered.rejections.includes(gate.id) : after(gate.closed_at, REJECTION_SECONDS) > draft.now;
+}
+
+function join(draft: Draft, gate: Gate): void {
+  const { kind, id } = draft.actor;
+  const known = kind === "agent" ? gate.agents.includes(id) : gate.shared || (gate.asked_by_kind === kind && gate.asked_by === id);
+  if (known || gate.status !== "open") return;
+  if (kind === "agent") gate.agents = [...gate.agents, id];
+  gate.shared = true;
+  announce(draft, "gate.joined", { gate: gate.id, todo: gate.todo });
+}
+
+export function askGate(draft: Draft, ask: Ask): { gate: Gate; joined: boolean } {
+  const { goal, actor } = draft;
+  const question = questionOf(ask, ownTurn(draft)?.todo);
+  if (question.blocks === "todo" && !question.todo) {
+    throw new Refusal("invalid_input", 'todo: a gate that blocks a todo must name one. Pass todo, or blocks: "nothing".');
+  }
+  const answerers = approversFor(goal, ask);
+  requireNotClosed(goal);
+  if (question.blocks === "todo" && question.todo) {
+    const todo = todoIn(draft, question.todo);
+    if (isClosed(todo)) throw todoClosed(todo);
+    if (actor.kind === "agent" && todo.holder && todo.holder !== actor.id) throw heldByPeer(todo);
+  }
+
+  const sameAs = questionFingerprint(question);
+  const existing = [...draft.gates.values()].find((gate) => gate.fingerprint === sameAs && stillStands(draft, gate));
+  if (existing) {
+    join(draft, existing);
+    return { gate: existing, joined: true };
+  }
+  if ((draft.facts.own_gates ?? 0) >= MAX_OPEN_GATES_PER_AGENT) {
+    throw new Refusal("limit_reached", `You have ${MAX_OPEN_GATES_PER_AGENT} open gates. Wait for answers, or withdraw some.`);
+  }
+  const deadline_at = ask.deadline_seconds ? after(draft.now, ask.deadline_seconds) : null;
+  return { gate: openGate(draft, { ...question, ...answerers, deadline_at }, actor), joined: false };
+}

@@ -1,0 +1,158 @@
+import { decide, latestTurn, mayRun, ownTurn, refusalFor, requireWorkAllowed, turnKind, type Verdict } from "./decision.ts";
+import { announce, type Draft, todoIn } from "./draft.ts";
+import { extendLease, type Hold, turnId } from "./lease.ts";
+import type { Todo, Turn } from "./model.ts";
+import { allowanceFor, charge, hasQuota } from "./quota.ts";
+import { Refusal } from "./refusal.ts";
+import { isClosed, pathsOf, statusOf } from "./status.ts";
+
+export interface Claim {
+  ttl_seconds?: number | null;
+  resume?: boolean | null;
+  /** `turn.begin` starts work at once; `todo.claim` only takes the todo. */
+  running: boolean;
+}
+
+export function todoClosed(todo: Todo): Refusal {
+  return new Refusal("todo_closed", `${todo.id} is ${todo.stage}. Reopen it first, or choose another todo.`);
+}
+
+export function heldByPeer(todo: Todo): Refusal {
+  const until = todo.lease_expires_at?.toISOString();
+  return new Refusal("lease_held", `${todo.holder} holds ${todo.id} until ${until}. Choose another todo, or wait.`);
+}
+
+function alreadyInTurn(turn: Turn): Refusal {
+  const advice = "Finish it first, or pass resume: true to take it over after a crash.";
+  return new Refusal("lease_held", `You already have an open turn, on ${turn.todo}. ${advice}`);
+}
+
+/** Two write scopes overlap when one equals or contains the other. */
+export function requireFreeScope(draft: Draft, todo: Todo): void {
+  const ours = pathsOf(todo);
+  const overlaps = (theirs: string) => ours.some((path) => path.startsWith(theirs) || theirs.startsWith(path));
+  const rival = draft.facts.held?.find((held) => held.id !== todo.id && held.paths.some(overlaps));
+  if (rival) {
+    throw new Refusal("scope_conflict", `The write scope overlaps that of ${rival.id}, which is held. Wait for that turn to end.`);
+  }
+}
+
+function requireAble(draft: Draft, todo: Todo): void {
+  const { facts, actor, now } = draft;
+  const reserved = todo.reserved_until !== null && todo.reserved_until > now;
+  const needs = reserved && todo.reserved_capability ? [...todo.capabilities, todo.reserved_capability] : todo.capabilities;
+  const lacking = needs.find((capability) => !facts.capabilities.includes(capability));
+  if (lacking) {
+    throw new Refusal("missing_capability", `${todo.id} needs the capability "${lacking}". Leave it to a peer.`);
+  }
+  if (reserved && todo.reserved_agent && todo.reserved_agent !== actor.id) {
+    throw new Refusal("missing_capability", `${todo.id} was handed to ${todo.reserved_agent}. Choose another todo.`);
+  }
+}
+
+function isOwnWork(draft: Draft, todo: Todo): boolean {
+  const judged = [...(todo.stage === "review" ? [todo] : []), ...todo.not_by.map((id) => todoIn(draft, id))];
+  return judged.some(({ authors }) => authors.includes(draft.actor.id));
+}
+
+/** The store's search for an agent's next todo mirrors these checks; the property test holds them together. */
+function requireClaimable(draft: Draft, todo: Todo): void {
+  if (todo.holder) throw heldByPeer(todo);
+  if (statusOf(todo) === "blocked") throw refusalFor("blocked");
+  if (todo.review_gate) throw refusalFor("in_review");
+  if (isOwnWork(draft, todo)) {
+    throw new Refusal("own_work", `${todo.id} would have you judge your own work. Leave it to a peer.`);
+  }
+  if (todo.waiting_on.length > 0) throw refusalFor("dependencies");
+  if (todo.not_before && todo.not_before > draft.now) throw refusalFor("not_due");
+  requireAble(draft, todo);
+  requireFreeScope(draft, todo);
+  if (!hasQuota(draft)) throw refusalFor("quota_exhausted");
+}
+
+export function claimTodo(draft: Draft, todo: Todo, claim: Claim): Hold {
+  const { goal } = draft;
+  if (goal.status === "active" && isClosed(todo)) throw todoClosed(todo);
+  requireWorkAllowed(goal);
+  if (todo.gates[0]) throw refusalFor("gate_open", todo.gates[0]);
+
+  const own = ownTurn(draft);
+  if (own && own.todo !== todo.id) throw alreadyInTurn(own);
+  if (!own) requireClaimable(draft, todo);
+  return takeTurn(draft, todo, claim);
+}
+
+/** Decides and, if the answer is yes, claims. */
+export function claimNext(draft: Draft, claim: Claim): { verdict: Verdict; hold: Hold | null } {
+  const verdict = decide(draft);
+  return { verdict, hold: mayRun(verdict) ? takeTurn(draft, verdict.todo, claim) : null };
+}
+
+function takeTurn(draft: Draft, todo: Todo, claim: Claim): Hold {
+  const own = ownTurn(draft);
+  if (own && !claim.resume) throw alreadyInTurn(own);
+
+  todo.fence += 1;
+  const turn = own ? resumeTurn(draft, todo, own) : openTurn(draft, todo);
+  todo.holder = turn.agent;
+  todo.turn = turn.id;
+  todo.running = claim.running;
+  extendLease(draft, { turn, todo }, claim.ttl_seconds);
+  return { turn, todo };
+}
+
+function resumeTurn(draft: Draft, todo: Todo, turn: Turn): Turn {
+  turn.fence = todo.fence;
+  turn.resumed = true;
+  turn.objective_changed ||= turn.goal_revision !== draft.goal.revision;
+  turn.goal_revision = draft.goal.revision;
+  announce(draft, "turn.resumed", { todo: todo.id, data: { turn: turnId(turn), fence: turn.fence } });
+  return turn;
+}
+
+/** One turn is one lease, one fence and one slot, all taken together. */
+function openTurn(draft: Draft, todo: Todo): Turn {
+  const { goal, actor } = draft;
+  const [id, kind] = [draft.newId("turn"), turnKind(goal, todo)];
+  const [allowance_usd, allowance_tokens] = [allowanceFor(draft, "usd"), allowanceFor(draft, "tokens")];
+  const { seq } = announce(draft, "turn.began", { todo: todo.id, data: { turn: id, kind, fence: todo.fence } });
+  const turn: Turn = {
+    id,
+    goal: goal.id,
+    seq,
+    todo: todo.id,
+    agent: actor.id,
+    kind,
+    fence: todo.fence,
+    resumed: false,
+    goal_revision: goal.revision,
+    objective_changed: (latestTurn(draft)?.goal_revision ?? goal.revision) !== goal.revision,
+    began_at: draft.now,
+    ended_at: null,
+    outcome: null,
+    reason: null,
+    allowance_usd,
+    allowance_tokens,
+    usd: allowance_usd ?? 0,
+    tokens: allowance_tokens ?? 0,
+    usd_reported: false,
+    tokens_reported: false,
+    evidence_count: 0,
+    new_evidence: false,
+    follow_ups: false,
+  };
+  draft.turns.set(id, turn);
+  charge(draft, turn, { slots: 1, usd: turn.usd, tokens: turn.tokens });
+
+  if (kind !== "review" && !todo.authors.includes(actor.id)) todo.authors = [...todo.authors, actor.id];
+  todo.last_agent = actor.id;
+  todo.last_turn_seq = seq;
+  clearReservation(todo);
+  return turn;
+}
+
+export function clearReservation(todo: Todo): void {
+  todo.reserved_agent = null;
+  todo.reserved_capability = null;
+  todo.reserved_until = null;
+}

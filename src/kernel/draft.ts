@@ -1,0 +1,99 @@
+import type { Actor, Charge, Gate, Goal, Limits, Member, Ref, Role, Todo, Turn } from "./model.ts";
+import type { Event, EventType, Records, Sighting } from "./records.ts";
+import { notFound } from "./refusal.ts";
+
+/** Why an agent with no next todo has none. */
+export interface Idle {
+  /** An open gate that covers a todo, or that this agent asked. */
+  gate: string | null;
+  held: boolean;
+  out_of_reach: boolean;
+  /** When the next todo that waits on the clock becomes due. */
+  due_at: Date | null;
+}
+
+/** What the store loads for one command, beyond the goal's row. Every list is bounded. */
+export interface Loaded {
+  todos?: readonly Todo[];
+  turns?: readonly Turn[];
+  gates?: readonly Gate[];
+  refs?: readonly Ref[];
+  members?: readonly Member[];
+  /** Those of the command's revisions that were seen before. */
+  sightings?: readonly Sighting[];
+  /** Those of the command's pieces of evidence that the todo has already. */
+  fingerprints?: readonly string[];
+  /** Those of the loaded todos that some other agent could review. */
+  reviewable?: readonly string[];
+  /** The write scopes under live leases. */
+  held?: readonly Pick<Todo, "id" | "paths">[];
+  /** The calling agent's next todo, and its latest turn. */
+  next?: string;
+  latest?: string;
+  idle?: Idle;
+  /** The edit under decision would make a todo wait for itself. */
+  cycle?: boolean;
+  /** How many unfinished todos and open gates the calling agent has made. */
+  own_todos?: number;
+  own_gates?: number;
+  /** The usage within a window other than the goal's present one. */
+  recount?: { used: Charge; from: Date };
+}
+
+export interface Facts extends Loaded {
+  now: Date;
+  actor: Actor;
+  role: Role;
+  goal: Goal;
+  /** The charges that have left the window since the goal's row was written. */
+  aged: Charge;
+  /** The calling agent's capabilities, and its own quota if it has one. */
+  capabilities: readonly string[];
+  share: { limits: Limits; used: Charge } | null;
+}
+
+/** The working copy that a rule changes. The facts beneath it stay as they were loaded. */
+export interface Draft {
+  readonly facts: Facts;
+  readonly now: Date;
+  readonly actor: Actor;
+  readonly newId: (noun: "todo" | "turn" | "gate") => string;
+  readonly goal: Goal;
+  readonly todos: Map<string, Todo>;
+  readonly turns: Map<string, Turn>;
+  readonly gates: Map<string, Gate>;
+  readonly refs: Map<string, Ref>;
+  readonly members: Map<string, Member>;
+  readonly records: Records;
+  share: Facts["share"];
+}
+
+export function todoIn(draft: Draft, id: string): Todo {
+  const todo = draft.todos.get(id);
+  if (!todo) throw notFound("todo", id);
+  return todo;
+}
+
+export function gateIn(draft: Draft, id: string): Gate {
+  const gate = draft.gates.get(id);
+  if (!gate) throw notFound("gate", id);
+  return gate;
+}
+
+export function memberKey(member: Pick<Member, "kind" | "id">): string {
+  return `${member.kind}:${member.id}`;
+}
+
+/** Appends an event, and returns what a record made with it shares. */
+export function announce(
+  draft: Draft,
+  type: EventType,
+  about: Partial<Pick<Event, "todo" | "gate" | "data">> & { by?: Actor } = {},
+): { goal: string; seq: number; at: Date } {
+  const { todo = null, gate = null, data = {}, by = draft.actor } = about;
+  draft.goal.event_seq += 1;
+  draft.goal.updated_at = draft.now;
+  const stamp = { goal: draft.goal.id, seq: draft.goal.event_seq, at: draft.now };
+  draft.records.event.push({ ...stamp, type, actor: by.id, actor_kind: by.kind, todo, gate, data });
+  return stamp;
+}

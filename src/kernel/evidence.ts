@@ -1,0 +1,112 @@
+import { announce, type Draft, todoIn } from "./draft.ts";
+import { fingerprint, gist } from "./fingerprint.ts";
+import type { Metrics, Proof, Todo, Turn } from "./model.ts";
+import { isCurrent, STALE_EPOCH, sight } from "./refs.ts";
+import { Refusal } from "./refusal.ts";
+
+export const MAX_EVIDENCE_PER_TURN = 1000;
+export const MAX_KINDS_PER_TODO = 200;
+
+export interface Claimed {
+  summary: string;
+  kind?: string | null;
+  url?: string | null;
+  ref?: string | null;
+  revision?: string | null;
+  passed?: boolean | null;
+  metrics?: Metrics | null;
+}
+
+function withDefaults({ summary, kind, url, ref, revision, passed, metrics }: Claimed) {
+  const subject = { ref: ref ?? null, revision: revision ?? null };
+  return { summary, kind: kind ?? "note", url: url ?? null, ...subject, passed: passed ?? true, metrics: metrics ?? null };
+}
+
+export function fingerprintOf(claimed: Claimed): string {
+  const { summary, kind, url, ref, revision, passed, metrics } = withDefaults(claimed);
+  const figures = Object.entries(metrics ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+  return fingerprint([gist(summary), kind, url, ref, revision, passed, figures]);
+}
+
+export function isFresh(draft: Draft, todo: Todo, { ref, epoch }: Proof): boolean {
+  return ref === null ? epoch === todo.epoch : isCurrent(draft, ref, epoch);
+}
+
+/** Once a todo has evidence with a ref, a bare "it works" no longer counts. A bare failure still does. */
+function counts(todo: Todo, proof: Proof): boolean {
+  return !todo.anchored || proof.ref !== null || !proof.passed;
+}
+
+/** Appends evidence to a todo. `turn` is null for evidence from outside, such as a CI result. */
+export function addEvidence(draft: Draft, todo: Todo, turn: Turn | null, claimed: Claimed): void {
+  const fields = withDefaults(claimed);
+  const { kind, ref, revision, passed, metrics } = fields;
+  const epoch = ref !== null && revision !== null ? sight(draft, { ref, revision }) : todo.epoch;
+  const proof: Proof = { kind, passed, ref, epoch, fingerprint: fingerprintOf(claimed), metrics };
+  const previous = todo.proof.find((latest) => latest.kind === kind);
+
+  if (turn) {
+    if (++turn.evidence_count > MAX_EVIDENCE_PER_TURN) {
+      throw new Refusal("limit_reached", `A turn may add ${MAX_EVIDENCE_PER_TURN} pieces of evidence. Finish this one.`);
+    }
+    // A monitor looks for a change from last time; other work, for something never seen.
+    const earlier = turn.kind === "monitor" ? [previous?.fingerprint] : (draft.facts.fingerprints ?? []);
+    if (!earlier.includes(proof.fingerprint)) turn.new_evidence = true;
+  }
+
+  if (ref !== null) todo.anchored = true;
+  const hidesFailure = epoch === STALE_EPOCH && previous?.passed === false && isFresh(draft, todo, previous);
+  if (counts(todo, proof) && !hidesFailure) todo.proof = [...todo.proof.filter((other) => other !== previous), proof];
+  if (todo.proof.length > MAX_KINDS_PER_TODO) {
+    throw new Refusal("limit_reached", `A todo may have ${MAX_KINDS_PER_TODO} kinds of evidence. Reuse a kind.`);
+  }
+
+  const source = { turn: turn?.id ?? null, agent: turn?.agent ?? null };
+  const stamp = announce(draft, "evidence.added", { todo: todo.id, data: { kind, passed } });
+  draft.records.evidence.push({ ...stamp, ...fields, ...source, todo: todo.id, epoch, fingerprint: proof.fingerprint });
+}
+
+/** Why this todo's evidence would not do for `done`, or null if it would. */
+export function missingProof(draft: Draft, todo: Todo): Refusal | null {
+  const latest = todo.proof.filter((proof) => counts(todo, proof));
+  const fresh = latest.filter((proof) => isFresh(draft, todo, proof));
+  const hint = todo.anchored ? ", with its ref and revision" : "";
+
+  const failure = fresh.find((proof) => !proof.passed);
+  if (failure) {
+    return new Refusal("evidence_required", `The latest "${failure.kind}" evidence failed. Add one that passes${hint}.`);
+  }
+  const absent = todo.requires.find((kind) => !latest.some((proof) => proof.kind === kind));
+  if (absent || latest.length === 0) {
+    const what = absent ? `evidence of kind "${absent}"` : "evidence";
+    return new Refusal("evidence_required", `${todo.id} needs passing ${what}${hint}. Add it and try again.`);
+  }
+  const stale = todo.requires.find((kind) => !fresh.some((proof) => proof.kind === kind));
+  if (stale || fresh.length === 0) {
+    const what = stale ? `"${stale}" evidence` : "evidence";
+    return new Refusal("evidence_stale", `The ${what} for ${todo.id} is stale. Check again and add the result${hint}.`);
+  }
+  return shortfall(draft, todo, fresh);
+}
+
+function latestMetric(proofs: readonly Proof[], metric: string): number | undefined {
+  return proofs.findLast(({ passed, metrics }) => passed && metrics && Object.hasOwn(metrics, metric))?.metrics?.[metric];
+}
+
+function shortfall(draft: Draft, todo: Todo, fresh: readonly Proof[]): Refusal | null {
+  if (!todo.beats) return null;
+  const { metric, margin, direction, todo: rival } = todo.beats;
+  const required = todo.requires.length > 0 ? fresh.filter(({ kind }) => todo.requires.includes(kind)) : fresh;
+  const [ours, theirs] = [latestMetric(required, metric), latestMetric(todoIn(draft, rival).proof, metric)];
+  if (ours === undefined || theirs === undefined) {
+    const lacking = ours === undefined ? todo.id : rival;
+    return new Refusal("evidence_required", `${lacking} has no passing evidence with the metric "${metric}".`);
+  }
+  // Rounded, so that 0.3 beats 0.2 by 0.1 although binary fractions say otherwise.
+  const gain = Number((direction === "higher" ? ours - theirs : theirs - ours).toPrecision(12));
+  if (gain > 0 && gain >= margin) return null;
+  return new Refusal(
+    "not_better",
+    `"${metric}" is ${ours}; it must be ${direction} than ${rival}'s ${theirs} by ${margin}. Improve it, or end the turn otherwise.`,
+  );
+}

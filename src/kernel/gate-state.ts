@@ -1,0 +1,83 @@
+/** Opening and closing a gate, with the block that it holds while it is open. */
+import { announce, type Draft, todoIn } from "./draft.ts";
+import { fingerprint, gist } from "./fingerprint.ts";
+import type { Actor, Gate } from "./model.ts";
+import type { Event } from "./records.ts";
+import { sight } from "./refs.ts";
+import { earliest } from "./time.ts";
+
+export type Question = Pick<Gate, "question" | "options" | "todo" | "blocks"> &
+  Partial<Pick<Gate, "kind" | "cause" | "context" | "recommend" | "approvers" | "needed" | "action" | "subject" | "deadline_at">>;
+
+/** Two questions with one fingerprint are the same question. */
+export function questionFingerprint({ todo, blocks, action, subject, options, question }: Question): string {
+  const choices = options.map(({ id, label, effect }) => [id, gist(label), effect]);
+  return fingerprint([todo, blocks, action ?? null, subject ? [subject.ref, subject.revision] : null, choices, gist(question)]);
+}
+
+export function openGate(draft: Draft, asked: Question, asker: Actor): Gate {
+  const { goal } = draft;
+  const { kind = "question", cause = null, subject = null, deadline_at = null, todo, blocks } = asked;
+  const id = draft.newId("gate");
+  const subject_epoch = subject && sight(draft, subject);
+  const { seq } = announce(draft, "gate.asked", { gate: id, todo, by: asker, data: { kind, cause, blocks } });
+  const gate: Gate = {
+    id,
+    goal: goal.id,
+    seq,
+    kind,
+    cause,
+    status: "open",
+    question: asked.question,
+    context: asked.context ?? null,
+    options: asked.options,
+    recommend: asked.recommend ?? null,
+    todo,
+    blocks,
+    approvers: asked.approvers ?? goal.owners,
+    needed: asked.needed ?? 1,
+    action: asked.action ?? null,
+    subject,
+    subject_epoch,
+    asked_by: asker.id,
+    asked_by_kind: asker.kind,
+    agents: asker.kind === "agent" ? [asker.id] : [],
+    shared: false,
+    fingerprint: questionFingerprint(asked),
+    votes: [],
+    answer: null,
+    grant_used_by: null,
+    grant_used_at: null,
+    grant_revoked_at: null,
+    asked_at: draft.now,
+    deadline_at,
+    closed_at: null,
+  };
+  draft.gates.set(id, gate);
+
+  const covered = coveredBy(draft, gate);
+  if (covered) covered.gates = [...covered.gates, id];
+  if (todo && kind === "review") todoIn(draft, todo).review_gate = id;
+  if (deadline_at) goal.gates_due_at = earliest(goal.gates_due_at, deadline_at);
+  return gate;
+}
+
+/** The goal or the todo on which a gate stops work. A review stops nothing that was running. */
+export function coveredBy(draft: Draft, gate: Gate) {
+  if (gate.blocks === "goal") return draft.goal;
+  return gate.blocks === "todo" && gate.kind === "question" && gate.todo ? todoIn(draft, gate.todo) : null;
+}
+
+export function closeGate(
+  draft: Draft,
+  gate: Gate,
+  status: Exclude<Gate["status"], "open">,
+  { by, data }: { by?: Actor; data?: Event["data"] } = {},
+): void {
+  gate.status = status;
+  gate.closed_at = status === "expired" ? gate.deadline_at : draft.now;
+  const covered = coveredBy(draft, gate);
+  if (covered) covered.gates = covered.gates.filter((id) => id !== gate.id);
+  if (gate.todo && gate.kind === "review") todoIn(draft, gate.todo).review_gate = null;
+  announce(draft, `gate.${status}`, { gate: gate.id, todo: gate.todo, by, data: { cause: gate.cause, ...data } });
+}

@@ -1,0 +1,155 @@
+import { isDeepStrictEqual } from "node:util";
+import { addTodos } from "./add-todos.ts";
+import { dropGate } from "./answer.ts";
+import { requireNotClosed } from "./decision.ts";
+import { announce, type Draft, memberKey } from "./draft.ts";
+import { setMember } from "./members.ts";
+import type { Goal, Quota, Todo } from "./model.ts";
+import { DEFAULT_QUOTA, NO_CHARGE } from "./quota.ts";
+import type { Note } from "./records.ts";
+import { after } from "./time.ts";
+
+type Setting =
+  | "objective"
+  | "scope"
+  | "approvers"
+  | "authority"
+  | "language"
+  | "time_zone"
+  | "quiet_hours"
+  | "digest"
+  | "escalate_to"
+  | "max_turn_seconds"
+  | "repair_after_turns"
+  | "ask_after_turns";
+
+export type GoalPatch = Partial<Pick<Goal, Setting | "owners">> & { quota?: Partial<Quota>; plan?: boolean };
+
+const PLAN = {
+  en: {
+    title: "Break the objective into todos",
+    description:
+      "Read the objective and the scope. Add the todos that will achieve it, each small enough for a turn or two, with its dependencies and the evidence that will show it done. Then finish this todo, with a note of the plan as evidence.",
+  },
+  zh: {
+    title: "把目标拆分为待办",
+    description: "阅读目标和范围，添加实现目标所需的待办：每项一两轮即可完成，并写明依赖和完成所需的证据。然后以计划摘要作为证据，完成本待办。",
+  },
+};
+
+export function blankGoal(id: string, now: Date): Goal {
+  return {
+    id,
+    objective: "",
+    scope: null,
+    revision: 0,
+    status: "active",
+    owners: [],
+    approvers: [],
+    authority: [],
+    language: "en",
+    time_zone: "UTC",
+    quiet_hours: null,
+    digest: null,
+    escalate_to: [],
+    max_turn_seconds: 14_400,
+    repair_after_turns: 3,
+    ask_after_turns: 20,
+    quota: DEFAULT_QUOTA,
+    used: NO_CHARGE,
+    window_from: after(now, -1),
+    quota_level: "ok",
+    gates: [],
+    rejections: [],
+    counts: { todo: 0, claimed: 0, running: 0, user_gate: 0, blocked: 0, review: 0, done: 0, cancelled: 0 },
+    watchers: 0,
+    event_seq: 0,
+    packet_seq: 0,
+    last_position: 0,
+    leases_due_at: null,
+    gates_due_at: null,
+    tick_at: null,
+    progress_at: null,
+    created_at: now,
+    updated_at: now,
+  };
+}
+
+function defined<Fields extends object>(fields: Fields) {
+  return Object.entries(fields).filter(([, value]) => value !== undefined);
+}
+
+/** Sets what the patch names. A goal's first patch creates it. */
+export function configureGoal(draft: Draft, { owners, quota, plan, ...settings }: GoalPatch): void {
+  const { goal, facts } = draft;
+  requireNotClosed(goal);
+  const wanted = { ...settings, quota: { ...goal.quota, ...Object.fromEntries(defined(quota ?? {})) } };
+  const changed = defined(wanted).filter(([field, value]) => !isDeepStrictEqual(value, Reflect.get(goal, field)));
+  const fields = changed.map(([field]) => field);
+  Object.assign(goal, Object.fromEntries(changed));
+
+  if (facts.recount) {
+    goal.used = facts.recount.used;
+    goal.window_from = facts.recount.from;
+    goal.tick_at = draft.now;
+  }
+  if (fields.includes("objective") || fields.includes("scope")) keepVersion(draft, fields);
+  else if (fields.length > 0) announce(draft, "goal.updated", { data: { fields } });
+
+  seatPeople(draft, owners);
+  if (plan) addTodos(draft, [{ ...PLAN[goal.language], key: `plan-${goal.revision}`, priority: "P0" }]);
+}
+
+function keepVersion(draft: Draft, fields: string[]): void {
+  const { goal } = draft;
+  const revision = ++goal.revision;
+  const stamp = announce(draft, revision === 1 ? "goal.created" : "goal.revised", { data: { revision, fields } });
+  draft.records.goal_version.push({ ...stamp, revision, objective: goal.objective, scope: goal.scope, by: draft.actor.id });
+}
+
+/** Whoever the goal names must be able to see it. An owner who is no longer named stays as a member. */
+function seatPeople(draft: Draft, owners: readonly string[] = draft.goal.owners): void {
+  const { goal } = draft;
+  const person = (id: string) => ({ kind: "person", id }) as const;
+  const roleOf = (id: string) => draft.members.get(memberKey(person(id)))?.role;
+  for (const id of owners) setMember(draft, person(id), "owner");
+  for (const id of goal.owners) if (!owners.includes(id)) setMember(draft, person(id), "member");
+  for (const id of goal.approvers) if (roleOf(id) !== "owner") setMember(draft, person(id), "member");
+  for (const id of goal.escalate_to) if (!roleOf(id)) setMember(draft, person(id), "viewer");
+}
+
+export function pauseGoal(draft: Draft): void {
+  requireNotClosed(draft.goal);
+  if (draft.goal.status === "paused") return;
+  draft.goal.status = "paused";
+  announce(draft, "goal.paused");
+}
+
+export function resumeGoal(draft: Draft): void {
+  requireNotClosed(draft.goal);
+  if (draft.goal.status === "active") return;
+  draft.goal.status = "active";
+  draft.goal.rejections = [];
+  announce(draft, "goal.resumed");
+}
+
+/** Closing is final. Holders keep their leases, so that they can still hand in their notes and costs. */
+export function closeGoal(draft: Draft): void {
+  if (draft.goal.status === "closed") return;
+  draft.goal.status = "closed";
+  for (const gate of draft.gates.values()) if (gate.status === "open") dropGate(draft, gate, "goal_closed");
+  announce(draft, "goal.closed");
+}
+
+export function addNote(draft: Draft, text: string, todo: Todo | null): Note {
+  requireNotClosed(draft.goal);
+  const about = { todo: todo?.id ?? null };
+  const note = { ...announce(draft, "note.added", about), ...about, by: draft.actor.id, text };
+  draft.records.note.push(note);
+  return note;
+}
+
+/** The next packet reports what changed after this one. The event says where this one started. */
+export function markPacketPosted(draft: Draft): void {
+  draft.goal.packet_seq = announce(draft, "packet.posted", { data: { since: draft.goal.packet_seq } }).seq;
+}

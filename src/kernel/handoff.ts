@@ -1,0 +1,42 @@
+import { addTodos, type NewTodo } from "./add-todos.ts";
+import { announce, type Draft } from "./draft.ts";
+import { type Hold, turnId } from "./lease.ts";
+import { after } from "./time.ts";
+
+export interface HandedOff {
+  summary: string;
+  next?: string | null;
+  verify?: string | null;
+  to?: { agent?: string | null; capability?: string | null } | null;
+  todos?: readonly NewTodo[] | null;
+}
+
+/**
+ * `to` reserves what comes next: the follow-ups if this todo is finished, else this todo.
+ * The reservation lapses after the length of one turn, so that an absent agent cannot strand the work.
+ */
+export function recordHandoff(draft: Draft, { turn, todo }: Hold, handoff: HandedOff, finished: boolean): void {
+  const [to_agent, to_capability] = [handoff.to?.agent ?? null, handoff.to?.capability ?? null];
+  const followUps = addTodos(draft, handoff.todos ?? [], { kind: "turn", id: turnId(turn), todo: todo.id });
+  const added = followUps.filter(({ created }) => created).map((entry) => entry.todo);
+
+  if (to_agent || to_capability) {
+    for (const target of finished ? added : [todo]) {
+      target.reserved_agent = to_agent;
+      target.reserved_capability = to_capability;
+      target.reserved_until = after(draft.now, draft.goal.max_turn_seconds);
+    }
+  }
+  draft.records.handoff.push({
+    ...announce(draft, "handoff.recorded", { todo: todo.id, data: { turn: turnId(turn), to_agent, to_capability } }),
+    todo: todo.id,
+    turn: turn.id,
+    by: turn.agent,
+    summary: handoff.summary,
+    next: handoff.next ?? null,
+    verify: handoff.verify ?? null,
+    to_agent,
+    to_capability,
+    todos: followUps.map((entry) => entry.todo.id),
+  });
+}

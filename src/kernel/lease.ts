@@ -1,0 +1,85 @@
+import { requireWorkAllowed } from "./decision.ts";
+import { announce, type Draft, todoIn } from "./draft.ts";
+import type { Actor, Todo, Turn } from "./model.ts";
+import { notFound, Refusal } from "./refusal.ts";
+import { after, earliest } from "./time.ts";
+
+export const DEFAULT_TTL_SECONDS = 2700;
+
+/** A turn and its todo. */
+export interface Hold {
+  turn: Turn;
+  todo: Todo;
+}
+
+/** A resume gives the turn a new id, so that the process that had the old one can no longer write. */
+export function turnId(turn: Pick<Turn, "id" | "resumed" | "fence">): string {
+  return turn.resumed ? `${turn.id}-${turn.fence}` : turn.id;
+}
+
+export function turnRowId(id: string): string {
+  return id.replace(/-\d+$/, "");
+}
+
+export function turnIn(draft: Draft, id: string): Turn {
+  const turn = draft.turns.get(turnRowId(id));
+  if (!turn) throw notFound("turn", id);
+  return turn;
+}
+
+export function leaseLost(todo: string): Refusal {
+  return new Refusal("lease_lost", `You no longer hold ${todo}. Stop working on it, and begin a new turn.`);
+}
+
+/** A lease ends by the clock, whether or not the expiry job has noticed. */
+export function requireHolder(draft: Draft, todo: Todo, fence: number): Hold {
+  const live = todo.lease_expires_at !== null && todo.lease_expires_at > draft.now;
+  if (!live || !todo.turn || todo.holder !== draft.actor.id || todo.fence !== fence) throw leaseLost(todo.id);
+  return { todo, turn: turnIn(draft, todo.turn) };
+}
+
+/** A turn's id stands for its fence. */
+export function requireOwnTurn(draft: Draft, id: string): Hold {
+  const turn = turnIn(draft, id);
+  if (turnId(turn) !== id) throw leaseLost(turn.todo);
+  return requireHolder(draft, todoIn(draft, turn.todo), turn.fence);
+}
+
+export function extendLease(draft: Draft, { turn, todo }: Hold, ttlSeconds?: number | null): void {
+  const { goal, now } = draft;
+  const expires = earliest(after(turn.began_at, goal.max_turn_seconds), after(now, ttlSeconds ?? DEFAULT_TTL_SECONDS));
+  todo.lease_expires_at = expires;
+  goal.leases_due_at = earliest(goal.leases_due_at, expires);
+}
+
+export function renewLease(draft: Draft, hold: Hold, ttlSeconds?: number | null): void {
+  requireWorkAllowed(draft.goal);
+  extendLease(draft, hold, ttlSeconds);
+  announce(draft, "lease.renewed", { todo: hold.todo.id, data: { turn: turnId(hold.turn) } });
+}
+
+export interface Ending {
+  outcome: NonNullable<Turn["outcome"]>;
+  reason?: string | null;
+  at?: Date;
+  by?: Actor;
+}
+
+/** Ends the turn and frees the todo. What becomes of the todo is for the caller to say. */
+export function closeTurn(draft: Draft, { turn, todo }: Hold, ending: Ending): void {
+  const { outcome, reason = null, at = draft.now, by } = ending;
+  turn.ended_at = at;
+  turn.outcome = outcome;
+  turn.reason = reason;
+  todo.holder = null;
+  todo.turn = null;
+  todo.running = false;
+  todo.lease_expires_at = null;
+  const ended = outcome !== "expired" ? "turn.finished" : reason ? "lease.revoked" : "lease.expired";
+  announce(draft, ended, { todo: todo.id, by, data: { turn: turnId(turn), agent: turn.agent, outcome, reason } });
+}
+
+/** Takes a todo from its holder, if it has one. That is never held against the agent as spinning. */
+export function takeBack(draft: Draft, todo: Todo, reason: string, outcome: Ending["outcome"] = "expired"): void {
+  if (todo.turn) closeTurn(draft, { todo, turn: turnIn(draft, todo.turn) }, { outcome, reason });
+}

@@ -1,0 +1,252 @@
+/**
+ * The nouns. A field has one name in the kernel, the database and the API.
+ * Nested values are read-only: a rule replaces them, which is how a change is noticed.
+ */
+
+export type Role = "owner" | "member" | "viewer";
+export type Via = "slack" | "lark" | "web" | "api";
+
+export type Actor =
+  | { readonly kind: "admin" | "service" | "agent"; readonly id: string }
+  | { readonly kind: "person"; readonly id: string; readonly via: Via };
+
+export const SERVICE: Actor = { kind: "service", id: "loopgate" };
+export const ADMIN: Actor = { kind: "admin", id: "admin" };
+
+/** Money is in whole millionths of a dollar, so that sums are exact. */
+export type Charge = Readonly<{ slots: number; usd: number; tokens: number }>;
+export type Limits = Readonly<{ slots: number | null; usd: number | null; tokens: number | null }>;
+export type Quota = Limits & Readonly<{ window_seconds: number; turn_usd: number | null; turn_tokens: number | null }>;
+
+export const STATUSES = ["todo", "claimed", "running", "user_gate", "blocked", "review", "done", "cancelled"] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const PRIORITIES = ["P0", "P1", "P2", "P3"] as const;
+export type Priority = (typeof PRIORITIES)[number];
+
+export interface Goal {
+  id: string;
+  objective: string;
+  scope: string | null;
+  /** Rises when the objective or the scope changes. */
+  revision: number;
+  status: "active" | "paused" | "closed";
+  owners: readonly string[];
+  approvers: readonly string[];
+  authority: readonly string[];
+  language: "en" | "zh";
+  time_zone: string;
+  quiet_hours: Readonly<{ from: string; to: string }> | null;
+  digest: string | null;
+  escalate_to: readonly string[];
+  max_turn_seconds: number;
+  repair_after_turns: number;
+  ask_after_turns: number;
+  quota: Quota;
+  /** The charges of the turns that began after `window_from`. */
+  used: Charge;
+  window_from: Date;
+  /** What was last announced. */
+  quota_level: "ok" | "low" | "exhausted";
+  /** Open gates that block the whole goal, and rejected ones that still hold it paused. */
+  gates: readonly string[];
+  rejections: readonly string[];
+  counts: Readonly<Record<Status, number>>;
+  /** How many todos would be affected by a moved ref. */
+  watchers: number;
+  event_seq: number;
+  packet_seq: number;
+  last_position: number;
+  /** No lease ends, and no gate expires, before these times. */
+  leases_due_at: Date | null;
+  gates_due_at: Date | null;
+  tick_at: Date | null;
+  progress_at: Date | null;
+  created_at: Date;
+  updated_at: Date;
+}
+
+export interface Member {
+  goal: string;
+  kind: "person" | "agent";
+  id: string;
+  role: Role;
+  quota: Limits | null;
+}
+
+export type Metrics = Readonly<Record<string, number>>;
+
+/** The latest evidence of one kind. */
+export type Proof = Readonly<{
+  kind: string;
+  passed: boolean;
+  ref: string | null;
+  epoch: number;
+  fingerprint: string;
+  metrics: Metrics | null;
+}>;
+
+export type Beats = Readonly<{ todo: string; metric: string; margin: number; direction: "higher" | "lower" }>;
+
+/** What gave rise to a todo. `todo` names the todo from which it came, if any. */
+export type Origin = Readonly<{
+  kind: "person" | "agent" | "admin" | "service" | "turn" | "gate" | "schedule" | "lane" | "import";
+  id: string;
+  todo: string | null;
+}>;
+
+/** What a todo's author says about it. */
+export interface TodoFields {
+  title: string;
+  description: string | null;
+  priority: Priority;
+  depends_on: readonly string[];
+  capabilities: readonly string[];
+  write_scope: readonly string[];
+  requires: readonly string[];
+  review: "agent" | "person" | null;
+  check: string | null;
+  not_before: Date | null;
+  every_seconds: number | null;
+  not_by: readonly string[];
+  beats: Beats | null;
+}
+
+export interface Todo extends TodoFields {
+  id: string;
+  goal: string;
+  key: string | null;
+  position: number;
+  origin: Origin;
+  /** The agent that added it, if one did. */
+  added_by: string | null;
+  /** Its text came from outside the team. */
+  untrusted: boolean;
+  stage: "open" | "review" | "blocked" | "done" | "cancelled";
+  blocker: Readonly<{ by: "agent" | "gate" | "person"; reason: string }> | null;
+  waiting_on: readonly string[];
+  cancelled_dependencies: readonly string[];
+  /** Open gates that cover it, and rejected ones that still block it. */
+  gates: readonly string[];
+  rejections: readonly string[];
+  was_rejected: boolean;
+  review_gate: string | null;
+  /** The refs, with their epochs, that were fresh when it went to review. */
+  review_basis: readonly Readonly<{ ref: string; epoch: number }>[];
+  fence: number;
+  holder: string | null;
+  turn: string | null;
+  running: boolean;
+  lease_expires_at: Date | null;
+  reserved_agent: string | null;
+  reserved_capability: string | null;
+  reserved_until: Date | null;
+  /** Agents that worked on it; reviewers are not among them. */
+  authors: readonly string[];
+  last_agent: string | null;
+  last_turn_seq: number;
+  turns: number;
+  stalls: number;
+  proof: readonly Proof[];
+  /** It has had evidence with a ref. */
+  anchored: boolean;
+  /** Rises when it is edited, reopened or sent back, which makes evidence without a ref stale. */
+  epoch: number;
+  /** These four follow from the rest (see status.ts), and are stored so that queries can use them. */
+  status: Status;
+  claimable: boolean;
+  paths: readonly string[];
+  watched_refs: readonly string[];
+  created_at: Date;
+  closed_at: Date | null;
+}
+
+export const OUTCOMES = ["done", "continue", "review", "blocked", "no_progress"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export interface Turn {
+  /** Stays the same through a resume; see `turnId` for the id that callers hold. */
+  id: string;
+  goal: string;
+  seq: number;
+  todo: string;
+  agent: string;
+  kind: "work" | "repair" | "review" | "monitor";
+  fence: number;
+  resumed: boolean;
+  goal_revision: number;
+  objective_changed: boolean;
+  began_at: Date;
+  ended_at: Date | null;
+  outcome: Outcome | "expired" | null;
+  /** Why it ended, where the outcome does not say: `released`, `rate_limited`, `revoked` and so on. */
+  reason: string | null;
+  allowance_usd: number | null;
+  allowance_tokens: number | null;
+  /** The hold, until a report replaces it. */
+  usd: number;
+  tokens: number;
+  usd_reported: boolean;
+  tokens_reported: boolean;
+  evidence_count: number;
+  new_evidence: boolean;
+  follow_ups: boolean;
+}
+
+export type Effect = "approve" | "reject" | "revise";
+export type Option = Readonly<{ id: string; label: string; effect: Effect; description: string | null }>;
+export type Answer = Readonly<{
+  option: string;
+  effect: Effect;
+  by: string;
+  via: Via;
+  comment: string | null;
+  at: string;
+}>;
+export type Subject = Readonly<{ ref: string; revision: string }>;
+
+export interface Gate {
+  id: string;
+  goal: string;
+  seq: number;
+  kind: "question" | "review";
+  /** Why the service opened it; null when a member asked. */
+  cause: string | null;
+  status: "open" | "answered" | "withdrawn" | "expired";
+  question: string;
+  context: string | null;
+  options: readonly Option[];
+  recommend: string | null;
+  todo: string | null;
+  blocks: "todo" | "goal" | "nothing";
+  approvers: readonly string[];
+  needed: number;
+  action: string | null;
+  subject: Subject | null;
+  subject_epoch: number | null;
+  asked_by: string;
+  asked_by_kind: Actor["kind"];
+  /** Every agent that asked or joined it. */
+  agents: readonly string[];
+  /** Someone besides the first asker has asked it too. */
+  shared: boolean;
+  fingerprint: string;
+  votes: readonly Answer[];
+  answer: Answer | null;
+  grant_used_by: string | null;
+  grant_used_at: Date | null;
+  grant_revoked_at: Date | null;
+  asked_at: Date;
+  deadline_at: Date | null;
+  closed_at: Date | null;
+}
+
+export interface Ref {
+  goal: string;
+  id: string;
+  revision: string;
+  /** The seq of the event that last moved it. It never repeats, so what went stale stays stale. */
+  epoch: number;
+  /** Its epoch when the last packet was posted. */
+  posted_epoch: number | null;
+}

@@ -1,0 +1,71 @@
+const HTTP_STATUS: Readonly<Record<string, number>> = {
+  invalid_input: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  too_large: 413,
+  rate_limited: 429,
+  internal: 500,
+  unavailable: 503,
+};
+
+export type Code =
+  | "invalid_input"
+  | "unauthenticated"
+  | "forbidden"
+  | "not_found"
+  | "too_large"
+  | "rate_limited"
+  | "internal"
+  | "unavailable"
+  | "already_exists"
+  | "idempotency_conflict"
+  | "limit_reached"
+  | "last_owner"
+  | "goal_closed"
+  | "goal_paused"
+  | "todo_closed"
+  | "gate_open"
+  | "gate_closed"
+  | "already_answered"
+  | "lease_held"
+  | "lease_lost"
+  | "no_turn"
+  | "held_by_peers"
+  | "blocked"
+  | "in_review"
+  | "own_work"
+  | "dependencies"
+  | "dependency_cycle"
+  | "not_due"
+  | "missing_capability"
+  | "scope_conflict"
+  | "quota_exhausted"
+  | "nothing_to_do"
+  | "evidence_required"
+  | "evidence_stale"
+  | "not_better"
+  | "not_granted"
+  | "grant_used"
+  | "grant_mismatch"
+  | "grant_stale"
+  | "not_configured"
+  | "conflict";
+
+/** A "no" that the caller can act on. The code is stable; the message says what to do next. */
+export class Refusal extends Error {
+  readonly code: Code;
+
+  constructor(code: Code, message: string) {
+    super(message);
+    this.code = code;
+  }
+
+  get status(): number {
+    return HTTP_STATUS[this.code] ?? 409;
+  }
+}
+
+export function notFound(noun: string, id: string): Refusal {
+  return new Refusal("not_found", `There is no ${noun} "${id}" that you can see. Check the id.`);
+}

@@ -1,0 +1,45 @@
+/** Tells work from spinning, as each turn ends. */
+import { halt } from "./decision.ts";
+import { announce, type Draft } from "./draft.ts";
+import { openGate } from "./gate-state.ts";
+import type { Hold } from "./lease.ts";
+import { SERVICE, type Turn } from "./model.ts";
+import { spinningQuestion } from "./service-questions.ts";
+import { after } from "./time.ts";
+
+/** A monitor that sees no change waits at most this many times its cadence. */
+const MAX_BACKOFF = 4;
+
+function madeProgress(turn: Turn): boolean {
+  if (turn.outcome === "done" || turn.outcome === "review") return true;
+  if (turn.kind === "repair" && turn.follow_ups) return true;
+  return turn.new_evidence && turn.outcome !== "no_progress";
+}
+
+export function judgeTurn(draft: Draft, hold: Hold): void {
+  const { goal } = draft;
+  const { turn, todo } = hold;
+  const progress = madeProgress(turn);
+  if (progress) {
+    todo.stalls = 0;
+    goal.progress_at = draft.now;
+  }
+  if (turn.kind === "monitor") return scheduleMonitor(draft, hold, progress);
+  if (turn.outcome === "blocked" || todo.gates.length > 0 || halt(goal)) return;
+
+  todo.turns += 1;
+  if (!progress && turn.reason !== "rate_limited") todo.stalls += 1;
+  const handedIn = turn.outcome === "done" || turn.outcome === "review";
+  if (!handedIn && (todo.stalls > goal.repair_after_turns || todo.turns >= goal.ask_after_turns)) {
+    openGate(draft, spinningQuestion(goal, todo), SERVICE);
+  }
+}
+
+/** For a monitor, `stalls` counts unchanged results. From the second in a row, it backs off. */
+function scheduleMonitor(draft: Draft, { turn, todo }: Hold, changed: boolean): void {
+  if (todo.stage !== "open" || !todo.every_seconds) return;
+  if (changed) announce(draft, "monitor.changed", { todo: todo.id, data: { origin: todo.origin } });
+  else todo.stalls += 1;
+  const backoff = Math.min(2 ** Math.max(0, todo.stalls - 1), MAX_BACKOFF);
+  todo.not_before = after(turn.ended_at ?? draft.now, todo.every_seconds * backoff);
+}
