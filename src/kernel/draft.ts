@@ -10,6 +10,8 @@ export interface Idle {
   out_of_reach: boolean;
   /** When the next todo that waits on the clock becomes due. */
   due_at: Date | null;
+  /** When the next reservation by a handoff lapses. */
+  unreserved_at: Date | null;
 }
 
 /** What the store loads for one command, beyond the goal's row. Every list is bounded. */

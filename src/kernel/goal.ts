@@ -25,6 +25,8 @@ type Setting =
 
 export type GoalPatch = Partial<Pick<Goal, Setting | "owners">> & { quota?: Partial<Quota>; plan?: boolean };
 
+export const PLAN_KEY = "loopgate:plan";
+
 const PLAN = {
   en: {
     title: "Break the objective into todos",
@@ -97,7 +99,7 @@ export function configureGoal(draft: Draft, { owners, quota, plan, ...settings }
   else if (fields.length > 0) announce(draft, "goal.updated", { data: { fields } });
 
   seatPeople(draft, owners);
-  if (plan) addTodos(draft, [{ ...PLAN[goal.language], key: `plan-${goal.revision}`, priority: "P0" }]);
+  if (plan) addTodos(draft, [{ ...PLAN[goal.language], key: PLAN_KEY, priority: "P0" }]);
 }
 
 function keepVersion(draft: Draft, fields: string[]): void {

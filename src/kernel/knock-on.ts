@@ -1,6 +1,7 @@
 /** What one change means for other todos. The store runs these in the same transaction as the change. */
 import { announce, type Draft } from "./draft.ts";
-import { SERVICE, type Todo } from "./model.ts";
+import { isFresh } from "./evidence.ts";
+import type { Todo } from "./model.ts";
 import { withdrawStaleReview } from "./review.ts";
 import { isClosed } from "./status.ts";
 
@@ -23,12 +24,12 @@ export function followDependency(draft: Draft, dependent: Todo, dependency: Todo
 /** A ref that this todo watches has moved. */
 export function followRef(draft: Draft, todo: Todo): void {
   withdrawStaleReview(draft, todo);
-  wakeMonitor(draft, todo);
+  if (todo.proof.some((proof) => proof.ref !== null && !isFresh(draft, todo, proof))) wakeMonitor(draft, todo);
 }
 
 /** Makes a resting monitor due now. */
 export function wakeMonitor(draft: Draft, todo: Todo): void {
   if (!todo.every_seconds || todo.stage !== "open" || !todo.not_before || todo.not_before <= draft.now) return;
   todo.not_before = null;
-  announce(draft, "monitor.due", { todo: todo.id, by: SERVICE });
+  announce(draft, "monitor.due", { todo: todo.id });
 }

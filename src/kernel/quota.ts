@@ -105,7 +105,7 @@ export function announceQuota(draft: Draft): void {
   goal.quota_level = level;
   if (was === "ok") announce(draft, "quota.low", { by: SERVICE });
   if (level === "exhausted") announce(draft, "quota.exhausted", { by: SERVICE });
-  if (was === "exhausted") announce(draft, "quota.returned", { by: SERVICE });
+  if (was === "exhausted") announce(draft, "quota.returned");
   // The tick works out when the level will next fall.
   if (level !== "ok") goal.tick_at = draft.now;
 }

@@ -3,7 +3,7 @@ import type { Actor, Metrics } from "./model.ts";
 
 export type EventType =
   | `goal.${"created" | "updated" | "revised" | "paused" | "resumed" | "closed"}`
-  | `member.${"set" | "removed"}`
+  | `member.${"set" | "updated" | "removed"}`
   | `todo.${"added" | "edited" | "moved" | "ready" | "done" | "blocked" | "cancelled" | "reopened" | "running"}`
   | `review.${"requested" | "accepted" | "sent_back" | "withdrawn"}`
   | `turn.${"began" | "resumed" | "finished" | "charged"}`

@@ -1,0 +1,44 @@
+import { createHash, randomBytes } from "node:crypto";
+import type { Who } from "../kernel/members.ts";
+import type { Sql } from "./sql.ts";
+import type { Tx } from "./transaction.ts";
+import type { Statement } from "./write.ts";
+
+export type CredentialKind = "token" | "session" | "link";
+
+const PREFIX = { token: "lg", session: "lgs", link: "lgl" } as const;
+
+/** The secrets are 256 random bits, so a fast hash is enough. */
+export function hashSecret(secret: string): string {
+  return createHash("sha256").update(secret).digest("base64url");
+}
+
+/** Returns the secret. This is the only time that it can be read. */
+export function issueCredential(tx: Tx, kind: CredentialKind, holder: Who, seconds: number | null = null): string {
+  const secret = `${PREFIX[kind]}_${randomBytes(32).toString("base64url")}`;
+  tx.write(tx.sql`
+    insert into credential (hash, kind, holder_kind, holder, created_at, expires_at)
+    values (${hashSecret(secret)}, ${kind}, ${holder.kind}, ${holder.id}, loopgate_now(),
+      loopgate_now() + ${seconds}::int * interval '1 second')`);
+  return secret;
+}
+
+/** Tokens, sessions and unused sign-in links all go, since a leaked token could have made any of them. */
+export function revokeCredentials(sql: Sql, holder: Who): Statement {
+  return sql`delete from credential where holder_kind = ${holder.kind} and holder = ${holder.id}`;
+}
+
+export async function credentialHolder(sql: Sql, kind: CredentialKind, secret: string): Promise<Who | undefined> {
+  const [holder] = await sql<Who[]>`
+    select holder_kind as kind, holder as id from credential
+    where hash = ${hashSecret(secret)} and kind = ${kind} and (expires_at is null or expires_at > loopgate_now())`;
+  return holder;
+}
+
+/** Uses up a sign-in link, or ends a session. Of two racing callers, one gets the holder. */
+export async function takeCredential(sql: Sql, kind: "link" | "session", secret: string): Promise<Who | undefined> {
+  const [holder] = await sql<Who[]>`
+    delete from credential where hash = ${hashSecret(secret)} and kind = ${kind} and expires_at > loopgate_now()
+    returning holder_kind as kind, holder as id`;
+  return holder;
+}

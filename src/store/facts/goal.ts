@@ -1,0 +1,70 @@
+import type { Facts } from "../../kernel/draft.ts";
+import type { Charge, Goal, Limits, Role } from "../../kernel/model.ts";
+import { after } from "../../kernel/time.ts";
+import type { Load, Scope } from "./load.ts";
+
+interface Row extends Goal {
+  now: Date;
+  role: Role | null;
+  share_limits: Limits | null;
+  capabilities: string[] | null;
+  aged_slots: number;
+  aged_usd: number;
+  aged_tokens: number;
+}
+
+/** Takes the goal's lock. The clock and the facts are read afterwards, by statements with a newer snapshot. */
+export function lockGoal({ sql, goal }: Scope) {
+  return sql`select from goal where id = ${goal} for no key update`;
+}
+
+/** The goal's row, the caller's place in it, and the time, which never goes back within a goal. */
+export async function goalFacts(scope: Scope): Promise<(Omit<Facts, "role"> & { role: Role | null }) | null> {
+  const { sql, goal: id, actor } = scope;
+  const [row] = await sql<Row[]>`
+    select g.*, clock.now, m.role, m.quota as share_limits, a.capabilities, aged.*
+    from goal g
+    cross join lateral (select greatest(loopgate_now(), g.updated_at) as now) clock
+    left join member m on m.goal = g.id and m.kind = ${actor.kind} and m.id = ${actor.id}
+    left join agent a on m.kind = 'agent' and a.id = m.id
+    cross join lateral (
+      select count(*) as aged_slots, coalesce(sum(usd), 0)::float8 as aged_usd, coalesce(sum(tokens), 0)::float8 as aged_tokens
+      from turn t
+      where t.goal = g.id and t.began_at > g.window_from
+        and t.began_at <= clock.now - (g.quota->>'window_seconds')::int * interval '1 second'
+    ) aged
+    where g.id = ${id}`;
+  if (!row) return null;
+
+  const { now, role, share_limits, capabilities, aged_slots, aged_usd, aged_tokens, ...goal } = row;
+  const share = share_limits && { limits: share_limits, used: await agentUsage(scope, after(now, -goal.quota.window_seconds)) };
+  return {
+    now,
+    actor,
+    role: actor.kind === "admin" || actor.kind === "service" ? "owner" : role,
+    goal,
+    aged: { slots: aged_slots, usd: aged_usd, tokens: aged_tokens },
+    capabilities: capabilities ?? [],
+    share,
+  };
+}
+
+/** Summed afresh, but only for an agent that has a quota of its own, and only over one window. */
+async function agentUsage({ sql, goal, actor }: Scope, from: Date): Promise<Charge> {
+  const [used] = await sql<[Charge]>`
+    select count(*) as slots, coalesce(sum(usd), 0)::float8 as usd, coalesce(sum(tokens), 0)::float8 as tokens
+    from turn where goal = ${goal} and agent = ${actor.id} and began_at > ${from}`;
+  return used;
+}
+
+export function usageWithin(seconds: number): Load {
+  return async ({ sql, goal }) => {
+    const [{ from, ...used }] = await sql<[Charge & { from: Date }]>`
+      select w."from", used.* from (select loopgate_now() - ${seconds}::int * interval '1 second' as "from") w
+      cross join lateral (
+        select count(*) as slots, coalesce(sum(usd), 0)::float8 as usd, coalesce(sum(tokens), 0)::float8 as tokens
+        from turn where goal = ${goal} and began_at > w."from"
+      ) used`;
+    return { recount: { used, from } };
+  };
+}

@@ -1,0 +1,95 @@
+import { MAX_OPEN_TODOS_PER_AGENT } from "../../kernel/add-todos.ts";
+import type { Todo } from "../../kernel/model.ts";
+import { type Load, nothing, requireAll } from "./load.ts";
+
+/** These todos, all of which must exist. */
+export function todos(ids: readonly string[]): Load {
+  if (ids.length === 0) return nothing;
+  return async ({ sql, goal }) => {
+    const rows = await sql<Todo[]>`select t.* from unnest(${ids}::text[]) wanted join todo t on t.id = wanted`;
+    const ours = rows.filter((todo) => todo.goal === goal);
+    requireAll("todo", ids, ours);
+    return { todos: ours };
+  };
+}
+
+export function todosWithKeys(keys: readonly string[]): Load {
+  if (keys.length === 0) return nothing;
+  return async ({ sql, goal }) => ({
+    todos: await sql<Todo[]>`select * from todo where goal = ${goal} and key = any(${keys}::text[])`,
+  });
+}
+
+export function todosHeldBy(agent: string): Load {
+  return async ({ sql, goal }) => ({
+    todos: await sql<Todo[]>`select * from todo where goal = ${goal} and holder = ${agent}`,
+  });
+}
+
+export const heldTodos: Load = async ({ sql, goal }) => ({
+  todos: await sql<Todo[]>`select * from todo where goal = ${goal} and holder is not null`,
+});
+
+export const heldScopes: Load = async ({ sql, goal }) => ({
+  held: await sql<Pick<Todo, "id" | "paths">[]>`
+    select id, paths from todo where goal = ${goal} and holder is not null and cardinality(paths) > 0`,
+});
+
+export function dependentsOf(id: string): Load {
+  return async ({ sql }) => ({
+    todos: await sql<Todo[]>`select * from todo where cardinality(depends_on) > 0 and depends_on @> array[${id}::text]`,
+  });
+}
+
+export function todosWatching(ref: string): Load {
+  return async ({ sql, goal }) => ({
+    todos: await sql<Todo[]>`
+      select * from todo where goal = ${goal} and cardinality(watched_refs) > 0 and ${ref} = any(watched_refs)`,
+  });
+}
+
+export const todosAwaitingAgentReview: Load = async ({ sql, goal }) => ({
+  todos: await sql<Todo[]>`select * from todo where goal = ${goal} and status = 'review' and review_gate is null`,
+});
+
+/** Whether `todo` can be reached from the dependencies that it is about to have. */
+export function cycleThrough(todo: string, dependencies: readonly string[]): Load {
+  return async ({ sql }) => {
+    const [row] = await sql<[{ cycle: boolean }]>`
+      with recursive reached(id) as (
+        select unnest(${dependencies}::text[])
+        union
+        select unnest(t.depends_on) from reached join todo t using (id)
+      )
+      select exists (select from reached where id = ${todo}) as cycle`;
+    return row;
+  };
+}
+
+/** Counted only once the goal as a whole is large enough for the limit to be in reach. */
+export function ownTodoCount(adding: number): Load {
+  return async ({ sql, goal, actor }) => {
+    if (actor.kind !== "agent" || adding === 0) return {};
+    const [row] = await sql<[{ own_todos: number }]>`
+      select count(*) as own_todos from todo
+      where goal = ${goal} and added_by = ${actor.id} and closed_at is null
+        and (select last_position - (counts->>'done')::int - (counts->>'cancelled')::int from goal where id = ${goal})
+          > ${MAX_OPEN_TODOS_PER_AGENT - adding}`;
+    return row;
+  };
+}
+
+/** Those of these todos that an agent with a working token, the capabilities and no hand in them could review. */
+export function reviewable(ids: readonly string[]): Load {
+  if (ids.length === 0) return nothing;
+  return async ({ sql }) => {
+    const rows = await sql<{ id: string }[]>`
+      select t.id from todo t
+      where t.id = any(${ids}::text[]) and exists (
+        select from member m join agent a using (id)
+        where m.goal = t.goal and m.kind = 'agent' and a.id <> all(t.authors) and t.capabilities <@ a.capabilities
+          and not exists (select from todo judged where judged.id = any(t.not_by) and a.id = any(judged.authors))
+          and exists (select from credential where holder_kind = 'agent' and holder = a.id))`;
+    return { reviewable: rows.map(({ id }) => id) };
+  };
+}

@@ -1,0 +1,46 @@
+import type { Answer, Gate, Turn } from "../../kernel/model.ts";
+import type { Evidence, Handoff, Note } from "../../kernel/records.ts";
+import type { Sql } from "../sql.ts";
+import { STALE } from "./evidence.ts";
+
+/** Each list holds its newest rows first, and one more than a brief shows, so that a cut can be told. */
+export interface History {
+  handoffs: (Omit<Handoff, "at"> & { at: string })[];
+  turns: Pick<Turn, "id" | "agent" | "outcome" | "reason" | "new_evidence">[];
+  evidence: (Pick<Evidence, "turn" | "kind" | "summary" | "url" | "ref" | "revision" | "passed"> & { stale: boolean })[];
+  gates: (Pick<Gate, "id" | "question" | "status" | "action" | "subject"> & { answer: Answer | null })[];
+  notes: (Pick<Note, "by" | "text" | "todo"> & { at: string })[];
+}
+
+export const BRIEF_ROWS = 5;
+
+/** A todo with no handoff of its own starts from the one that gave rise to it. */
+const HISTORY = `
+  select
+    (select coalesce(json_agg(h), '[]') from (
+      (select * from handoff where todo = $2 order by seq desc limit ${BRIEF_ROWS + 1})
+      union all
+      (select * from handoff where todo = $4 and $2 = any(todos) order by seq desc limit 1)) h) as handoffs,
+    (select coalesce(json_agg(t), '[]') from (
+      select id, agent, outcome, reason, new_evidence from turn
+      where todo = $2 and ended_at is not null order by seq desc limit ${BRIEF_ROWS + 1}) t) as turns,
+    (select coalesce(json_agg(e), '[]') from (
+      select turn, kind, summary, url, ref, revision, passed, ${STALE} as stale from evidence e
+      where todo = $2 order by seq desc limit ${2 * BRIEF_ROWS + 1}) e) as evidence,
+    (select coalesce(json_agg(g order by closed_at desc), '[]') from (
+      (select id, question, status, action, subject, answer, closed_at from gate
+       where todo = $2 and status in ('answered', 'expired') order by seq desc limit ${BRIEF_ROWS + 1})
+      union all
+      (select id, question, status, action, subject, answer, closed_at from (
+         select * from gate where goal = $1 and blocks <> 'todo' and closed_at is not null order by closed_at desc limit 50) recent
+       where status <> 'withdrawn' and todo is distinct from $2 and (blocks = 'goal' or $3 = any(agents))
+       order by closed_at desc limit ${BRIEF_ROWS + 1})) g) as gates,
+    (select coalesce(json_agg(n order by seq desc), '[]') from (
+      (select seq, by, text, todo, at from note where goal = $1 and todo = $2 order by seq desc limit ${BRIEF_ROWS + 1})
+      union all
+      (select seq, by, text, todo, at from note where goal = $1 and todo is null order by seq desc limit ${BRIEF_ROWS + 1})) n) as notes`;
+
+export async function historyFor(sql: Sql, turn: Turn, parentTodo: string | null): Promise<History> {
+  const [history] = await sql.unsafe<[History]>(HISTORY, [turn.goal, turn.todo, turn.agent, parentTodo], { prepare: true });
+  return history;
+}

@@ -1,0 +1,116 @@
+/** Pages of rows, through Prisma. A cursor is the last row's place in the list's order. */
+import type { Gate, Member, Status, Todo, Turn } from "../../kernel/model.ts";
+import type { Event, GoalVersion, Handoff, Note } from "../../kernel/records.ts";
+import type { Who } from "../../kernel/members.ts";
+import type { Database } from "../database/open.ts";
+import type { Agent, Person } from "../directory.ts";
+
+export interface Slice<Cursor = number> {
+  take: number;
+  after: Cursor | undefined;
+}
+
+/** Prisma types closed sets as strings and JSON as any JSON. Only the kernel writes these rows, so its types hold. */
+function asWritten<Row>(rows: { [Field in keyof Row]: unknown }[]): Row[] {
+  return rows as Row[];
+}
+
+export async function goalIds({ prisma }: Database, who: Who | null, { take, after }: Slice<string>): Promise<string[]> {
+  const where = { id: { gt: after }, member_rows: who ? { some: { kind: who.kind, id: who.id } } : undefined };
+  const rows = await prisma.goal.findMany({ where, select: { id: true }, orderBy: { id: "asc" }, take });
+  return rows.map(({ id }) => id);
+}
+
+export async function listTodos({ prisma }: Database, where: { goal: string; status?: Status }, { take, after }: Slice) {
+  const rows = await prisma.todo.findMany({ where: { ...where, position: { gt: after } }, orderBy: { position: "asc" }, take });
+  return asWritten<Todo>(rows);
+}
+
+export async function listGates(
+  { prisma }: Database,
+  where: { goal: string; status?: Gate["status"]; todo?: string },
+  { take, after }: Slice,
+  order: "asc" | "desc" = "asc",
+) {
+  return asWritten<Gate>(await prisma.gate.findMany({ where: { ...where, seq: { gt: after } }, orderBy: { seq: order }, take }));
+}
+
+export async function listEvents(
+  { prisma }: Database,
+  { type, ...where }: { goal: string; type?: string; todo?: string; actor?: string },
+  { take, after }: Slice,
+  order: "asc" | "desc",
+) {
+  const rows = await prisma.event.findMany({
+    where: {
+      ...where,
+      type: type && (type.includes(".") ? type : { startsWith: `${type}.` }),
+      seq: order === "asc" ? { gt: after } : { lt: after },
+    },
+    orderBy: { seq: order },
+    take,
+  });
+  return asWritten<Event>(rows);
+}
+
+/** Oldest first. Time never goes back within a goal, so the order of `began_at` is that of `seq`. */
+export async function listTurns(
+  { prisma }: Database,
+  where: { goal: string; todo?: string; agent?: string },
+  { take, after }: Slice,
+  order: "asc" | "desc",
+) {
+  const last = after && (await prisma.event.findUnique({ where: { goal_seq: { goal: where.goal, seq: after } } }));
+  const beyond = last && (order === "asc" ? { began_at: { gte: last.at }, seq: { gt: after } } : { began_at: { lte: last.at }, seq: { lt: after } });
+  const rows = await prisma.turn.findMany({ where: { ...where, ...beyond }, orderBy: [{ began_at: order }, { seq: order }], take });
+  const orNull = (amount: bigint | null) => (amount === null ? null : Number(amount));
+  return asWritten<Turn>(
+    rows.map((row) => ({
+      ...row,
+      usd: Number(row.usd),
+      tokens: Number(row.tokens),
+      allowance_usd: orNull(row.allowance_usd),
+      allowance_tokens: orNull(row.allowance_tokens),
+    })),
+  );
+}
+
+/** Newest first. */
+export function listHandoffs({ prisma }: Database, todo: string, { take, after }: Slice): Promise<Handoff[]> {
+  return prisma.handoff.findMany({ where: { todo, seq: { lt: after } }, orderBy: { seq: "desc" }, take });
+}
+
+/** Newest first. */
+export function listNotes({ prisma }: Database, goal: string, { take, after }: Slice): Promise<Note[]> {
+  return prisma.note.findMany({ where: { goal, seq: { lt: after } }, orderBy: { seq: "desc" }, take });
+}
+
+export function listVersions({ prisma }: Database, goal: string, { take, after }: Slice): Promise<GoalVersion[]> {
+  return prisma.goalVersion.findMany({ where: { goal, revision: { gt: after } }, orderBy: { revision: "asc" }, take });
+}
+
+export function listPeople({ prisma }: Database, { take, after }: Slice<string>): Promise<Person[]> {
+  return prisma.person.findMany({ where: { id: { gt: after } }, orderBy: { id: "asc" }, take });
+}
+
+export type Seated = Member & { person?: Person; agent?: Agent; has_token: boolean };
+
+/** People first, then agents. The cursor is `<kind>:<id>`. */
+export async function listMembers({ prisma }: Database, goal: string, { take, after }: Slice<string>): Promise<Seated[]> {
+  const [kind, id] = after?.split(":") ?? [];
+  const beyond = after ? { OR: [{ kind, id: { gt: id } }, { kind: { lt: kind } }] } : {};
+  const members = asWritten<Member>(
+    await prisma.member.findMany({ where: { goal, ...beyond }, orderBy: [{ kind: "desc" }, { id: "asc" }], take }),
+  );
+  const ids = { in: members.map((member) => member.id) };
+  const [people, agents, tokens] = await Promise.all([
+    prisma.person.findMany({ where: { id: ids } }),
+    prisma.agent.findMany({ where: { id: ids } }),
+    prisma.credential.findMany({ where: { holder_kind: { in: ["person", "agent"] }, holder: ids, kind: "token" } }),
+  ]);
+  return members.map((member) => ({
+    ...member,
+    [member.kind]: (member.kind === "person" ? people : agents).find((row) => row.id === member.id),
+    has_token: tokens.some((token) => token.holder_kind === member.kind && token.holder === member.id),
+  }));
+}

@@ -1,0 +1,35 @@
+import type { Draft } from "../../kernel/draft.ts";
+import type { Charge, Limits } from "../../kernel/model.ts";
+import { isSpent } from "../../kernel/quota.ts";
+import { after } from "../../kernel/time.ts";
+import type { Sql } from "../sql.ts";
+
+type Metered = Pick<Draft, "goal" | "now">;
+
+/** When enough charges will have left the window for a turn to open. Null if one can now, or never will. */
+export async function returnsAt(
+  sql: Sql,
+  { goal, now }: Metered,
+  { limits, used }: { limits: Limits; used: Charge },
+  agent: string | null,
+): Promise<Date | null> {
+  if (!isSpent(limits, used) || [limits.slots, limits.usd, limits.tokens].includes(0)) return null;
+  const excess = (resource: keyof Charge) => (limits[resource] === null ? -1 : used[resource] - limits[resource]);
+  const [row] = await sql<{ began_at: Date }[]>`
+    select began_at from (
+      select began_at, count(*) over oldest as slots, sum(usd) over oldest as usd, sum(tokens) over oldest as tokens
+      from turn
+      where goal = ${goal.id} and began_at > ${after(now, -goal.quota.window_seconds)} ${agent ? sql`and agent = ${agent}` : sql``}
+      window oldest as (order by began_at, seq rows unbounded preceding)
+    ) freed
+    where slots > ${excess("slots")}::numeric and usd > ${excess("usd")}::numeric and tokens > ${excess("tokens")}::numeric
+    limit 1`;
+  return row ? after(row.began_at, goal.quota.window_seconds) : null;
+}
+
+/** When the oldest charge that still counts was made. */
+export async function oldestCharge(sql: Sql, { goal }: Metered): Promise<Date | null> {
+  const [row] = await sql<[{ at: Date | null }]>`
+    select min(began_at) as at from turn where goal = ${goal.id} and began_at > ${goal.window_from}`;
+  return row.at;
+}

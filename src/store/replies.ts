@@ -1,0 +1,31 @@
+/** Idempotency keys. The first reply is written in the transaction that earned it. */
+import { Refusal } from "../kernel/refusal.ts";
+import type { Sql } from "./sql.ts";
+import type { Statement } from "./write.ts";
+
+export const KEEP_REPLIES_HOURS = 48;
+
+export interface Keyed {
+  caller: string;
+  key: string;
+  requestHash: string;
+  /** Fields of the reply that must not be stored. */
+  secrets: readonly string[];
+  /** Set once a transaction has committed under this key. */
+  used: boolean;
+}
+
+export function rememberReply(sql: Sql, { caller, key, requestHash, secrets }: Keyed, reply: object): Statement {
+  const body = JSON.stringify({ ...reply, ...Object.fromEntries(secrets.map((field) => [field, null])) });
+  return sql`insert into reply (caller, key, request_hash, body, at) values (${caller}, ${key}, ${requestHash}, ${body}, loopgate_now())`;
+}
+
+export async function recallReply(sql: Sql, { caller, key, requestHash }: Keyed): Promise<object | null> {
+  const [row] = await sql<{ request_hash: string; body: string }[]>`
+    select request_hash, body from reply where caller = ${caller} and key = ${key}`;
+  if (!row) return null;
+  if (row.request_hash !== requestHash) {
+    throw new Refusal("idempotency_conflict", "Idempotency-Key: this key was used for a different call. Use a new key.");
+  }
+  return JSON.parse(row.body) as object;
+}

@@ -1,0 +1,19 @@
+import { KEEP_REPLIES_HOURS } from "./replies.ts";
+import type { Sql } from "./sql.ts";
+
+/** An hour's grace, so that old replies go in a batch now and then, and not one by one. */
+export async function hasExpiredRows(sql: Sql): Promise<boolean> {
+  const [row] = await sql<[{ found: boolean }]>`
+    select coalesce((select min(at) from reply) < clock.now - ${KEEP_REPLIES_HOURS + 1}::int * interval '1 hour', false)
+      or coalesce((select min(expires_at) from credential) < clock.now - interval '1 hour', false) as found
+    from (select loopgate_now() as now) clock`;
+  return row.found;
+}
+
+export async function deleteExpiredRows(sql: Sql): Promise<void> {
+  await sql`delete from credential where expires_at < (select loopgate_now())`;
+  await sql`
+    delete from reply where (caller, key) in (
+      select caller, key from reply
+      where at < (select loopgate_now()) - ${KEEP_REPLIES_HOURS}::int * interval '1 hour' order by at limit 10000)`;
+}

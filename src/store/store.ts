@@ -1,0 +1,85 @@
+import { draftOf, type Rule } from "../kernel/apply.ts";
+import type { Draft, Facts } from "../kernel/draft.ts";
+import { SERVICE } from "../kernel/model.ts";
+import { type Access, loadFacts, unrestricted } from "./access.ts";
+import type { Database } from "./database/open.ts";
+import { type Load, nothing } from "./facts/load.ts";
+import { newId } from "./ids.ts";
+import { type Keyed, rememberReply } from "./replies.ts";
+import { type Decided, type Effects, openTransaction, type Reaction, type Tx } from "./transaction.ts";
+
+/** The state, as one caller may see and change it. */
+export interface Store {
+  /** One transaction. In an operation, what `body` returns must be the reply: it is what a retry gets. */
+  change<Reply extends object | void>(body: (tx: Tx) => Promise<Reply>): Promise<Reply>;
+  /** A transaction with one decision in it. */
+  decide<Result, Reply extends object>(
+    goal: string,
+    load: Load,
+    rule: Rule<Result>,
+    present: (decided: Decided<Result>, tx: Tx) => Reply | Promise<Reply>,
+  ): Promise<Reply>;
+  /** Checks the caller's right to the goal, and reads it as it stands now, without a lock. */
+  look(goal: string, load?: Load): Promise<Draft>;
+}
+
+export interface Backend {
+  database: Database;
+  reactions: readonly Reaction[];
+  committed(effects: Effects): void;
+}
+
+export function storeFor(backend: Backend, access: Access, keyed?: Keyed): Store {
+  const { database } = backend;
+
+  async function change<Reply extends object | void>(body: (tx: Tx) => Promise<Reply>): Promise<Reply> {
+    const sql = await database.sql.reserve();
+    try {
+      const { tx, effects, end } = openTransaction(sql, access, backend.reactions);
+      const reply = await body(tx).catch(async (error: unknown) => {
+        throw (await end("rollback")) ?? error;
+      });
+      if (keyed && effects.changed) tx.write(rememberReply(sql, keyed, reply ?? {}));
+      const failure = await end("commit");
+      if (failure) throw failure;
+      if (keyed && effects.changed) keyed.used = true;
+      backend.committed(effects);
+      return reply;
+    } finally {
+      sql.release();
+    }
+  }
+
+  /** Several queries must see one moment, or advice could rest on a state that never was. */
+  async function snapshot(goal: string, load: Load): Promise<Facts | null> {
+    const { actor } = access;
+    if (load === nothing) return loadFacts({ sql: database.sql, goal, actor }, load, access);
+    const sql = await database.sql.reserve();
+    try {
+      const begun = sql`begin isolation level repeatable read read only`.execute();
+      const [, facts] = await Promise.allSettled([begun, loadFacts({ sql, goal, actor }, load, access)]);
+      await sql`rollback`;
+      if (facts.status === "rejected") throw facts.reason;
+      return facts.value;
+    } finally {
+      sql.release();
+    }
+  }
+
+  return {
+    change,
+    decide: (goal, load, rule, present) => change(async (tx) => present(await tx.decide(goal, load, rule), tx)),
+    async look(goal, load = nothing) {
+      for (;;) {
+        const facts = await snapshot(goal, load);
+        if (facts) return draftOf(facts, newId);
+        await recordOverdue(backend, goal);
+      }
+    },
+  };
+}
+
+/** Records the leases and gates that the clock has ended. Any decision does that first, so an empty one will do. */
+export async function recordOverdue(backend: Backend, goal: string): Promise<void> {
+  await storeFor(backend, unrestricted(SERVICE)).change((tx) => tx.decide(goal, nothing, () => {}));
+}

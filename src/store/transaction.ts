@@ -1,0 +1,126 @@
+import type postgres from "postgres";
+import { apply, type Rule } from "../kernel/apply.ts";
+import type { Draft, Facts } from "../kernel/draft.ts";
+import { type Actor, SERVICE } from "../kernel/model.ts";
+import { catchUp } from "../kernel/overdue.ts";
+import type { Event, EventType } from "../kernel/records.ts";
+import { type Access, loadFacts } from "./access.ts";
+import { overdueFacts } from "./facts/commands.ts";
+import { lockGoal } from "./facts/goal.ts";
+import type { Load } from "./facts/load.ts";
+import { newId } from "./ids.ts";
+import { type Following, followStatement, type Raised, raiseStatement, topicsOf } from "./projections.ts";
+import { type Statement, statementsFor } from "./write.ts";
+
+export interface Decided<Result> {
+  result: Result;
+  /** The goal, and all that was loaded, as the rule left it. */
+  state: Draft;
+}
+
+/** One database transaction. Inside it, use `tx.sql` and never the pool or Prisma. */
+export interface Tx {
+  readonly sql: postgres.ReservedSql;
+  /** Load, decide, write, as the caller. The goal stays locked until the transaction ends. */
+  decide<Result>(goal: string, load: Load, rule: Rule<Result>): Promise<Decided<Result>>;
+  /** The same on the service's own authority, with `actor` named in the history. */
+  decideAs<Result>(actor: Actor, goal: string, load: Load, rule: Rule<Result>): Promise<Decided<Result>>;
+  /** Sends a statement without waiting for it, and marks the call as one that changed state. A failure fails the commit. */
+  write(statement: Statement): void;
+  /** Starts a projection, or raises it and takes the new topics if it exists. Locks its goal. */
+  follow(projection: Following): void;
+}
+
+/** Runs in the transaction of the event that it follows, so the two are stored together or not at all. */
+export interface Reaction {
+  on: readonly EventType[];
+  /** Spares the hot path a query when there can be nothing to do. */
+  when?(event: Event, state: Draft): boolean;
+  run(tx: Tx, event: Event, state: Draft): Promise<unknown>;
+}
+
+/** What a transaction did, for the hints that follow its commit. */
+export interface Effects {
+  changed: boolean;
+  events: Event[];
+  raised: Raised[];
+}
+
+export function openTransaction(sql: postgres.ReservedSql, access: Access, reactions: readonly Reaction[]) {
+  const effects: Effects = { changed: false, events: [], raised: [] };
+  const sent: Promise<unknown>[] = [];
+  const locked = new Set<string>();
+  let failure: unknown;
+
+  /** Statements run in the order sent, so nobody need wait for one until its result or the commit matters. */
+  function send(statement: Promise<unknown>): void {
+    sent.push(statement.catch((error: unknown) => void (failure ??= error)));
+  }
+
+  function lock(goal: string): void {
+    if (!locked.has(goal)) send(lockGoal({ sql, goal, actor: access.actor }).execute());
+    locked.add(goal);
+  }
+
+  async function run<Result>(facts: Facts, rule: Rule<Result>): Promise<Decided<Result>> {
+    const { result, state, changes } = apply(facts, newId, rule);
+    const events = changes.records.event;
+    const statements = statementsFor(sql, facts.goal.id, changes);
+    if (events.length > 0) statements.push(raiseStatement(sql, facts.goal.id, topicsOf(events)));
+    if (statements.length > 0) {
+      send(sql.batch(statements).then((results) => events.length > 0 && keep(results.at(-1))));
+    }
+    for (const event of events) effects.events.push(event);
+    for (const event of events) {
+      for (const reaction of reactions) {
+        if (reaction.on.includes(event.type) && (reaction.when?.(event, state) ?? true)) await reaction.run(tx, event, state);
+      }
+    }
+    return { result, state };
+  }
+
+  function keep(rows: readonly postgres.Row[] = []): void {
+    for (const row of rows) effects.raised.push(row as Raised);
+  }
+
+  async function decide<Result>(as: Access | "inside", actor: Actor, goal: string, load: Load, rule: Rule<Result>) {
+    lock(goal);
+    for (;;) {
+      const facts = await loadFacts({ sql, goal, actor }, load, as);
+      if (facts) {
+        const decided = await run(facts, rule);
+        effects.changed ||= decided.state.records.event.length > 0;
+        return decided;
+      }
+      // What the clock decided is not the caller's doing, so it does not use up an idempotency key.
+      const { changed } = effects;
+      const overdue = await loadFacts({ sql, goal, actor: SERVICE }, overdueFacts, "inside", true);
+      if (overdue) await run(overdue, catchUp);
+      effects.changed = changed;
+    }
+  }
+
+  const tx: Tx = {
+    sql,
+    decide: (goal, load, rule) => decide(access, access.actor, goal, load, rule),
+    decideAs: (actor, goal, load, rule) => decide("inside", actor, goal, load, rule),
+    write(statement) {
+      effects.changed = true;
+      send(statement.execute());
+    },
+    follow(projection) {
+      lock(projection.goal);
+      send(followStatement(sql, projection).execute().then(keep));
+    },
+  };
+
+  /** Resolves with the first statement's failure, which says more than the "transaction is aborted" that follow it. */
+  async function end(how: "commit" | "rollback"): Promise<unknown> {
+    send((how === "commit" ? sql`commit` : sql`rollback`).execute());
+    await Promise.all(sent);
+    return failure;
+  }
+
+  send(sql`begin`.execute());
+  return { tx, effects, end };
+}
