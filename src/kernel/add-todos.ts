@@ -44,7 +44,11 @@ export function dependencyState(draft: Draft, ids: readonly string[]) {
  * Adds todos in order. A key that exists returns its todo, unchanged.
  * An entry may name an earlier entry by its key, but never a later one, so a batch cannot hold a cycle.
  */
-export function addTodos(draft: Draft, entries: readonly NewTodo[], origin?: Origin): { todo: Todo; created: boolean }[] {
+export function addTodos(
+  draft: Draft,
+  entries: readonly NewTodo[],
+  origin?: Origin,
+): { todo: Todo; created: boolean }[] {
   const byKey = new Map([...draft.todos.values()].flatMap((todo) => (todo.key ? [[todo.key, todo] as const] : [])));
   const resolve = (name: string) => (draft.todos.get(name) ?? byKey.get(name) ?? todoIn(draft, name)).id;
   const turn = ownTurn(draft);

@@ -24,15 +24,23 @@ export function chosenOption(gate: Gate, { option, comment }: Choice): Option {
 }
 
 /** The right to answer is checked when the answer comes, not when the question was asked. */
-export function mayAnswer(goal: Pick<Goal, "owners" | "approvers">, gate: Pick<Gate, "approvers">, person: string): boolean {
+export function mayAnswer(
+  goal: Pick<Goal, "owners" | "approvers">,
+  gate: Pick<Gate, "approvers">,
+  person: string,
+): boolean {
   return goal.owners.includes(person) || (gate.approvers.includes(person) && goal.approvers.includes(person));
 }
 
 function requireOpen(gate: Gate): void {
   if (gate.answer) {
-    throw new Refusal("already_answered", `${gate.answer.by} has already answered "${gate.answer.option}". The first answer stands.`);
+    throw new Refusal(
+      "already_answered",
+      `${gate.answer.by} has already answered "${gate.answer.option}". The first answer stands.`,
+    );
   }
-  if (gate.status !== "open") throw new Refusal("gate_closed", `This gate is ${gate.status}. Ask again if it still matters.`);
+  if (gate.status !== "open")
+    throw new Refusal("gate_closed", `This gate is ${gate.status}. Ask again if it still matters.`);
 }
 
 export function answerGate(draft: Draft, gate: Gate, choice: Choice): void {
@@ -46,7 +54,14 @@ export function answerGate(draft: Draft, gate: Gate, choice: Choice): void {
     throw new Refusal("already_answered", "Your vote is counted. The gate waits for the other approvers.");
   }
 
-  const answer: Answer = { option, effect, by: actor.id, via: actor.via, comment: choice.comment ?? null, at: draft.now.toISOString() };
+  const answer: Answer = {
+    option,
+    effect,
+    by: actor.id,
+    via: actor.via,
+    comment: choice.comment ?? null,
+    at: draft.now.toISOString(),
+  };
   gate.votes = [...gate.votes.filter((vote) => vote.by !== actor.id), answer];
   const agreed = gate.votes.filter((vote) => vote.option === option && mayAnswer(goal, gate, vote.by));
   if (effect === "approve" && agreed.length < gate.needed) {
@@ -100,7 +115,10 @@ export function withdrawGate(draft: Draft, gate: Gate): void {
   // The vote that answered a gate is not a reason to refuse: "already answered" says more.
   const voted = gate.status === "open" && gate.votes.length > 0;
   if (draft.facts.role !== "owner" && (!askedAlone || voted)) {
-    throw new Refusal("forbidden", "You may withdraw only a gate that you alone asked and nobody has voted on. Ask an owner.");
+    throw new Refusal(
+      "forbidden",
+      "You may withdraw only a gate that you alone asked and nobody has voted on. Ask an owner.",
+    );
   }
   requireOpen(gate);
   dropGate(draft, gate, "withdrawn");

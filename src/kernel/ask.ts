@@ -39,7 +39,17 @@ export function questionOf(ask: Ask, heldTodo: string | undefined): Question {
   const todo = ask.todo ?? (wantsTodo ? heldTodo : null) ?? null;
   const { question, context, recommend, action, subject, cause } = ask;
   const blocks = ask.blocks ?? (todo ? "todo" : "nothing");
-  return { question, context, recommend, action, subject, cause, todo, blocks, options: ask.options ?? DEFAULT_OPTIONS };
+  return {
+    question,
+    context,
+    recommend,
+    action,
+    subject,
+    cause,
+    todo,
+    blocks,
+    options: ask.options ?? DEFAULT_OPTIONS,
+  };
 }
 
 /** The asker may narrow who answers, but only among those whom the owners chose. */
@@ -47,11 +57,17 @@ function approversFor(goal: Goal, ask: Ask): { approvers: readonly string[]; nee
   const approvers = ask.approvers?.length ? ask.approvers : goal.owners;
   const outsider = approvers.find((person) => !goal.owners.includes(person) && !goal.approvers.includes(person));
   if (outsider) {
-    throw new Refusal("forbidden", `approvers: ${outsider} is neither an owner nor one of the goal's approvers. Leave them out.`);
+    throw new Refusal(
+      "forbidden",
+      `approvers: ${outsider} is neither an owner nor one of the goal's approvers. Leave them out.`,
+    );
   }
   const [needed, able] = [ask.needed ?? 1, new Set([...approvers, ...goal.owners]).size];
   if (needed > able) {
-    throw new Refusal("invalid_input", `needed: only ${able} may answer, so ${needed} can never agree. Lower it, or name more approvers.`);
+    throw new Refusal(
+      "invalid_input",
+      `needed: only ${able} may answer, so ${needed} can never agree. Lower it, or name more approvers.`,
+    );
   }
   return { approvers, needed };
 }
@@ -65,7 +81,8 @@ function stillStands(draft: Draft, gate: Gate): boolean {
 
 function join(draft: Draft, gate: Gate): void {
   const { kind, id } = draft.actor;
-  const known = kind === "agent" ? gate.agents.includes(id) : gate.shared || (gate.asked_by_kind === kind && gate.asked_by === id);
+  const known =
+    kind === "agent" ? gate.agents.includes(id) : gate.shared || (gate.asked_by_kind === kind && gate.asked_by === id);
   if (known || gate.status !== "open") return;
   if (kind === "agent") gate.agents = [...gate.agents, id];
   gate.shared = true;
@@ -76,7 +93,10 @@ export function askGate(draft: Draft, ask: Ask): { gate: Gate; joined: boolean }
   const { goal, actor } = draft;
   const question = questionOf(ask, ownTurn(draft)?.todo);
   if (question.blocks === "todo" && !question.todo) {
-    throw new Refusal("invalid_input", 'todo: a gate that blocks a todo must name one. Pass todo, or blocks: "nothing".');
+    throw new Refusal(
+      "invalid_input",
+      'todo: a gate that blocks a todo must name one. Pass todo, or blocks: "nothing".',
+    );
   }
   const answerers = approversFor(goal, ask);
   requireNotClosed(goal);
@@ -93,7 +113,10 @@ export function askGate(draft: Draft, ask: Ask): { gate: Gate; joined: boolean }
     return { gate: existing, joined: true };
   }
   if ((draft.facts.own_gates ?? 0) >= MAX_OPEN_GATES_PER_AGENT) {
-    throw new Refusal("limit_reached", `You have ${MAX_OPEN_GATES_PER_AGENT} open gates. Wait for answers, or withdraw some.`);
+    throw new Refusal(
+      "limit_reached",
+      `You have ${MAX_OPEN_GATES_PER_AGENT} open gates. Wait for answers, or withdraw some.`,
+    );
   }
   const deadline_at = ask.deadline_seconds ? after(draft.now, ask.deadline_seconds) : null;
   return { gate: openGate(draft, { ...question, ...answerers, deadline_at }, actor), joined: false };

@@ -1,4 +1,13 @@
-import { decide, latestTurn, mayRun, ownTurn, refusalFor, requireWorkAllowed, turnKind, type Verdict } from "./decision.ts";
+import {
+  decide,
+  latestTurn,
+  mayRun,
+  ownTurn,
+  refusalFor,
+  requireWorkAllowed,
+  turnKind,
+  type Verdict,
+} from "./decision.ts";
 import { announce, type Draft, todoIn } from "./draft.ts";
 import { extendLease, type Hold, turnId } from "./lease.ts";
 import type { Todo, Turn } from "./model.ts";
@@ -33,14 +42,18 @@ export function requireFreeScope(draft: Draft, todo: Todo): void {
   const overlaps = (theirs: string) => ours.some((path) => path.startsWith(theirs) || theirs.startsWith(path));
   const rival = draft.facts.held?.find((held) => held.id !== todo.id && held.paths.some(overlaps));
   if (rival) {
-    throw new Refusal("scope_conflict", `The write scope overlaps that of ${rival.id}, which is held. Wait for that turn to end.`);
+    throw new Refusal(
+      "scope_conflict",
+      `The write scope overlaps that of ${rival.id}, which is held. Wait for that turn to end.`,
+    );
   }
 }
 
 function requireAble(draft: Draft, todo: Todo): void {
   const { facts, actor, now } = draft;
   const reserved = todo.reserved_until !== null && todo.reserved_until > now;
-  const needs = reserved && todo.reserved_capability ? [...todo.capabilities, todo.reserved_capability] : todo.capabilities;
+  const needs =
+    reserved && todo.reserved_capability ? [...todo.capabilities, todo.reserved_capability] : todo.capabilities;
   const lacking = needs.find((capability) => !facts.capabilities.includes(capability));
   if (lacking) {
     throw new Refusal("missing_capability", `${todo.id} needs the capability "${lacking}". Leave it to a peer.`);
@@ -86,6 +99,13 @@ export function claimTodo(draft: Draft, todo: Todo, claim: Claim): Hold {
 export function claimNext(draft: Draft, claim: Claim): { verdict: Verdict; hold: Hold | null } {
   const verdict = decide(draft);
   return { verdict, hold: mayRun(verdict) ? takeTurn(draft, verdict.todo, claim) : null };
+}
+
+/** The same decision, with its "no" as a refusal. */
+export function claimNextOrRefuse(draft: Draft, claim: Claim): Hold {
+  const verdict = decide(draft);
+  if (!mayRun(verdict)) throw refusalFor(verdict.reason, verdict.gate);
+  return takeTurn(draft, verdict.todo, claim);
 }
 
 function takeTurn(draft: Draft, todo: Todo, claim: Claim): Hold {

@@ -87,7 +87,9 @@ export function decide(draft: Draft): Verdict {
   if (own) {
     const todo = todoIn(draft, own.todo);
     const [gate] = todo.gates;
-    return gate ? { decision: "ask", reason: "gate_open", todo, gate } : { decision: "deliver", reason: "own_lease", todo };
+    return gate
+      ? { decision: "ask", reason: "gate_open", todo, gate }
+      : { decision: "deliver", reason: "own_lease", todo };
   }
   if (facts.next) {
     const todo = todoIn(draft, facts.next);

@@ -19,7 +19,14 @@ export interface Claimed {
 
 function withDefaults({ summary, kind, url, ref, revision, passed, metrics }: Claimed) {
   const subject = { ref: ref ?? null, revision: revision ?? null };
-  return { summary, kind: kind ?? "note", url: url ?? null, ...subject, passed: passed ?? true, metrics: metrics ?? null };
+  return {
+    summary,
+    kind: kind ?? "note",
+    url: url ?? null,
+    ...subject,
+    passed: passed ?? true,
+    metrics: metrics ?? null,
+  };
 }
 
 export function fingerprintOf(claimed: Claimed): string {
@@ -47,7 +54,10 @@ export function addEvidence(draft: Draft, todo: Todo, turn: Turn | null, claimed
 
   if (turn) {
     if (++turn.evidence_count > MAX_EVIDENCE_PER_TURN) {
-      throw new Refusal("limit_reached", `A turn may add ${MAX_EVIDENCE_PER_TURN} pieces of evidence. Finish this one.`);
+      throw new Refusal(
+        "limit_reached",
+        `A turn may add ${MAX_EVIDENCE_PER_TURN} pieces of evidence. Finish this one.`,
+      );
     }
     // A monitor looks for a change from last time; other work, for something never seen.
     const earlier = turn.kind === "monitor" ? [previous?.fingerprint] : (draft.facts.fingerprints ?? []);
@@ -74,7 +84,10 @@ export function missingProof(draft: Draft, todo: Todo): Refusal | null {
 
   const failure = fresh.find((proof) => !proof.passed);
   if (failure) {
-    return new Refusal("evidence_required", `The latest "${failure.kind}" evidence failed. Add one that passes${hint}.`);
+    return new Refusal(
+      "evidence_required",
+      `The latest "${failure.kind}" evidence failed. Add one that passes${hint}.`,
+    );
   }
   const absent = todo.requires.find((kind) => !latest.some((proof) => proof.kind === kind));
   if (absent || latest.length === 0) {
@@ -90,7 +103,9 @@ export function missingProof(draft: Draft, todo: Todo): Refusal | null {
 }
 
 function latestMetric(proofs: readonly Proof[], metric: string): number | undefined {
-  return proofs.findLast(({ passed, metrics }) => passed && metrics && Object.hasOwn(metrics, metric))?.metrics?.[metric];
+  return proofs.findLast(({ passed, metrics }) => passed && metrics && Object.hasOwn(metrics, metric))?.metrics?.[
+    metric
+  ];
 }
 
 function shortfall(draft: Draft, todo: Todo, fresh: readonly Proof[]): Refusal | null {

@@ -77,12 +77,17 @@ export function release(draft: Draft, hold: Hold, reason?: "rate_limited" | null
 /** Records a turn's cost, even after its lease is lost, and ends the turn if it is still open. */
 export function spend(draft: Draft, id: string | null | undefined, cost: Cost): void {
   const turn = id ? turnIn(draft, id) : latestTurn(draft);
-  if (!turn) throw new Refusal("no_turn", "You have had no turn in this goal. Claim a todo first; that takes the slot.");
+  if (!turn)
+    throw new Refusal("no_turn", "You have had no turn in this goal. Claim a todo first; that takes the slot.");
   const superseded = id && id !== turnId(turn) && turn.ended_at === null;
   if (turn.agent !== draft.actor.id || superseded) throw leaseLost(turn.todo);
 
   if (turn.ended_at === null) {
-    report(draft, { turn, todo: todoIn(draft, turn.todo) }, { usd: cost.usd, tokens: cost.tokens, outcome: "continue" });
+    report(
+      draft,
+      { turn, todo: todoIn(draft, turn.todo) },
+      { usd: cost.usd, tokens: cost.tokens, outcome: "continue" },
+    );
   } else if (reportCost(draft, turn, cost)) {
     announce(draft, "turn.charged", { todo: turn.todo, data: { turn: turnId(turn) } });
   }

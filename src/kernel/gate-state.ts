@@ -7,12 +7,24 @@ import { sight } from "./refs.ts";
 import { earliest } from "./time.ts";
 
 export type Question = Pick<Gate, "question" | "options" | "todo" | "blocks"> &
-  Partial<Pick<Gate, "kind" | "cause" | "context" | "recommend" | "approvers" | "needed" | "action" | "subject" | "deadline_at">>;
+  Partial<
+    Pick<
+      Gate,
+      "kind" | "cause" | "context" | "recommend" | "approvers" | "needed" | "action" | "subject" | "deadline_at"
+    >
+  >;
 
 /** Two questions with one fingerprint are the same question. */
 export function questionFingerprint({ todo, blocks, action, subject, options, question }: Question): string {
   const choices = options.map(({ id, label, effect }) => [id, gist(label), effect]);
-  return fingerprint([todo, blocks, action ?? null, subject ? [subject.ref, subject.revision] : null, choices, gist(question)]);
+  return fingerprint([
+    todo,
+    blocks,
+    action ?? null,
+    subject ? [subject.ref, subject.revision] : null,
+    choices,
+    gist(question),
+  ]);
 }
 
 export function openGate(draft: Draft, asked: Question, asker: Actor): Gate {

@@ -35,7 +35,8 @@ const PLAN = {
   },
   zh: {
     title: "把目标拆分为待办",
-    description: "阅读目标和范围，添加实现目标所需的待办：每项一两轮即可完成，并写明依赖和完成所需的证据。然后以计划摘要作为证据，完成本待办。",
+    description:
+      "阅读目标和范围，添加实现目标所需的待办：每项一两轮即可完成，并写明依赖和完成所需的证据。然后以计划摘要作为证据，完成本待办。",
   },
 };
 
@@ -106,7 +107,13 @@ function keepVersion(draft: Draft, fields: string[]): void {
   const { goal } = draft;
   const revision = ++goal.revision;
   const stamp = announce(draft, revision === 1 ? "goal.created" : "goal.revised", { data: { revision, fields } });
-  draft.records.goal_version.push({ ...stamp, revision, objective: goal.objective, scope: goal.scope, by: draft.actor.id });
+  draft.records.goal_version.push({
+    ...stamp,
+    revision,
+    objective: goal.objective,
+    scope: goal.scope,
+    by: draft.actor.id,
+  });
 }
 
 /** Whoever the goal names must be able to see it. An owner who is no longer named stays as a member. */

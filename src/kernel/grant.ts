@@ -7,14 +7,20 @@ import { Refusal } from "./refusal.ts";
 function requireGranted(gate: Gate): Subject {
   if (gate.status === "open") throw refusalFor("gate_open", gate.id);
   if (gate.answer?.effect !== "approve" || !gate.subject || gate.grant_revoked_at) {
-    throw new Refusal("not_granted", `${gate.id} grants nothing. Ask a gate with the action and its subject, and wait for approval.`);
+    throw new Refusal(
+      "not_granted",
+      `${gate.id} grants nothing. Ask a gate with the action and its subject, and wait for approval.`,
+    );
   }
   return gate.subject;
 }
 
 function requireUnused(gate: Gate): void {
   if (gate.grant_used_at) {
-    throw new Refusal("grant_used", `${gate.grant_used_by} has used this grant already. A second action needs a new gate.`);
+    throw new Refusal(
+      "grant_used",
+      `${gate.grant_used_by} has used this grant already. A second action needs a new gate.`,
+    );
   }
 }
 

@@ -13,7 +13,9 @@ export function isOverdue({ leases_due_at, gates_due_at }: Goal, now: Date): boo
 /** Needs every held todo and every open gate with a deadline. Ends what is over, in the order in which it ended. */
 export function catchUp(draft: Draft): void {
   const { goal, now } = draft;
-  const leases = [...draft.todos.values()].flatMap((todo) => (todo.lease_expires_at ? { todo, at: todo.lease_expires_at } : []));
+  const leases = [...draft.todos.values()].flatMap((todo) =>
+    todo.lease_expires_at ? { todo, at: todo.lease_expires_at } : [],
+  );
   const gates = [...draft.gates.values()].flatMap((gate) =>
     gate.status === "open" && gate.deadline_at ? { gate, at: gate.deadline_at } : [],
   );
@@ -28,7 +30,8 @@ export function catchUp(draft: Draft): void {
     }
   }
 
-  const next = (items: { at: Date }[]) => items.reduce<Date | null>((first, { at }) => (at > now ? earliest(first, at) : first), null);
+  const next = (items: { at: Date }[]) =>
+    items.reduce<Date | null>((first, { at }) => (at > now ? earliest(first, at) : first), null);
   goal.leases_due_at = next(leases);
   goal.gates_due_at = next(gates);
 }

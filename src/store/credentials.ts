@@ -28,9 +28,12 @@ export function revokeCredentials(sql: Sql, holder: Who): Statement {
   return sql`delete from credential where holder_kind = ${holder.kind} and holder = ${holder.id}`;
 }
 
-export async function credentialHolder(sql: Sql, kind: CredentialKind, secret: string): Promise<Who | undefined> {
-  const [holder] = await sql<Who[]>`
-    select holder_kind as kind, holder as id from credential
+/** `unseen` is true for an agent whose last visit was not noted within a minute. */
+export async function credentialHolder(sql: Sql, kind: CredentialKind, secret: string) {
+  const [holder] = await sql<(Who & { unseen: boolean })[]>`
+    select holder_kind as kind, holder as id,
+      coalesce((select last_seen_at from agent where id = holder) < loopgate_now() - interval '1 minute', true) as unseen
+    from credential
     where hash = ${hashSecret(secret)} and kind = ${kind} and (expires_at is null or expires_at > loopgate_now())`;
   return holder;
 }

@@ -18,15 +18,23 @@ export async function insertPerson(sql: Sql, person: Omit<Person, "created_at">)
 }
 
 /** Says which of a person's unique fields someone else has. */
-export async function personConflict(sql: Sql, person: Omit<Person, "created_at" | "name">, isNew: boolean): Promise<Refusal | null> {
+export async function personConflict(
+  sql: Sql,
+  person: Omit<Person, "created_at" | "name">,
+  isNew: boolean,
+): Promise<Refusal | null> {
   const { id, slack_user_id, lark_open_id } = person;
   const [other] = await sql<Person[]>`
     select * from person
     where (id = ${id} or slack_user_id = ${slack_user_id} or lark_open_id = ${lark_open_id}) and (${isNew}::bool or id <> ${id})
     order by id = ${id} desc limit 1`;
   if (!other) return null;
-  const field = other.id === id ? "id" : slack_user_id && other.slack_user_id === slack_user_id ? "slack_user_id" : "lark_open_id";
-  return new Refusal("already_exists", `${field}: the person "${other.id}" has it already. Use that person, or another value.`);
+  const field =
+    other.id === id ? "id" : slack_user_id && other.slack_user_id === slack_user_id ? "slack_user_id" : "lark_open_id";
+  return new Refusal(
+    "already_exists",
+    `${field}: the person "${other.id}" has it already. Use that person, or another value.`,
+  );
 }
 
 export async function lockPerson(sql: Sql, id: string): Promise<Person> {
@@ -46,7 +54,10 @@ export async function insertAgent(sql: Sql, agent: Omit<Agent, "created_at" | "l
     values (${id}, ${capabilities}, ${registrar}, ${wake_url}, ${wake_secret}, loopgate_now())
     on conflict do nothing returning *`;
   if (!row) {
-    throw new Refusal("already_exists", `id: there is an agent "${id}" already. Choose another id, or add that one with member.set.`);
+    throw new Refusal(
+      "already_exists",
+      `id: there is an agent "${id}" already. Choose another id, or add that one with member.set.`,
+    );
   }
   return row;
 }

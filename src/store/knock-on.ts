@@ -27,7 +27,15 @@ export const knockOn: readonly Reaction[] = [
     },
   },
   {
-    on: ["member.removed", "member.updated", "turn.finished", "lease.expired", "lease.revoked", "gate.answered", "gate.withdrawn"],
+    on: [
+      "member.removed",
+      "member.updated",
+      "turn.finished",
+      "lease.expired",
+      "lease.revoked",
+      "gate.answered",
+      "gate.withdrawn",
+    ],
     // A reviewer may have gone while the todo was held or gated, so look again whenever one is free for review.
     when: ({ type, todo }, state) =>
       type.startsWith("member.") ? state.goal.counts.review > 0 : state.todos.get(todo ?? "")?.status === "review",

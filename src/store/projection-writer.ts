@@ -19,11 +19,16 @@ export async function projectionsDue(sql: Sql, kinds: readonly string[]): Promis
   return rows.map(({ id }) => id);
 }
 
-export async function beginWriting(sql: Sql, { id, writer }: Writing): Promise<(Projection & { now: Date }) | undefined> {
+export async function beginWriting(
+  sql: Sql,
+  { id, writer }: Writing,
+  kinds: readonly string[],
+): Promise<(Projection & { now: Date }) | undefined> {
   const [row] = await sql<(Projection & { now: Date })[]>`
     update projection
     set writer = ${writer}, writer_until = clock_timestamp() + ${WRITER_SECONDS}::int * interval '1 second', attempts = attempts + 1
-    where id = ${id} and due_at <= loopgate_now() and (writer_until is null or writer_until < clock_timestamp())
+    where id = ${id} and kind = any(${kinds}::text[]) and due_at <= loopgate_now()
+      and (writer_until is null or writer_until < clock_timestamp())
     returning *, loopgate_now() as now`;
   return row;
 }

@@ -13,7 +13,7 @@ export interface Projection {
   goal: string;
   /** Names the projector that draws it. */
   kind: string;
-  /** What it shows, such as a gate's id. A row with a gate as subject and a platform is one of that gate's `deliveries`. */
+  /** What it shows, such as a gate's id. */
   subject: string | null;
   platform: string | null;
   channel: string | null;
@@ -67,7 +67,18 @@ export function raiseStatement(sql: Sql, goal: string, topics: readonly string[]
 
 /** On a row that exists this also ends its backoff, as whoever asks again has probably mended something. */
 export function followStatement(sql: Sql, following: Following): Statement {
-  const { id, goal, kind, topics, subject = null, platform = null, channel = null, priority = 5, state = {}, at = null } = following;
+  const {
+    id,
+    goal,
+    kind,
+    topics,
+    subject = null,
+    platform = null,
+    channel = null,
+    priority = 5,
+    state = {},
+    at = null,
+  } = following;
   return sql`
     insert into projection (id, goal, kind, subject, platform, channel, topics, priority, wanted, delivered, status, attempts, state, due_at)
     values (${id}, ${goal}, ${kind}, ${subject}, ${platform}, ${channel}, ${topics}, ${priority}, 1, 0, 'pending', 0,
@@ -79,4 +90,9 @@ export function followStatement(sql: Sql, following: Following): Statement {
 
 export function dropProjection(sql: Sql, id: string): Statement {
   return sql`delete from projection where id = ${id}`;
+}
+
+/** Deletes it unless it was raised, or followed again, while it was being drawn. */
+export async function dropDrawnProjection(sql: Sql, { id, wanted }: Projection): Promise<boolean> {
+  return (await sql`delete from projection where id = ${id} and wanted = ${wanted}`).count > 0;
 }

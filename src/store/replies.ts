@@ -25,7 +25,10 @@ export async function recallReply(sql: Sql, { caller, key, requestHash }: Keyed)
     select request_hash, body from reply where caller = ${caller} and key = ${key}`;
   if (!row) return null;
   if (row.request_hash !== requestHash) {
-    throw new Refusal("idempotency_conflict", "Idempotency-Key: this key was used for a different call. Use a new key.");
+    throw new Refusal(
+      "idempotency_conflict",
+      "Idempotency-Key: this key was used for a different call. Use a new key.",
+    );
   }
   return JSON.parse(row.body) as object;
 }

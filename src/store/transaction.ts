@@ -73,7 +73,8 @@ export function openTransaction(sql: postgres.ReservedSql, access: Access, react
     for (const event of events) effects.events.push(event);
     for (const event of events) {
       for (const reaction of reactions) {
-        if (reaction.on.includes(event.type) && (reaction.when?.(event, state) ?? true)) await reaction.run(tx, event, state);
+        if (reaction.on.includes(event.type) && (reaction.when?.(event, state) ?? true))
+          await reaction.run(tx, event, state);
       }
     }
     return { result, state };

@@ -9,7 +9,7 @@ import { gates, gatesWithDeadlines, latestGateLike, openGates, ownGateCount } fr
 import { usageWithin } from "./goal.ts";
 import { andThen, type Load, together } from "./load.ts";
 import { existing, member, personMembers } from "./members.ts";
-import { idleFacts, nextTodo } from "./next-todo.ts";
+import { firstReadyTodo, idleFacts, nextTodo } from "./next-todo.ts";
 import { evidenceFacts, subjects } from "./refs.ts";
 import { withSurroundings, withTodos } from "./surroundings.ts";
 import { cycleThrough, heldScopes, heldTodos, ownTodoCount, todos, todosWithKeys } from "./todos.ts";
@@ -43,7 +43,12 @@ export function addFacts(entries: readonly NewTodo[]): Load {
     for (const name of todosNamedBy(entry)) if (!keys.has(name)) named.add(name);
     if (entry.key) keys.add(entry.key);
   }
-  return together(todos([...named]), todosWithKeys([...keys]), ownTodoCount(entries.length), entries.length > 0 && latestTurn);
+  return together(
+    todos([...named]),
+    todosWithKeys([...keys]),
+    ownTodoCount(entries.length),
+    entries.length > 0 && latestTurn,
+  );
 }
 
 export function editFacts(todo: string, patch: TodoPatch): Load {
@@ -88,3 +93,9 @@ export function configureFacts({ owners = [], approvers = [], escalate_to = [], 
 export const closeFacts: Load = withSurroundings(openGates);
 
 export const overdueFacts: Load = withSurroundings(together(heldTodos, gatesWithDeadlines));
+
+/** An agent asks whether it may go on; a person, whether any agent could. */
+export const packetFacts: Load = (scope) =>
+  scope.actor.kind === "agent"
+    ? decisionFacts(scope)
+    : andThen(firstReadyTodo, ({ next }) => !next && idleFacts)(scope);

@@ -37,7 +37,10 @@ export async function goalFacts(scope: Scope): Promise<(Omit<Facts, "role"> & { 
   if (!row) return null;
 
   const { now, role, share_limits, capabilities, aged_slots, aged_usd, aged_tokens, ...goal } = row;
-  const share = share_limits && { limits: share_limits, used: await agentUsage(scope, after(now, -goal.quota.window_seconds)) };
+  const share = share_limits && {
+    limits: share_limits,
+    used: await agentUsage(scope, after(now, -goal.quota.window_seconds)),
+  };
   return {
     now,
     actor,

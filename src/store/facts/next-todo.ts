@@ -1,5 +1,6 @@
 import type { Idle } from "../../kernel/draft.ts";
 import type { Todo } from "../../kernel/model.ts";
+import { readyTodos } from "../reads/board.ts";
 import type { Load } from "./load.ts";
 
 /** Whether the agent `me` could claim the todo `t`, quota aside. It mirrors `requireClaimable` in the kernel. */
@@ -31,6 +32,11 @@ const NEXT = `
 /** The first todo that the calling agent could claim: by priority, then one that it worked on last, then list order. */
 export const nextTodo: Load = async ({ sql, goal, actor }) => {
   const todos = await sql.unsafe<Todo[]>(NEXT, [goal, actor.id], { prepare: true });
+  return { todos, next: todos[0]?.id };
+};
+
+export const firstReadyTodo: Load = async ({ sql, goal }) => {
+  const todos = await readyTodos(sql, goal, 1);
   return { todos, next: todos[0]?.id };
 };
 

@@ -6,7 +6,9 @@ import { type Load, nothing, together } from "./load.ts";
 export function refs(names: readonly string[]): Load {
   if (names.length === 0) return nothing;
   return async ({ sql, goal }) => ({
-    refs: await sql<Ref[]>`select r.* from unnest(${names}::text[]) wanted join ref r on r.goal = ${goal} and r.id = wanted`,
+    refs: await sql<
+      Ref[]
+    >`select r.* from unnest(${names}::text[]) wanted join ref r on r.goal = ${goal} and r.id = wanted`,
   });
 }
 

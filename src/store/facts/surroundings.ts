@@ -14,7 +14,12 @@ function absent(wanted: readonly (string | null | undefined)[], loaded: readonly
 export function withTodos(load: Load): Load {
   return andThen(load, (loaded) => {
     const open = loaded.turns?.filter((turn) => turn.ended_at === null) ?? [];
-    return todos(absent([...(loaded.gates ?? []), ...open].map(({ todo }) => todo), loaded.todos));
+    return todos(
+      absent(
+        [...(loaded.gates ?? []), ...open].map(({ todo }) => todo),
+        loaded.todos,
+      ),
+    );
   });
 }
 
@@ -25,10 +30,25 @@ function aroundTodos(loaded: Loaded): Load {
     ...(loaded.gates ?? []).map(({ subject }) => subject?.ref),
   ];
   return together(
-    turns(absent(all.map(({ turn }) => turn), loaded.turns)),
-    gates(absent(all.flatMap((todo) => [...todo.gates, todo.review_gate]), loaded.gates)),
+    turns(
+      absent(
+        all.map(({ turn }) => turn),
+        loaded.turns,
+      ),
+    ),
+    gates(
+      absent(
+        all.flatMap((todo) => [...todo.gates, todo.review_gate]),
+        loaded.gates,
+      ),
+    ),
     refs(absent(refNames, loaded.refs)),
-    todos(absent(all.flatMap((todo) => [...todo.not_by, todo.beats?.todo]), all)),
+    todos(
+      absent(
+        all.flatMap((todo) => [...todo.not_by, todo.beats?.todo]),
+        all,
+      ),
+    ),
     reviewable(all.filter(({ review, stage }) => review === "agent" || stage === "review").map(({ id }) => id)),
   );
 }

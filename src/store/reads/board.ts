@@ -15,13 +15,17 @@ export function columnTops(sql: Sql, goal: string, statuses: readonly Status[], 
 }
 
 /** What some agent could take now. */
-export function readyTodos(sql: Sql, goal: string, now: Date, limit: number): Promise<Todo[]> {
+export function readyTodos(sql: Sql, goal: string, limit: number): Promise<Todo[]> {
   return sql<Todo[]>`
-    select * from todo where goal = ${goal} and claimable and (not_before is null or not_before <= ${now})
+    select * from todo where goal = ${goal} and claimable and (not_before is null or not_before <= (select loopgate_now()))
     order by priority, position limit ${limit}`;
 }
 
-export async function oldestOpenGates(sql: Sql, goal: string, limit: number): Promise<{ gates: Gate[]; total: number }> {
+export async function oldestOpenGates(
+  sql: Sql,
+  goal: string,
+  limit: number,
+): Promise<{ gates: Gate[]; total: number }> {
   const gates = await sql<(Gate & { total: number })[]>`
     select *, count(*) over () as total from gate where goal = ${goal} and status = 'open' order by seq limit ${limit}`;
   return { gates, total: gates[0]?.total ?? 0 };

@@ -7,7 +7,9 @@ import { STALE } from "./evidence.ts";
 export interface History {
   handoffs: (Omit<Handoff, "at"> & { at: string })[];
   turns: Pick<Turn, "id" | "agent" | "outcome" | "reason" | "new_evidence">[];
-  evidence: (Pick<Evidence, "turn" | "kind" | "summary" | "url" | "ref" | "revision" | "passed"> & { stale: boolean })[];
+  evidence: (Pick<Evidence, "turn" | "kind" | "summary" | "url" | "ref" | "revision" | "passed"> & {
+    stale: boolean;
+  })[];
   gates: (Pick<Gate, "id" | "question" | "status" | "action" | "subject"> & { answer: Answer | null })[];
   notes: (Pick<Note, "by" | "text" | "todo"> & { at: string })[];
 }
@@ -41,6 +43,8 @@ const HISTORY = `
       (select seq, by, text, todo, at from note where goal = $1 and todo is null order by seq desc limit ${BRIEF_ROWS + 1})) n) as notes`;
 
 export async function historyFor(sql: Sql, turn: Turn, parentTodo: string | null): Promise<History> {
-  const [history] = await sql.unsafe<[History]>(HISTORY, [turn.goal, turn.todo, turn.agent, parentTodo], { prepare: true });
+  const [history] = await sql.unsafe<[History]>(HISTORY, [turn.goal, turn.todo, turn.agent, parentTodo], {
+    prepare: true,
+  });
   return history;
 }

@@ -9,14 +9,6 @@ export interface Delivery extends Pick<Projection, "status" | "error"> {
   channel: string;
 }
 
-export async function deliveriesOf(sql: Sql, goal: string, gates: readonly string[]) {
-  if (gates.length === 0) return [];
-  return sql<(Delivery & { gate: string })[]>`
-    select subject as gate, platform, channel, status, error from projection
-    where goal = ${goal} and kind = ${GATE_CARD} and subject = any(${gates}::text[]) and platform is not null
-    order by platform, channel`;
-}
-
 /** The goal's channels. One has failed if a message that is still wanted there has. */
 export function channelsOf(sql: Sql, goal: string): Promise<Delivery[]> {
   return sql<Delivery[]>`

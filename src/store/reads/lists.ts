@@ -1,7 +1,8 @@
 /** Pages of rows, through Prisma. A cursor is the last row's place in the list's order. */
+
+import type { Who } from "../../kernel/members.ts";
 import type { Gate, Member, Status, Todo, Turn } from "../../kernel/model.ts";
 import type { Event, GoalVersion, Handoff, Note } from "../../kernel/records.ts";
-import type { Who } from "../../kernel/members.ts";
 import type { Database } from "../database/open.ts";
 import type { Agent, Person } from "../directory.ts";
 
@@ -15,14 +16,26 @@ function asWritten<Row>(rows: { [Field in keyof Row]: unknown }[]): Row[] {
   return rows as Row[];
 }
 
-export async function goalIds({ prisma }: Database, who: Who | null, { take, after }: Slice<string>): Promise<string[]> {
+export async function goalIds(
+  { prisma }: Database,
+  who: Who | null,
+  { take, after }: Slice<string>,
+): Promise<string[]> {
   const where = { id: { gt: after }, member_rows: who ? { some: { kind: who.kind, id: who.id } } : undefined };
   const rows = await prisma.goal.findMany({ where, select: { id: true }, orderBy: { id: "asc" }, take });
   return rows.map(({ id }) => id);
 }
 
-export async function listTodos({ prisma }: Database, where: { goal: string; status?: Status }, { take, after }: Slice) {
-  const rows = await prisma.todo.findMany({ where: { ...where, position: { gt: after } }, orderBy: { position: "asc" }, take });
+export async function listTodos(
+  { prisma }: Database,
+  where: { goal: string; status?: Status },
+  { take, after }: Slice,
+) {
+  const rows = await prisma.todo.findMany({
+    where: { ...where, position: { gt: after } },
+    orderBy: { position: "asc" },
+    take,
+  });
   return asWritten<Todo>(rows);
 }
 
@@ -32,12 +45,14 @@ export async function listGates(
   { take, after }: Slice,
   order: "asc" | "desc" = "asc",
 ) {
-  return asWritten<Gate>(await prisma.gate.findMany({ where: { ...where, seq: { gt: after } }, orderBy: { seq: order }, take }));
+  return asWritten<Gate>(
+    await prisma.gate.findMany({ where: { ...where, seq: { gt: after } }, orderBy: { seq: order }, take }),
+  );
 }
 
 export async function listEvents(
   { prisma }: Database,
-  { type, ...where }: { goal: string; type?: string; todo?: string; actor?: string },
+  { type, since, ...where }: { goal: string; since: number; type?: string; todo?: string; actor?: string },
   { take, after }: Slice,
   order: "asc" | "desc",
 ) {
@@ -45,7 +60,7 @@ export async function listEvents(
     where: {
       ...where,
       type: type && (type.includes(".") ? type : { startsWith: `${type}.` }),
-      seq: order === "asc" ? { gt: after } : { lt: after },
+      seq: order === "asc" ? { gt: Math.max(since, after ?? 0) } : { gt: since, lt: after },
     },
     orderBy: { seq: order },
     take,
@@ -61,8 +76,16 @@ export async function listTurns(
   order: "asc" | "desc",
 ) {
   const last = after && (await prisma.event.findUnique({ where: { goal_seq: { goal: where.goal, seq: after } } }));
-  const beyond = last && (order === "asc" ? { began_at: { gte: last.at }, seq: { gt: after } } : { began_at: { lte: last.at }, seq: { lt: after } });
-  const rows = await prisma.turn.findMany({ where: { ...where, ...beyond }, orderBy: [{ began_at: order }, { seq: order }], take });
+  const beyond =
+    last &&
+    (order === "asc"
+      ? { began_at: { gte: last.at }, seq: { gt: after } }
+      : { began_at: { lte: last.at }, seq: { lt: after } });
+  const rows = await prisma.turn.findMany({
+    where: { ...where, ...beyond },
+    orderBy: [{ began_at: order }, { seq: order }],
+    take,
+  });
   const orNull = (amount: bigint | null) => (amount === null ? null : Number(amount));
   return asWritten<Turn>(
     rows.map((row) => ({
@@ -96,7 +119,11 @@ export function listPeople({ prisma }: Database, { take, after }: Slice<string>)
 export type Seated = Member & { person?: Person; agent?: Agent; has_token: boolean };
 
 /** People first, then agents. The cursor is `<kind>:<id>`. */
-export async function listMembers({ prisma }: Database, goal: string, { take, after }: Slice<string>): Promise<Seated[]> {
+export async function listMembers(
+  { prisma }: Database,
+  goal: string,
+  { take, after }: Slice<string>,
+): Promise<Seated[]> {
   const [kind, id] = after?.split(":") ?? [];
   const beyond = after ? { OR: [{ kind, id: { gt: id } }, { kind: { lt: kind } }] } : {};
   const members = asWritten<Member>(

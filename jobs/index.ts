@@ -1,0 +1,21 @@
+import type { Job } from "../src/queue/job.ts";
+import type { Queue } from "../src/queue/start.ts";
+import type { Projector } from "../src/service/projector.ts";
+import type { Runtime } from "../src/service/runtime.ts";
+import { deliver } from "./deliver.ts";
+import { gateDeadline } from "./gate-deadline.ts";
+import { leaseExpiry } from "./lease-expiry.ts";
+import { quotaTick } from "./quota-tick.ts";
+import { retention } from "./retention.ts";
+
+export function coreJobs(runtime: Runtime, projectors: readonly Projector[], enqueue: Queue["enqueue"]): Job[] {
+  const deliveries = [...new Set(projectors.map(({ queue }) => queue))].map((name) =>
+    deliver(
+      runtime,
+      name,
+      projectors.filter(({ queue }) => queue === name),
+      enqueue,
+    ),
+  );
+  return [leaseExpiry(runtime), gateDeadline(runtime), quotaTick(runtime), retention(runtime), ...deliveries];
+}

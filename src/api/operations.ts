@@ -1,0 +1,40 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import type { Actor } from "../kernel/model.ts";
+import type { Service } from "../service/service.ts";
+import { parseBody } from "./body.ts";
+
+export function bearerToken(request: FastifyRequest): string | undefined {
+  return /^\s*bearer\s+(\S+)\s*$/i.exec(request.headers.authorization ?? "")?.[1];
+}
+
+/** Aborted if the connection closes before the reply is sent. */
+export function whileConnected(reply: FastifyReply): AbortSignal {
+  const gone = new AbortController();
+  if (reply.raw.destroyed || reply.raw.socket?.destroyed) gone.abort();
+  reply.raw.once("close", () => reply.raw.writableFinished || gone.abort());
+  return gone.signal;
+}
+
+/** Runs the operation that a request names, for a caller that has been admitted. */
+export function answer(
+  service: Service,
+  name: string,
+  caller: Actor,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): Promise<object> {
+  const key = request.headers["idempotency-key"];
+  return service.dispatch(name, parseBody(request.body), caller, {
+    idempotencyKey: typeof key === "string" ? key : undefined,
+    signal: whileConnected(reply),
+    log: request.log,
+  });
+}
+
+export function operationRoutes(app: FastifyInstance, service: Service): void {
+  app.post<{ Params: { name: string } }>("/v1/:name", async (request, reply) => {
+    const caller = await service.admit(bearerToken(request));
+    reply.header("cache-control", "no-store");
+    return answer(service, request.params.name, caller, request, reply);
+  });
+}

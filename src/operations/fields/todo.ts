@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { PRIORITIES } from "../../kernel/model.ts";
+import { oneOf, optionalText, set, Tag, Time, text, YEAR_SECONDS } from "./basic.ts";
+
+/** `./src\export/` and `src/export` are one scope. */
+const WriteScope = text(300).transform((typed, context) => {
+  const path = typed.normalize("NFC").replaceAll("\\", "/");
+  const segments = path.split("/").filter((segment) => segment !== "" && segment !== ".");
+  const fixed = segments.at(-1) === "**" ? segments.slice(0, -1) : segments;
+  if (/^(\/|~\/|[a-z]:\/)/i.test(path) || fixed.includes("..")) {
+    context.addIssue('must be a relative path without "..", like src/export/**.');
+  } else if (fixed.some((segment) => /[*?]/.test(segment))) {
+    context.addIssue('may have no wildcard but a final "/**". Name the folder instead.');
+  }
+  return segments.join("/") || "**";
+});
+
+/** A todo's id, or within one call the key of an earlier entry. */
+const OtherTodo = text(200);
+
+export const editableTodoFields = {
+  title: text(500).describe("What to do, in one line"),
+  description: optionalText(20_000).describe("The details"),
+  priority: oneOf(PRIORITIES).nullish().describe("P0 is first (default P2)"),
+  depends_on: set(OtherTodo, 1000).nullish().describe("Todos that must be done first"),
+  capabilities: set(Tag, 50).nullish().describe("What an agent must be able to do"),
+  write_scope: set(WriteScope, 100).nullish().describe("Paths that it changes, like src/api/**"),
+  requires: set(Tag, 200).nullish().describe("Kinds of evidence that done needs"),
+  review: oneOf(["agent", "person"]).nullish().describe("Who must accept the work"),
+  check: optionalText(100).describe("The name of a check that the runner knows"),
+  not_before: Time.nullish().describe("The earliest time to start"),
+  every_seconds: z.int().min(1).max(YEAR_SECONDS).nullish().describe("Makes it a monitor with this cadence"),
+  not_by: set(OtherTodo, 50).nullish().describe("Todos whose authors may not take this one"),
+  beats: z
+    .strictObject({
+      todo: OtherTodo,
+      metric: text(100),
+      margin: z.number().min(0).default(0),
+      direction: oneOf(["higher", "lower"]).default("higher"),
+    })
+    .nullish()
+    .describe("Done needs a metric that betters another todo's by a margin"),
+};
+
+export const newTodoFields = {
+  ...editableTodoFields,
+  key: optionalText(200).describe("Adding the same key again returns the existing todo"),
+  untrusted: z.boolean().nullish().describe("Marks the text, in briefs, as coming from outside the team"),
+};
+
+export const NewTodo = z.strictObject(newTodoFields);

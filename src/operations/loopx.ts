@@ -1,0 +1,1 @@
+export const loopxOperations = [] as const;

@@ -1,0 +1,45 @@
+import type { z } from "zod";
+import type { Actor, Role } from "../kernel/model.ts";
+import type { Runtime } from "../service/runtime.ts";
+import type { Store } from "../store/store.ts";
+
+export type CallerKind = "admin" | "person" | "agent";
+
+export const ANYONE = ["admin", "person", "agent"] as const;
+export const PEOPLE = ["admin", "person"] as const;
+
+export interface Call<Input> {
+  input: Input;
+  caller: Actor;
+  store: Store;
+  runtime: Runtime;
+  /** Aborted when the caller has gone. */
+  signal: AbortSignal;
+}
+
+/** The one declaration from which the route, the OpenAPI entry, the MCP tool, the CLI command and the docs come. */
+export interface Operation<
+  Name extends string = string,
+  Input extends z.ZodObject = z.ZodObject,
+  Output extends z.ZodObject = z.ZodObject,
+> {
+  name: Name;
+  summary: string;
+  callers: readonly CallerKind[];
+  /**
+   * The least role needed in the goal. The store checks it, and `callers`, as it loads the goal,
+   * so an operation with a role must reach its goal through `store.look`, `store.decide` or `tx.decide`.
+   */
+  role?: Role;
+  /** Fields of the reply that are shown once and never stored. */
+  secrets?: readonly string[];
+  input: Input;
+  output: Output;
+  run(call: Call<z.output<Input>>): Promise<z.output<NoInfer<Output>>>;
+}
+
+export function operation<const Name extends string, Input extends z.ZodObject, Output extends z.ZodObject>(
+  declaration: Operation<Name, Input, Output>,
+): Operation<Name, Input, Output> {
+  return declaration;
+}

@@ -1,0 +1,119 @@
+import { z } from "zod";
+import type { Gate } from "../../kernel/model.ts";
+import { gateDetails } from "../../store/reads/gates.ts";
+import type { Sql } from "../../store/sql.ts";
+import { pick } from "./pick.ts";
+import { Instant, iso } from "./time.ts";
+
+export const GATE_STATUSES = ["open", "answered", "withdrawn", "expired"] as const;
+export const EFFECTS = ["approve", "reject", "revise"] as const;
+
+export const SubjectShape = z.object({ ref: z.string(), revision: z.string() });
+
+export const DeliveryShape = z
+  .object({
+    platform: z.string(),
+    channel: z.string(),
+    status: z.enum(["pending", "delivered", "failed"]),
+    error: z.string().nullable(),
+  })
+  .meta({ id: "Delivery" });
+
+export const AnswerShape = z
+  .object({
+    option: z.string(),
+    effect: z.enum(EFFECTS),
+    by: z.string(),
+    via: z.enum(["slack", "lark", "web", "api"]),
+    comment: z.string().nullable(),
+    at: Instant,
+  })
+  .meta({ id: "Answer" });
+
+export const GrantShape = z
+  .object({
+    gate: z.string(),
+    action: z.string().nullable(),
+    subject: SubjectShape.nullable(),
+    used_by: z.string().nullable(),
+    used_at: Instant.nullable(),
+    revoked_at: Instant.nullable(),
+  })
+  .meta({ id: "Grant" });
+
+export const GateShape = z
+  .object({
+    id: z.string(),
+    goal: z.string(),
+    kind: z.enum(["question", "review"]),
+    cause: z.string().nullable().describe("Why the service asked, such as spinning; null when a member did"),
+    status: z.enum(GATE_STATUSES),
+    question: z.string(),
+    context: z.string().nullable(),
+    options: z
+      .array(
+        z.object({ id: z.string(), label: z.string(), effect: z.enum(EFFECTS), description: z.string().nullable() }),
+      )
+      .readonly(),
+    recommend: z.string().nullable(),
+    approvers: z.array(z.string()).readonly(),
+    needed: z.int(),
+    votes: z.array(AnswerShape).readonly(),
+    blocks: z.enum(["todo", "goal", "nothing"]),
+    todo: z.string().nullable(),
+    action: z.string().nullable(),
+    subject: SubjectShape.nullable(),
+    subject_stale: z.boolean().describe("The subject has moved since the question was asked"),
+    asked_by: z.string(),
+    asked_by_kind: z.enum(["admin", "service", "agent", "person"]),
+    asked_at: Instant,
+    deadline_at: Instant.nullable(),
+    closed_at: Instant.nullable(),
+    deliveries: z.array(DeliveryShape),
+    answer: AnswerShape.nullable(),
+    grant: GrantShape.nullable(),
+  })
+  .meta({ id: "Gate" });
+
+export const GateReply = z.object({ gate: GateShape });
+type Shown = z.output<typeof GateShape>;
+
+export function showGrant(gate: Gate): z.output<typeof GrantShape> {
+  const { id, action, subject, grant_used_by } = gate;
+  return {
+    gate: id,
+    action,
+    subject,
+    used_by: grant_used_by,
+    used_at: iso(gate.grant_used_at),
+    revoked_at: iso(gate.grant_revoked_at),
+  };
+}
+
+function shown(gate: Gate, details: Pick<Shown, "deliveries" | "subject_stale"> | undefined): Shown {
+  return {
+    ...pick(gate, GateShape),
+    subject_stale: details?.subject_stale ?? false,
+    deliveries: details?.deliveries ?? [],
+    asked_at: gate.asked_at.toISOString(),
+    deadline_at: iso(gate.deadline_at),
+    closed_at: iso(gate.closed_at),
+    grant: gate.subject && gate.answer?.effect === "approve" ? showGrant(gate) : null,
+  };
+}
+
+export async function showGates(sql: Sql, gates: readonly Gate[]): Promise<Shown[]> {
+  const details = await gateDetails(
+    sql,
+    gates.map(({ id }) => id),
+  );
+  return gates.map((gate) => shown(gate, details.get(gate.id)));
+}
+
+export async function showGate(sql: Sql, gate: Gate): Promise<Shown> {
+  return shown(gate, (await gateDetails(sql, [gate.id])).get(gate.id));
+}
+
+export async function gateReply({ result }: { result: Gate }, { sql }: { sql: Sql }) {
+  return { gate: await showGate(sql, result) };
+}

@@ -1,0 +1,96 @@
+import type { Goal } from "../../kernel/model.ts";
+import type { PacketFacts } from "./packet.ts";
+
+const WORDS = {
+  en: {
+    objective: "What is the objective?",
+    next: "What is next?",
+    human: "What needs a human?",
+    evidence: "What evidence changed?",
+    may: "May work continue?",
+    nothing: "Nothing.",
+    more: "…and more.",
+    blocked: "Blocked",
+    stale: "stale",
+    failed: "failed",
+    slots: "Slots",
+    usd: "US dollars",
+    tokens: "Tokens",
+    returns: "Quota returns at",
+    deliver: "Yes.",
+    repair: "Yes, with a new plan.",
+    ask: "Once a person answers.",
+    wait: "Not now.",
+    quiet: "Not now.",
+    stop: "No.",
+  },
+  zh: {
+    objective: "目标是什么？",
+    next: "下一步做什么？",
+    human: "哪些事需要人来处理？",
+    evidence: "哪些证据有变化？",
+    may: "工作可以继续吗？",
+    nothing: "无。",
+    more: "……还有更多。",
+    blocked: "受阻",
+    stale: "已过期",
+    failed: "未通过",
+    slots: "轮次",
+    usd: "美元",
+    tokens: "Token",
+    returns: "配额恢复时间",
+    deliver: "可以。",
+    repair: "可以，但需要新的计划。",
+    ask: "等待有人答复。",
+    wait: "暂时不行。",
+    quiet: "暂时不行。",
+    stop: "不可以。",
+  },
+} satisfies Record<Goal["language"], Record<string, string>>;
+
+/** Someone's words on one line, unable to become a heading, a list, a link, an image or HTML. */
+export function literal(text: string): string {
+  return text
+    .replace(/\s+/g, " ")
+    .replace(/[\\`*[\]<>~|]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|&(?=#?\w+;)|^[-+#=]/gu, "\\$&")
+    .replace(/^(\d+)([.)])(?= )/, "$1\\$2");
+}
+
+export function packetMarkdown(packet: PacketFacts, language: Goal["language"]): string {
+  const words = WORDS[language];
+  const { quota, may_continue } = packet;
+  const list = (items: string[], more = false) =>
+    [...items, ...(more ? [words.more] : [])].map((item) => `- ${item}`).join("\n") || words.nothing;
+
+  const next = packet.next.map(
+    ({ priority, title, holder }) => `${priority} ${literal(title)}${holder ? ` (${literal(holder)})` : ""}`,
+  );
+  const human = [
+    ...packet.needs_human.map(({ id, question }) => `${literal(question)} (\`${id}\`)`),
+    ...packet.blocked.map(
+      ({ title, blocked_reason }) => `${words.blocked}: ${literal(title)}: ${literal(blocked_reason ?? "")}`,
+    ),
+  ];
+  const evidence = packet.evidence_changed.map(({ stale, passed, todo_title, summary, ref, revision }) => {
+    const marks = [...(stale ? [words.stale] : []), ...(passed ? [] : [words.failed])].map((mark) => `**${mark}** `);
+    return `${marks.join("")}${literal(todo_title)}: ${literal(summary)}${ref ? ` (${literal(`${ref} @ ${revision}`)})` : ""}`;
+  });
+  const spend = (["slots", "usd", "tokens"] as const).map(
+    (resource) => `${words[resource]}: ${quota[`${resource}_used`]} / ${quota[resource] ?? "∞"}`,
+  );
+  if (quota.returns_at) spend.push(`${words.returns} ${quota.returns_at}`);
+  const moreHuman =
+    packet.needs_human_total > packet.needs_human.length || packet.counts.blocked > packet.blocked.length;
+
+  const sections = [
+    [words.objective, literal(packet.objective)],
+    [words.next, list(next)],
+    [words.human, list(human, moreHuman)],
+    [words.evidence, list(evidence, packet.more_evidence)],
+    [
+      words.may,
+      `${words[may_continue.decision]} (\`${may_continue.decision}\`, \`${may_continue.reason}\`)\n\n${list(spend)}`,
+    ],
+  ];
+  return `# ${literal(packet.goal)}\n\n${sections.map(([heading, body]) => `## ${heading}\n\n${body}\n`).join("\n")}`;
+}

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import type { Event, Handoff, Note } from "../../kernel/records.ts";
+import type { SeenEvidence } from "../../store/reads/evidence.ts";
+import { pick } from "./pick.ts";
+import { Instant } from "./time.ts";
+
+export const EvidenceShape = z
+  .object({
+    seq: z.int(),
+    todo: z.string(),
+    turn: z.string().nullable(),
+    agent: z.string().nullable(),
+    summary: z.string(),
+    kind: z.string(),
+    url: z.string().nullable(),
+    ref: z.string().nullable(),
+    revision: z.string().nullable(),
+    passed: z.boolean(),
+    metrics: z.record(z.string(), z.number()).nullable(),
+    stale: z.boolean(),
+    at: Instant,
+  })
+  .meta({ id: "Evidence" });
+
+export function showEvidence(evidence: SeenEvidence): z.output<typeof EvidenceShape> {
+  return { ...pick(evidence, EvidenceShape), at: evidence.at.toISOString() };
+}
+
+export const HandoffShape = z
+  .object({
+    summary: z.string(),
+    next: z.string().nullable(),
+    verify: z.string().nullable(),
+    to: z.object({ agent: z.string().nullable(), capability: z.string().nullable() }).nullable(),
+    todos: z.array(z.string()).readonly().describe("Its follow-ups"),
+    by: z.string(),
+    turn: z.string().nullable(),
+    at: Instant,
+  })
+  .meta({ id: "Handoff" });
+
+export function showHandoff(handoff: Omit<Handoff, "at"> & { at: Date | string }): z.output<typeof HandoffShape> {
+  const { summary, next, verify, to_agent: agent, to_capability: capability, todos, by, turn, at } = handoff;
+  const to = agent || capability ? { agent, capability } : null;
+  return { summary, next, verify, to, todos, by, turn, at: new Date(at).toISOString() };
+}
+
+export const NoteShape = z
+  .object({ text: z.string(), todo: z.string().nullable(), by: z.string(), at: Instant })
+  .meta({ id: "Note" });
+
+export function showNote({
+  text,
+  todo,
+  by,
+  at,
+}: Pick<Note, "text" | "todo" | "by"> & { at: Date | string }): z.output<typeof NoteShape> {
+  return { text, todo, by, at: new Date(at).toISOString() };
+}
+
+export const EventShape = z
+  .object({
+    seq: z.int(),
+    type: z.string(),
+    actor: z.string(),
+    actor_kind: z.enum(["admin", "service", "agent", "person"]),
+    at: Instant,
+    todo: z.string().nullable(),
+    gate: z.string().nullable(),
+    data: z.record(z.string(), z.unknown()),
+  })
+  .meta({ id: "Event" });
+
+export function showEvent({ seq, type, actor, actor_kind, at, todo, gate, data }: Event): z.output<typeof EventShape> {
+  return { seq, type, actor, actor_kind, at: at.toISOString(), todo, gate, data };
+}

@@ -1,0 +1,43 @@
+import { timingSafeEqual } from "node:crypto";
+import { type Actor, ADMIN } from "../kernel/model.ts";
+import { Refusal } from "../kernel/refusal.ts";
+import { credentialHolder, hashSecret } from "../store/credentials.ts";
+import { markSeen } from "../store/directory.ts";
+import { rateLimiter } from "./rate-limit.ts";
+import type { Runtime } from "./runtime.ts";
+
+/** Finds whose token or console session this is, and counts the call against their rate limit. */
+export type Admit = (secret: string | undefined, kind?: "token" | "session") => Promise<Actor>;
+
+/** Nothing is cached, so a revoked token stops at once in every process. */
+export function admission({ database, settings, log }: Runtime, adminToken: string): Admit {
+  const adminHash = Buffer.from(hashSecret(adminToken));
+  const countCall = rateLimiter(settings.rateLimit);
+
+  async function identify(secret: string, kind: "token" | "session"): Promise<Actor | undefined> {
+    if (kind === "token" && timingSafeEqual(Buffer.from(hashSecret(secret)), adminHash)) return ADMIN;
+    const holder = await credentialHolder(database.sql, kind, secret);
+    if (holder?.kind !== "agent")
+      return holder && { kind: "person", id: holder.id, via: kind === "session" ? "web" : "api" };
+    if (holder.unseen)
+      await markSeen(database.sql, holder.id).catch((error: unknown) =>
+        log.debug({ err: error }, "could not note a visit"),
+      );
+    return { kind: "agent", id: holder.id };
+  }
+
+  return async (secret, kind = "token") => {
+    const actor = secret ? await identify(secret, kind) : undefined;
+    if (!actor) {
+      const cause = secret
+        ? "This token is unknown or revoked. Ask for a new one."
+        : "Send your token as Authorization: Bearer <token>.";
+      throw new Refusal(
+        "unauthenticated",
+        kind === "session" ? "You are signed out. Ask for a new sign-in link." : cause,
+      );
+    }
+    countCall(`${kind} ${actor.kind} ${actor.id}`);
+    return actor;
+  };
+}

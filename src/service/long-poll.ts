@@ -1,0 +1,68 @@
+/** A waiter holds a timer and a callback, and no database connection. */
+import type { Topic } from "./hints.ts";
+import { perRuntime, type Runtime } from "./runtime.ts";
+
+/** How long a lost hint can go unnoticed. */
+const RECHECK_SECONDS = 20;
+
+export interface Poll<State> {
+  goal: string;
+  topic: Topic;
+  seconds: number | null | undefined;
+  signal: AbortSignal;
+  first: () => Promise<State>;
+  /** For later reads, if they differ from the first. */
+  again?: () => Promise<State>;
+  /** Waiters that compete for one thing take turns, so that a hint does not send them all to the database at once. */
+  oneAtATime?: boolean;
+  /** Null if this state ends the wait; else the seconds until the clock alone could change it. */
+  retryIn(state: State): number | null;
+}
+
+const queues = perRuntime(() => new Map<string, Promise<unknown>>());
+
+function inTurn<State>(runtime: Runtime, goal: string, read: () => Promise<State>): Promise<State> {
+  const tails = queues(runtime);
+  const result = (tails.get(goal) ?? Promise.resolve()).then(read);
+  const tail: Promise<unknown> = result.catch(() => {}).then(() => tails.get(goal) === tail && tails.delete(goal));
+  tails.set(goal, tail);
+  return result;
+}
+
+/** Returns the state that ends the wait or, when time is up or the service is stopping, the current one. */
+export async function longPoll<State>(runtime: Runtime, poll: Poll<State>): Promise<State> {
+  if (!poll.seconds) return poll.first();
+  const deadline = performance.now() + poll.seconds * 1000;
+  const over = () => poll.signal.aborted || runtime.stopping.aborted;
+  let stirred = false;
+  let resume = () => {};
+  const stir = () => {
+    stirred = true;
+    resume();
+  };
+
+  // It subscribes before it reads, or a change between the two would be missed.
+  const unwatch = runtime.hints.watch(poll.goal, poll.topic, stir);
+  for (const signal of [poll.signal, runtime.stopping]) signal.addEventListener("abort", stir);
+  try {
+    let state = await poll.first();
+    const again = async () => {
+      stirred = false;
+      return over() ? state : (poll.again ?? poll.first)();
+    };
+    for (;;) {
+      const retry = poll.retryIn(state);
+      const left = deadline - performance.now();
+      if (retry === null || left <= 0 || over()) return state;
+      if (!stirred) {
+        const timer = setTimeout(stir, Math.ceil(Math.min(left, retry * 1000, RECHECK_SECONDS * 1000)) + 1);
+        await new Promise<void>((resolve) => (resume = resolve));
+        clearTimeout(timer);
+      }
+      state = await (poll.oneAtATime ? inTurn(runtime, poll.goal, again) : again());
+    }
+  } finally {
+    unwatch();
+    for (const signal of [poll.signal, runtime.stopping]) signal.removeEventListener("abort", stir);
+  }
+}

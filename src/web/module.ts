@@ -1,0 +1,5 @@
+import type { Module } from "../service/module.ts";
+
+export function consoleModule(): Module {
+  return {};
+}
