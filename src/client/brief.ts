@@ -1,0 +1,74 @@
+import type { Brief } from "./types.ts";
+
+type Line = string | false | null | undefined;
+
+function section(title: string, lines: Line[]): string[] {
+  const present = lines.filter(Boolean);
+  return present.length > 0 ? [`## ${title}\n\n${present.join("\n")}`] : [];
+}
+
+const listed = (label: string, values: readonly string[]) => values.length > 0 && `- ${label}: ${values.join(", ")}`;
+const item = (text: string) => `- ${text.replaceAll("\n", "\n  ")}`;
+
+/** A brief as a prompt. Fields that lanes and later versions add are shown too, as JSON. */
+export function briefMarkdown(brief: Brief): string {
+  const { objective, scope, objective_changed, authority, instructions, todo, handoff, ...lists } = brief;
+  const { tried, answers, notes, stale, allowance, truncated: _truncated, cut, ...added } = lists;
+  // Quoted, so that text from outside the team cannot pass for a section of the brief.
+  const description = todo.untrusted ? todo.description?.replace(/^/gm, "> ") : todo.description;
+  return [
+    `# Todo ${todo.id}: ${todo.title.replace(/\s+/g, " ")}`,
+    instructions,
+    ...(description ? [description] : []),
+    ...section("Objective", [objective_changed && "It has changed since your last turn.", objective]),
+    ...section("Scope", [scope]),
+    ...section("Conditions", [
+      listed("Write only in", todo.write_scope),
+      listed("Done needs passing evidence of these kinds", todo.requires),
+      todo.check && `- Its check: ${todo.check}`,
+      todo.review && `- Then it is reviewed by: ${todo.review}`,
+      todo.beats &&
+        `- ${todo.beats.metric} must be ${todo.beats.direction} than ${todo.beats.todo}'s, by ${todo.beats.margin}`,
+      listed("Ask a gate before", authority),
+      allowance.usd !== null && `- Spend at most $${allowance.usd}`,
+      allowance.tokens !== null && `- Use at most ${allowance.tokens} tokens`,
+    ]),
+    ...section(`Handoff from ${handoff?.by}`, [
+      handoff?.summary,
+      handoff?.next && `Next: ${handoff.next}`,
+      handoff?.verify && `To verify: ${handoff.verify}`,
+    ]),
+    ...section(
+      "Answers",
+      answers.map(({ gate, question, status, option, effect, by, comment }) =>
+        item(
+          `${question} (${gate}): ${option ? `${by} chose ${option} (${effect})` : status}${comment ? `: ${comment}` : ""}`,
+        ),
+      ),
+    ),
+    ...section(
+      "Notes from people",
+      notes.map(({ by, text }) => item(`${by}: ${text}`)),
+    ),
+    ...section(
+      "Earlier turns, newest first",
+      tried.map(({ agent, outcome, summary, failed }) =>
+        item([`${agent}, ${outcome}`, summary, ...failed.map((one) => `failed: ${one}`)].filter(Boolean).join("; ")),
+      ),
+    ),
+    ...section(
+      "Stale evidence",
+      stale.map(({ kind, summary }) => item(`${kind}: ${summary}`)),
+    ),
+    ...Object.entries(added).flatMap(([name, value]) =>
+      section(
+        name,
+        [value ?? []].flat().map((one) => item(typeof one === "string" ? one : JSON.stringify(one))),
+      ),
+    ),
+    ...section(
+      "Cut to size",
+      cut.map(({ field, call }) => item(`${field}: ${call} has the rest`)),
+    ),
+  ].join("\n\n");
+}

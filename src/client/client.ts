@@ -1,0 +1,98 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isLoopgateError, LoopgateError } from "./errors.ts";
+import { GOALLESS_OPERATIONS } from "./goalless.ts";
+import { post, readReply } from "./transport.ts";
+import type { Input, OperationName, Output } from "./types.ts";
+
+export const DEFAULT_URL = "http://127.0.0.1:7420";
+const LONGEST_PAUSE_MS = 5000;
+
+export interface ClientOptions {
+  /** Default: `LOOPGATE_URL`, else http://127.0.0.1:7420. */
+  url?: string;
+  /** Default: `LOOPGATE_TOKEN`. */
+  token?: string;
+  /** The goal of a call that names none. Default: `LOOPGATE_GOAL`. */
+  goal?: string;
+  /** Further tries after a network failure, a 429 or a 5xx. Default: 8, about 20 seconds. */
+  retries?: number;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  retries?: number;
+  /** Default: a random key, kept for all tries of this call. */
+  idempotencyKey?: string;
+  /** How long a reply may take, beyond any `wait_seconds`. Default: 30. */
+  replySeconds?: number;
+  onRetry?: (error: LoopgateError) => void;
+}
+
+export interface Client {
+  readonly url: string;
+  readonly goal: string | undefined;
+  call<Name extends OperationName>(name: Name, input: Input<Name>, options?: CallOptions): Promise<Output<Name>>;
+  /** Sends the body exactly as given, for operations that are known only at run time. */
+  send(name: string, body: Record<string, unknown>, options?: CallOptions): Promise<unknown>;
+}
+
+export function createClient(options: ClientOptions = {}): Client {
+  const url = serviceUrl(options.url ?? (process.env.LOOPGATE_URL || DEFAULT_URL));
+  const token = usableToken(options.token ?? process.env.LOOPGATE_TOKEN);
+  const goal = options.goal ?? (process.env.LOOPGATE_GOAL || undefined);
+
+  const send: Client["send"] = async (
+    name,
+    body,
+    { signal, idempotencyKey, onRetry, retries, replySeconds = 30 } = {},
+  ) => {
+    const request = {
+      url: new URL(`${url}/v1/${name}`),
+      headers: {
+        authorization: `Bearer ${token}`,
+        "content-type": "application/json",
+        "idempotency-key": idempotencyKey ?? randomUUID(),
+      },
+      body: JSON.stringify(body),
+      timeoutMs: (replySeconds + Math.max(0, Number(body.wait_seconds) || 0)) * 1000,
+      signal,
+    };
+    for (let tries = 0; ; tries++) {
+      let pauseMs = Math.min(LONGEST_PAUSE_MS, 200 * 2 ** tries) * (0.75 + Math.random() / 4);
+      try {
+        const reply = await post(request);
+        pauseMs = Math.max(pauseMs, Math.min(reply.retryAfterSeconds, 60) * 1000);
+        return readReply(reply, request.url);
+      } catch (error) {
+        if (!isLoopgateError(error) || !error.retryable || tries >= (retries ?? options.retries ?? 8)) throw error;
+        onRetry?.(error);
+      }
+      await sleep(pauseMs, undefined, { signal });
+    }
+  };
+
+  return {
+    url,
+    goal,
+    send,
+    call<Name extends OperationName>(name: Name, input: Input<Name>, callOptions?: CallOptions) {
+      const body: Record<string, unknown> = { ...input };
+      if (!GOALLESS_OPERATIONS.has(name)) body.goal ??= goal;
+      return send(name, body, callOptions) as Promise<Output<Name>>;
+    },
+  };
+}
+
+function serviceUrl(text: string): string {
+  const url = text.trim().replace(/\/+$/, "");
+  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url;
+  throw new LoopgateError("invalid_input", `LOOPGATE_URL must be an http or https URL, like ${DEFAULT_URL}.`, 400);
+}
+
+function usableToken(text: string | undefined): string {
+  const token = text?.trim() ?? "";
+  if (/^[\x20-\x7e]+$/.test(token)) return token;
+  const fault = token ? "holds characters that no token has" : "is not set";
+  throw new LoopgateError("unauthenticated", `LOOPGATE_TOKEN ${fault}. Use the token that agent.register gave.`, 401);
+}
