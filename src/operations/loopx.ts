@@ -1,1 +1,80 @@
-export const loopxOperations = [] as const;
+import { z } from "zod";
+import { fingerprint } from "../kernel/fingerprint.ts";
+import { Refusal } from "../kernel/refusal.ts";
+import { adoptGoal } from "../loopx/adopt.ts";
+import { PlannedGoal } from "../loopx/plan.ts";
+import { findAgent, insertAgent } from "../store/directory.ts";
+import { nothing } from "../store/facts/load.ts";
+import { existing } from "../store/facts/members.ts";
+import { insertBlankGoal } from "../store/goals.ts";
+import { earlierImport, lockImports } from "../store/loopx/imports.ts";
+import { Name, set } from "./fields/basic.ts";
+import { OPERATOR } from "./goal.ts";
+import { operation } from "./operation.ts";
+
+const Imported = z.object({
+  id: z.string(),
+  result: z
+    .enum(["new", "unchanged", "differs"])
+    .describe("differs: imported before, from files that have changed since"),
+  existing_agents: z.array(z.string()).describe("Agents that were registered already, and join the goal as they are"),
+});
+
+export const loopxOperations = [
+  operation({
+    name: "loopx.import",
+    summary:
+      "Create goals from what `loopgate import loopx` has read, all or nothing. A goal imported before is left alone.",
+    callers: ["admin"],
+    input: z.strictObject({
+      goals: z.array(PlannedGoal).max(1000),
+      owners: set(Name, 100).min(1).optional().describe("Who owns the goals (default operator)"),
+      dry_run: z.boolean().optional().describe("Check, and write nothing"),
+    }),
+    output: z.object({ goals: z.array(Imported) }),
+    run: ({ input: { goals: plans, owners = [OPERATOR], dry_run }, caller, store }) =>
+      store.change(async (tx) => {
+        const { sql } = tx;
+        await lockImports(sql);
+        await existing("person", owners)({ sql, goal: "", actor: caller });
+        const goals: z.output<typeof Imported>[] = [];
+        const added = new Set<string>();
+        for (const plan of plans) {
+          const { id } = plan;
+          const digest = fingerprint([JSON.stringify(plan)]);
+          const earlier = await earlierImport(sql, id);
+          if (earlier && !earlier.digest) {
+            throw new Refusal(
+              "already_exists",
+              `There is a goal "${id}" that did not come from LoopX. Nothing was imported. Name the other goals with --goal.`,
+            );
+          }
+          const existing_agents: string[] = [];
+          goals.push({
+            id,
+            result: earlier ? (earlier.digest === digest ? "unchanged" : "differs") : "new",
+            existing_agents,
+          });
+          if (earlier) continue;
+
+          for (const agent of plan.agents.filter((name) => !added.has(name))) {
+            if (await findAgent(sql, agent)) existing_agents.push(agent);
+            else added.add(agent);
+            if (added.has(agent) && !dry_run)
+              await insertAgent(sql, { id: agent, capabilities: capabilitiesIn(plans), ...UNREGISTERED });
+          }
+          if (dry_run) continue;
+          await insertBlankGoal(sql, id);
+          await tx.decideAs(caller, id, nothing, (draft) => adoptGoal(draft, plan, owners, digest));
+        }
+        return { goals };
+      }),
+  }),
+] as const;
+
+const UNREGISTERED = { registrar: null, wake_url: null, wake_secret: null };
+
+/** LoopX's agents state their capabilities at each tick. Without any, they could not take the todos that they had. */
+function capabilitiesIn(plans: PlannedGoal[]): string[] {
+  return [...new Set(plans.flatMap(({ todos }) => todos.flatMap(({ capabilities }) => capabilities)))];
+}
