@@ -1,0 +1,47 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import type { Terminal } from "./command.ts";
+
+type Env = Terminal["env"];
+
+export function homeOf(env: Env): string {
+  return env.HOME || homedir();
+}
+
+function stateHome(env: Env): string {
+  return env.XDG_STATE_HOME || join(homeOf(env), ".local", "state");
+}
+
+/** Where the CLI keeps one record: outside the project, and apart from the service's data folder. */
+export function recordPath(env: Env, kind: string, ...key: string[]): string {
+  const name = createHash("sha256").update(key.join("\0")).digest("hex").slice(0, 32);
+  return join(stateHome(env), "loopgate-cli", kind, `${name}.json`);
+}
+
+/** Null when there is none. Records are written whole, so an unreadable one was damaged by hand and counts as none. */
+export function readRecord<Shape>(path: string): Shape | null {
+  try {
+    return JSON.parse(readFileSync(path, "utf8")) as Shape;
+  } catch {
+    return null;
+  }
+}
+
+export function writeRecord(path: string, record: unknown): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const draft = `${path}.${process.pid}`;
+  writeFileSync(draft, JSON.stringify(record), { mode: 0o600 });
+  renameSync(draft, path);
+}
+
+export function folderAndParents(folder: string): string[] {
+  const parent = dirname(folder);
+  return parent === folder ? [folder] : [folder, ...folderAndParents(parent)];
+}
+
+/** The top of the git checkout, so that `cd src` changes nothing; outside git, the folder itself. */
+export function projectFolder(cwd: string): string {
+  return folderAndParents(cwd).find((folder) => existsSync(join(folder, ".git"))) ?? cwd;
+}
