@@ -1,5 +1,6 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { Actor } from "../kernel/model.ts";
+import { operationsByName } from "../operations/registry.ts";
 import type { Service } from "../service/service.ts";
 import { parseBody } from "./body.ts";
 
@@ -32,9 +33,20 @@ export function answer(
 }
 
 export function operationRoutes(app: FastifyInstance, service: Service): void {
-  app.post<{ Params: { name: string } }>("/v1/:name", async (request, reply) => {
-    const caller = await service.admit(bearerToken(request));
+  const callers = new WeakMap<FastifyRequest, Actor>();
+  // Before the body is read, so that a stranger cannot make the service buffer one.
+  const onRequest = async (request: FastifyRequest) =>
+    void callers.set(request, await service.admit(bearerToken(request)));
+
+  function run(name: string, request: FastifyRequest, reply: FastifyReply): Promise<object> {
     reply.header("cache-control", "no-store");
-    return answer(service, request.params.name, caller, request, reply);
-  });
+    return answer(service, name, callers.get(request) as Actor, request, reply);
+  }
+
+  app.post<{ Params: { name: string } }>("/v1/:name", { onRequest }, (request, reply) =>
+    run(request.params.name, request, reply),
+  );
+  for (const { name, bodyLimit } of operationsByName.values()) {
+    if (bodyLimit) app.post(`/v1/${name}`, { onRequest, bodyLimit }, (request, reply) => run(name, request, reply));
+  }
 }

@@ -33,6 +33,8 @@ export interface Operation<
   role?: Role;
   /** Fields of the reply that are shown once and never stored. */
   secrets?: readonly string[];
+  /** The largest body, in bytes, if not the usual 1 MiB. */
+  bodyLimit?: number;
   input: Input;
   output: Output;
   run(call: Call<z.output<Input>>): Promise<z.output<NoInfer<Output>>>;

@@ -3,13 +3,15 @@ import { claimNext } from "../kernel/claim.ts";
 import { decide, mayRun, ownTurn } from "../kernel/decision.ts";
 import { type Draft, todoIn } from "../kernel/draft.ts";
 import { report } from "../kernel/finish.ts";
-import { type Hold, requireOwnTurn } from "../kernel/lease.ts";
+import { type Hold, requireOwnTurn, turnId, turnIn } from "../kernel/lease.ts";
 import { OUTCOMES } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { longPoll } from "../service/long-poll.ts";
 import type { Module } from "../service/module.ts";
 import { decisionFacts, reportFacts } from "../store/facts/commands.ts";
+import { together } from "../store/facts/load.ts";
 import { todos } from "../store/facts/todos.ts";
+import { turns } from "../store/facts/turns.ts";
 import { listTurns } from "../store/reads/lists.ts";
 import type { Sql } from "../store/sql.ts";
 import { GoalId, Name, oneOf, TodoId, TtlSeconds, TurnId, WaitSeconds } from "./fields/basic.ts";
@@ -129,15 +131,22 @@ export const turnOperations = [
     summary: "Show your open turn and its brief again, with what should-run says. It claims nothing.",
     callers: ["agent"],
     role: "member",
-    input: z.strictObject({ goal: GoalId }),
+    input: z.strictObject({
+      goal: GoalId,
+      turn: TurnId.nullish().describe("Show this turn instead, even if it has ended"),
+    }),
     output: Begun,
     async run({ input, store, runtime: { database, modules } }) {
-      const state = await store.look(input.goal, decisionFacts);
-      const turn = ownTurn(state);
-      const hold = turn ? { turn, todo: todoIn(state, turn.todo) } : null;
+      const state = await store.look(input.goal, together(decisionFacts, input.turn && turns([input.turn])));
+      const own = ownTurn(state);
+      const turn = input.turn ? turnIn(state, input.turn) : own;
+      // A turn that was resumed shows its new id, but only that id gives its lease.
+      const hold =
+        own && (!input.turn || input.turn === turnId(own)) ? { turn: own, todo: todoIn(state, own.todo) } : null;
       return {
         ...(await showDecision(database.sql, state, decide(state))),
         ...(await showHold(database.sql, state, hold, modules)),
+        turn: turn ? showTurn(turn) : null,
       };
     },
   }),
