@@ -2,23 +2,28 @@
 import { z } from "zod";
 import { addTodos, type NewTodo as Entry } from "../kernel/add-todos.ts";
 import { requireNotClosed } from "../kernel/decision.ts";
-import { announce, type Draft, todoIn } from "../kernel/draft.ts";
+import { announce, type Draft, gateIn, todoIn } from "../kernel/draft.ts";
 import { cancelTodo, editTodo, reopenTodo, requireChangeable, revokeLease } from "../kernel/edit-todo.ts";
 import type { Todo } from "../kernel/model.ts";
 import { addFacts, editFacts, todoFacts } from "../store/facts/commands.ts";
+import { gates } from "../store/facts/gates.ts";
+import { together } from "../store/facts/load.ts";
 import { todos } from "../store/facts/todos.ts";
 import { movePosition } from "../store/positions.ts";
-import { GoalId, TodoId } from "./fields/basic.ts";
+import { GateId, GoalId, TodoId } from "./fields/basic.ts";
 import { editableTodoFields, NewTodo, newTodoFields } from "./fields/todo.ts";
 import { ANYONE, operation, PEOPLE } from "./operation.ts";
 import { showTodo, TodoReply, TodoShape, todoReply } from "./shapes/todo.ts";
 
 const OneTodo = z.strictObject({ goal: GoalId, todo: TodoId });
 
-function add(entries: readonly Entry[]) {
+const FromGate = GateId.nullish().describe("The gate whose answer gave rise to it");
+
+function add(entries: readonly Entry[], gate?: string | null) {
   return (draft: Draft): Todo[] => {
     requireNotClosed(draft.goal);
-    return addTodos(draft, entries).map(({ todo }) => todo);
+    const origin = gate ? ({ kind: "gate", id: gate, todo: gateIn(draft, gate).todo } as const) : undefined;
+    return addTodos(draft, entries, origin).map(({ todo }) => todo);
   };
 }
 
@@ -36,10 +41,15 @@ export const todoOperations = [
     summary: "Add a todo.",
     callers: ANYONE,
     role: "member",
-    input: z.strictObject({ goal: GoalId, ...newTodoFields }),
+    input: z.strictObject({ goal: GoalId, ...newTodoFields, gate: FromGate }),
     output: TodoReply,
-    run: ({ input: { goal, ...entry }, store }) =>
-      store.decide(goal, addFacts([entry]), (draft) => add([entry])(draft)[0] as Todo, todoReply),
+    run: ({ input: { goal, gate, ...entry }, store }) =>
+      store.decide(
+        goal,
+        together(addFacts([entry]), gate && gates([gate])),
+        (draft) => add([entry], gate)(draft)[0] as Todo,
+        todoReply,
+      ),
   }),
 
   operation({

@@ -1,6 +1,5 @@
 import type { Idle } from "../../kernel/draft.ts";
 import type { Todo } from "../../kernel/model.ts";
-import { readyTodos } from "../reads/board.ts";
 import type { Load } from "./load.ts";
 
 /** Whether the agent `me` could claim the todo `t`, quota aside. It mirrors `requireClaimable` in the kernel. */
@@ -35,8 +34,15 @@ export const nextTodo: Load = async ({ sql, goal, actor }) => {
   return { todos, next: todos[0]?.id };
 };
 
+/** The first todo that is due and needs no capability that the goal's agents lack. */
 export const firstReadyTodo: Load = async ({ sql, goal }) => {
-  const todos = await readyTodos(sql, goal, 1);
+  const todos = await sql<Todo[]>`
+    select * from todo t
+    where goal = ${goal} and claimable and (not_before is null or not_before <= (select loopgate_now()))
+      and (cardinality(capabilities) = 0 or exists (
+        select from member m join agent a using (id)
+        where m.goal = ${goal} and m.kind = 'agent' and t.capabilities <@ a.capabilities))
+    order by priority, position limit 1`;
   return { todos, next: todos[0]?.id };
 };
 
