@@ -66,6 +66,7 @@ export function blankGoal(id: string, now: Date): Goal {
     rejections: [],
     counts: { todo: 0, claimed: 0, running: 0, user_gate: 0, blocked: 0, review: 0, done: 0, cancelled: 0 },
     watchers: 0,
+    uses: [],
     event_seq: 0,
     packet_seq: 0,
     last_position: 0,
@@ -125,6 +126,10 @@ function seatPeople(draft: Draft, owners: readonly string[] = draft.goal.owners)
   for (const id of goal.owners) if (!owners.includes(id)) setMember(draft, person(id), "member");
   for (const id of goal.approvers) if (roleOf(id) !== "owner") setMember(draft, person(id), "member");
   for (const id of goal.escalate_to) if (!roleOf(id)) setMember(draft, person(id), "viewer");
+}
+
+export function markUsed({ goal }: Draft, module: string): void {
+  if (!goal.uses.includes(module)) goal.uses = [...goal.uses, module];
 }
 
 export function pauseGoal(draft: Draft): void {

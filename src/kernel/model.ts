@@ -54,6 +54,8 @@ export interface Goal {
   counts: Readonly<Record<Status, number>>;
   /** How many todos would be affected by a moved ref. */
   watchers: number;
+  /** The modules that it has called on. The others can leave its commands alone without a query. */
+  uses: readonly string[];
   event_seq: number;
   packet_seq: number;
   last_position: number;

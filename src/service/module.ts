@@ -26,6 +26,6 @@ export interface Module {
   stop?(): void | Promise<void>;
   observe?(call: Observed): void;
   /** More fields for a brief, cut to size with the rest. It runs on every turn's path, on that transaction's connection. */
-  addToBrief?(sql: Sql, state: Draft, hold: Hold): Promise<object>;
+  addToBrief?(sql: Sql, state: Draft, hold: Hold): Promise<{ instructions?: string; [field: string]: unknown }>;
   addToPacket?(sql: Sql, state: Draft): Promise<{ fields: object; markdown: string }>;
 }

@@ -64,6 +64,7 @@ CREATE TABLE "goal" (
     "rejections" TEXT[],
     "counts" JSONB NOT NULL,
     "watchers" INTEGER NOT NULL,
+    "uses" TEXT[],
     "event_seq" INTEGER NOT NULL,
     "packet_seq" INTEGER NOT NULL,
     "last_position" INTEGER NOT NULL,

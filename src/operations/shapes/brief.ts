@@ -17,7 +17,7 @@ import { TodoShape } from "./todo.ts";
 const BRIEF_BYTES = 7400;
 /** Old turns and stale evidence are pointers, not reading matter. */
 const POINTER_BYTES = 240;
-const WEIGHTS = { objective: 4, todo: 4, handoff: 3, answers: 2, notes: 2, instructions: 100 };
+const WEIGHTS = { objective: 4, todo: 4, handoff: 3, answers: 2, notes: 2, lane: 3, instructions: 100 };
 
 const WHERE_THE_REST_IS: Readonly<Record<string, string>> = {
   objective: "goal.get",
@@ -26,6 +26,8 @@ const WHERE_THE_REST_IS: Readonly<Record<string, string>> = {
   answers: "gate.list",
   notes: "note.list",
   lessons: "lesson.list",
+  lane: "lane.status",
+  explore: "explore.get",
 };
 
 const INSTRUCTIONS: Record<Turn["kind"], string> = {
@@ -146,11 +148,14 @@ export async function showBrief(sql: Sql, state: Draft, hold: Hold, modules: rea
     scope,
     objective_changed: turn.objective_changed || turn.goal_revision !== revision,
     authority,
-    instructions: INSTRUCTIONS[turn.kind] + (todo.untrusted ? UNTRUSTED : ""),
     todo: pick(todo, BriefTodo),
     ...lists,
     allowance: { usd: toUsd(turn.allowance_usd), tokens: turn.allowance_tokens },
     ...Object.fromEntries(additions.flatMap((addition) => Object.entries(addition))),
+    instructions: [
+      INSTRUCTIONS[turn.kind] + (todo.untrusted ? UNTRUSTED : ""),
+      ...additions.flatMap((addition) => addition.instructions ?? []),
+    ].join("\n\n"),
   };
   const shrunk = shrink(whole, BRIEF_BYTES, WEIGHTS);
   const cuts = [...new Set([...cut, ...shrunk.cut])].map((field) => ({
