@@ -1,5 +1,25 @@
+import { bearerToken } from "../api/operations.ts";
+import { Refusal } from "../kernel/refusal.ts";
 import type { Module } from "../service/module.ts";
+import type { Service } from "../service/service.ts";
+import { backupRoutes } from "./backup.ts";
+import { createMetrics } from "./metrics.ts";
 
-export function operatorModule(): Module {
-  return {};
+/** What only the admin uses: metrics, export and import. */
+export function operatorModule(service: Service): Module {
+  const { database, settings } = service;
+  const metrics = createMetrics();
+  return {
+    observe: metrics.observe,
+    routes(app) {
+      app.addHook("onRequest", async (request) => {
+        const { kind } = await service.admit(bearerToken(request));
+        if (kind !== "admin") throw new Refusal("forbidden", "Only the admin may do this. Use the admin's token.");
+      });
+      app.get("/metrics", async (_request, reply) =>
+        reply.type("text/plain; version=0.0.4; charset=utf-8").send(await metrics.render(database, service.queue())),
+      );
+      backupRoutes(app, database, settings.dataDir);
+    },
+  };
 }

@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
-import { PostgresConnection, PostgresQueueBackend, Queue, runMigrations, Worker, type WorkerOptions } from "bullmq";
+import { Queue, runMigrations, Worker, type WorkerOptions } from "bullmq";
 import { Redis } from "ioredis";
 import type { Database } from "../store/database/open.ts";
+import { type BackendOptions, SharedConnection, SharingBackend } from "./postgres-backend.ts";
 
 export type Carrier = Pick<Queue, "addBulk" | "removeDeduplicationKey" | "getJobCounts" | "close">;
 export type Consumer = Pick<Worker, "close">;
@@ -53,22 +53,9 @@ export async function redisBroker(url: string, database: Database, onError: OnEr
   };
 }
 
-/** After an error that it does not know for a lost connection, a worker asks again at once, and so spins in an outage. */
-class PatientBackend extends PostgresQueueBackend {
-  override async moveToActive(...args: Parameters<PostgresQueueBackend["moveToActive"]>) {
-    try {
-      return await super.moveToActive(...args);
-    } catch (error) {
-      await sleep(WORKER.runRetryDelay);
-      throw error;
-    }
-  }
-}
-
 export async function postgresBroker(database: Database, onError: OnError): Promise<Broker> {
   const pool = database.openJobPool();
-  // One connection object for every queue and worker: each would otherwise hold its own LISTEN connection.
-  const connection = new PostgresConnection(pool).setMaxListeners(0).on("error", onError);
+  const connection = new SharedConnection(pool).setMaxListeners(0).on("error", onError);
   pool.on("connect", (client) => client.setMaxListeners(0));
   const close = () => connection.close().finally(() => pool.end());
   try {
@@ -79,8 +66,7 @@ export async function postgresBroker(database: Database, onError: OnError): Prom
     await close();
     throw error;
   }
-  const backend = (name: string, options: ConstructorParameters<typeof PostgresQueueBackend>[2]) =>
-    new PatientBackend(connection, name, options, false);
+  const backend = (name: string, options: BackendOptions) => new SharingBackend(connection, name, options);
   return {
     reachable: () => true,
     queue: (name) => new Queue(name, { ...QUEUE, connection: pool }, backend).on("error", onError),

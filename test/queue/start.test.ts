@@ -131,6 +131,18 @@ describe.skipIf(!hasRedis)("faults", () => {
     await expect.poll(() => job.pending.size).toBe(0);
   });
 
+  test("workers on Postgres listen again after their connection is lost", async () => {
+    const place = await openForTest("postgres");
+    const { sql } = place.database;
+    await start(place, [memoryJob("one"), memoryJob("other")]);
+    const listeners = () =>
+      sql`select pid from pg_stat_activity where datname = current_database() and query ~ '(^|\n)LISTEN'`;
+    await expect.poll(listeners).toHaveLength(1);
+    const [lost] = await listeners();
+    await sql`select pg_terminate_backend(${lost.pid}::int, 10000)`;
+    await expect.poll(listeners).toHaveLength(1);
+  });
+
   test("deployments that share a Redis never take each other's jobs", async () => {
     const [ours, theirs] = [memoryJob("same"), memoryJob("same")];
     const producer = await start(await openForTest("redis"), [ours], false);

@@ -1,37 +1,20 @@
 import type { Readable } from "node:stream";
-import type { FastifyInstance, FastifyRequest } from "fastify";
-import { Refusal } from "../../kernel/refusal.ts";
-import type { Metrics } from "../../metrics.ts";
-import type { Queue } from "../../queue/start.ts";
-import { exportData } from "../../store/backup/export.ts";
-import { importData } from "../../store/backup/import.ts";
-import type { Database } from "../../store/database/open.ts";
+import type { FastifyInstance } from "fastify";
+import { Refusal } from "../kernel/refusal.ts";
+import { exportData } from "../store/backup/export.ts";
+import { importData } from "../store/backup/import.ts";
+import type { Database } from "../store/database/open.ts";
 import { openSpool, readSpool } from "./spool.ts";
-
-export interface AdminOptions {
-  database: Database;
-  queue: Queue;
-  metrics: Metrics;
-  dataDir: string;
-  /** Throws a refusal unless the request carries the admin's token. */
-  requireAdmin(request: FastifyRequest): Promise<void>;
-}
 
 const LARGEST_IMPORT = 64 * 1024 ** 3;
 
 const tooLarge = () =>
   new Refusal("too_large", "An import may have at most 64 GiB. Move a database of this size with pg_dump.");
 
-/** The routes that are not operations, because they carry no JSON: metrics, export and import. A Fastify plugin. */
-export async function adminRoutes(app: FastifyInstance, options: AdminOptions): Promise<void> {
-  const { database, queue, metrics, dataDir } = options;
-  app.addHook("onRequest", options.requireAdmin);
+/** Export and import are streams, not JSON, so they are routes and not operations. */
+export function backupRoutes(app: FastifyInstance, database: Database, dataDir: string): void {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", (_request, stream, done) => done(null, stream));
-
-  app.get("/metrics", async (_request, reply) => {
-    return reply.type("text/plain; version=0.0.4; charset=utf-8").send(await metrics.render(database, queue));
-  });
 
   app.get("/admin/export", async (_request, reply) => {
     const spool = await openSpool(dataDir);

@@ -1,11 +1,12 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Queue } from "./queue/start.ts";
-import type { Database } from "./store/database/open.ts";
-import { type Gauges, readGauges } from "./store/gauges.ts";
+import type { Queue } from "../queue/start.ts";
+import type { Observed } from "../service/module.ts";
+import type { Database } from "../store/database/open.ts";
+import { type Gauges, readGauges } from "../store/gauges.ts";
 
 export interface Metrics {
-  /** Records one call of a known operation: `code` is `ok` or its error's. A decision in `reply` is counted too. */
-  called(operation: string, code: string, seconds: number, reply?: unknown): void;
+  /** Counts a call and, if its reply has one, the decision. */
+  observe(call: Observed): void;
   /** In Prometheus's text format. Works while the database is away, without the figures that come from it. */
   render(database: Database, queue: Queue): Promise<string>;
 }
@@ -37,7 +38,7 @@ export function createMetrics(): Metrics {
   });
 
   return {
-    called(operation, code, seconds, reply) {
+    observe({ operation, code, seconds, reply }) {
       calls.inc({ operation, code });
       durations.observe({ operation }, seconds);
       const { decision, reason } = (reply ?? {}) as { decision?: unknown; reason?: unknown };
