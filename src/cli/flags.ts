@@ -28,7 +28,13 @@ export function flagsOf({ input }: OperationEntry): Flag[] {
     return [
       { name, path: [field], schema, help: `${describe(schema)}${note}`.trim() },
       ...others.map((other): Flag => ({ name: other, path: [field], schema })),
-      { name: `${name}-file`, path: [field], schema, fromFile: true },
+      {
+        name: `${name}-file`,
+        path: [field],
+        schema,
+        fromFile: true,
+        help: isLong(schema) ? "The same, from a file; - is stdin" : undefined,
+      },
       ...parts.flatMap(([part, partSchema]) =>
         spellings(part).map((spelling, index): Flag => {
           const help = index === 0 ? describe(partSchema) : undefined;
@@ -42,6 +48,10 @@ export function flagsOf({ input }: OperationEntry): Flag[] {
   return flags.filter((flag) => flag.help !== undefined || !own.has(flag.name));
 }
 
+function isLong(schema: Schema): boolean {
+  return Number(valueSchema(schema).maxLength) > 2000;
+}
+
 function spellings(field: string): string[] {
   const dashed = field.replaceAll("_", "-");
   return [...new Set([dashed, field, dashed.replace(/-seconds$/, ""), IDS.has(field) ? `${field}-id` : field])];
@@ -52,7 +62,8 @@ function describe(declared: Schema): string {
   return [schema.description, schema.enum && `[${schema.enum.join(", ")}]`].filter(Boolean).join(" ");
 }
 
-export function placeholderOf({ path, schema }: Flag): string {
+export function placeholderOf({ path, schema, fromFile }: Flag): string {
+  if (fromFile) return "<path>";
   const type = String(valueSchema(schema).type);
   if (path.at(-1)?.endsWith("_seconds")) return "<duration>";
   const placeholders: Record<string, string> = {

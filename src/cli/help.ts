@@ -23,7 +23,8 @@ export const EXAMPLES: Record<string, string[]> = {
   "agent.register": ["--id builder --goals ship --capabilities shell,git"],
   "channel.bind": ["--goal ship --platform slack --channel C0TEAM"],
   "gate.answer": ['--gate <id> --option approve --comment "Go ahead"'],
-  "gate.get": ["--gate <id> --wait 1m"],
+  "gate.get": ["--gate <id> --wait-seconds 60"],
+  "goal.close": ["--goal ship"],
   "goal.create": ['--id ship --objective "Ship 2.0" --authority "git push,npm publish" --quota slots=50,usd=20'],
   "goal.update": ["--goal ship --quota.usd 40 --quota.window 12h"],
   "grant.use": ['--gate <id> --action "npm publish" --subject package@2.0.0'],
@@ -34,7 +35,7 @@ export const EXAMPLES: Record<string, string[]> = {
   "todo.add": ['--title "Write the encoder" --priority P1 --check tests --description-file notes.md'],
   "todo.claim": ["--ttl 45m"],
   "todo.update": ['--status done --evidence "14 of 14 tests pass"'],
-  "turn.begin": ["--wait 1m --ttl 45m", "--resume"],
+  "turn.begin": ["--wait-seconds 60 --ttl 45m", "--resume"],
   "turn.finish": [
     '--outcome done --evidence \'{"kind": "tests", "summary": "14 of 14 pass"}\'',
     '--outcome continue --handoff "Encoder written" --handoff.next "Stream large files"',

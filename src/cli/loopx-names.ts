@@ -31,6 +31,8 @@ const FLAGS: Record<string, Record<string, Rewrite>> = {
     "--next-action": dropped,
     "--delivery-outcome": dropped,
   },
+  "packet get": {},
+  "todo list": {},
   "todo add": {
     "--text": newTodo,
     "--role": (value) => (value === "agent" ? [] : refuse("A todo for a person is a gate: use `loopgate gate ask`.")),
@@ -45,25 +47,31 @@ const FLAGS: Record<string, Record<string, Rewrite>> = {
   },
 };
 
+/** In the commands above, every other flag takes a value, which may itself look like a flag. */
+const SWITCHES = new Set(["--json", "--admin", "--help", "--resume", "--untrusted"]);
+
 /** Rewrites the command and flag names that LoopX users know. Any other command line passes through. */
 export function translateLoopx(typed: string[], warn: (line: string) => void): string[] {
   const { leading, rest } = splitLeading(typed);
   const length = Object.hasOwn(COMMANDS, rest.slice(0, 2).join(" ")) ? 2 : 1;
   const name = rest.slice(0, length).join(" ");
-  const argv = Object.hasOwn(COMMANDS, name) ? [...(COMMANDS[name] ?? []), ...rest.slice(length)] : rest;
-  const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
-  const queue = [...argv.slice(0, end), ...leading];
-  const rewrites = FLAGS[argv.slice(0, 2).join(" ")];
+  const queue = Object.hasOwn(COMMANDS, name) ? [...(COMMANDS[name] ?? []), ...rest.slice(length)] : rest;
+  const rewrites = FLAGS[queue.slice(0, 2).join(" ")];
   const result: string[] = [];
   for (let word = queue.shift(); word !== undefined; word = queue.shift()) {
+    if (word === "--") return [...result, ...leading, word, ...queue];
     const [, flag = "", inline] = /^(--[\w.-]+)(?:=(.*))?$/s.exec(word) ?? [];
     const rewrite = rewrites && (flag === "--format" ? format : rewrites[flag]);
-    if (rewrites && flag === "--execute") continue;
-    const replacement = rewrite ? rewrite(inline ?? queue.shift() ?? refuse(`${flag} needs a value.`)) : [word];
-    if (!replacement) warn(`loopgate: ${flag} has no counterpart in Loopgate and is not stored.`);
-    result.push(...(replacement ?? []));
+    if (rewrite) {
+      const replacement = rewrite(inline ?? queue.shift() ?? refuse(`${flag} needs a value.`));
+      if (!replacement) warn(`loopgate: ${flag} has no counterpart in Loopgate and is not stored.`);
+      result.push(...(replacement ?? []));
+    } else if (!rewrites || flag !== "--execute") {
+      const takesValue = rewrites && flag && inline === undefined && !SWITCHES.has(flag);
+      result.push(word, ...queue.splice(0, takesValue ? 1 : 0));
+    }
   }
-  return [...result, ...argv.slice(end)];
+  return [...result, ...leading];
 }
 
 function format(value: string): string[] {
@@ -73,15 +81,10 @@ function format(value: string): string[] {
 /** LoopX takes `--format` before the command's name, and people put `--json` there too. */
 function splitLeading(argv: string[]): { leading: string[]; rest: string[] } {
   const [first = "", second = ""] = argv;
-  const [flags, length] =
-    first === "--json"
-      ? [[first], 1]
-      : first === "--format"
-        ? [format(second), 2]
-        : first.startsWith("--format=")
-          ? [format(first.slice(9)), 1]
-          : [[], 0];
-  return { leading: flags, rest: argv.slice(length) };
+  if (first === "--json") return { leading: [first], rest: argv.slice(1) };
+  if (first === "--format") return { leading: format(second), rest: argv.slice(2) };
+  if (first.startsWith("--format=")) return { leading: format(first.slice("--format=".length)), rest: argv.slice(1) };
+  return { leading: [], rest: [...argv] };
 }
 
 function refuse(message: string): never {

@@ -49,8 +49,10 @@ export function openSession(
     if (options.agent && !who.connection) await requireCaller(client(role), options.agent);
 
     const body = { ...given };
+    if (name === "goal.close" && !body.goal) throw usageError("Closing a goal is final, so name it with --goal.");
     if (requires(operation.input, "goal")) body.goal ??= await goal(role);
-    const goalId = typeof body.goal === "string" ? body.goal.trim().toLowerCase() : undefined;
+    const named = name === "goal.create" ? body.id : body.goal;
+    const goalId = typeof named === "string" ? named.trim().toLowerCase() : undefined;
     const memory = recall(terminal, who);
     fillTurn(operation, body, (memory.goal ?? goalId) === goalId ? memory : {});
 

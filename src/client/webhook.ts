@@ -3,9 +3,18 @@ import { LoopgateError, messageOf } from "./errors.ts";
 
 /** A hint that the agent may have work. `turn.begin` decides whether it has. */
 export interface WakeUp {
-  goal: string;
-  agent: string;
-  [field: string]: unknown;
+  type: "agent.wake";
+  timestamp: string;
+  data: {
+    goal: string;
+    agent: string;
+    decision: string;
+    reason: string;
+    should_run: boolean;
+    todo: string | null;
+    /** Gates of this agent's that have ended. */
+    gates: string[];
+  };
 }
 
 /**

@@ -29,6 +29,9 @@ export async function runDemo({ url, adminToken, signal, log }: Demo): Promise<v
   const agent = createClient({ url, token: token ?? "", goal });
   const say = (line: string) => log(`Demo (scripted): ${line}`);
 
+  const [open] = (await agent.call("gate.list", { status: "open" })).gates;
+  if (open) say(`"${open.question}" still waits. Open the sign-in link above to answer.`);
+
   while (!signal.aborted) {
     try {
       const result = await withTurn(agent, (turn) => play(agent, turn, say), {

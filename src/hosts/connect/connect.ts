@@ -52,11 +52,14 @@ export async function connect(cli: Cli, wish: Wish): Promise<Connected> {
   const agent = handed ? caller.id : (wish.agent?.trim().toLowerCase() ?? earlier?.agent ?? defaultName(host, cli.cwd));
   if (wish.dryRun) return { agent, goal: goal.id, changes };
 
-  const joining = { agent, goal: goal.id, capabilities: wish.capabilities };
+  const joining = { agent, goal: goal.id };
   const kept = handed ? cli.identity("operator") : await stillValid(saved, client.url, joining);
   if (kept && !handed && earlier?.goal !== goal.id) await joinGoal(client, agent, goal.id);
   const oursAlready = agent === defaultName(host, cli.cwd) || agent === earlier?.agent;
   const token = kept?.token ?? (await register(client, joining, wish.rotate || oursAlready));
+
+  if (!handed && wish.capabilities.length > 0)
+    await client.call("agent.update", { agent, capabilities: wish.capabilities });
 
   const connection: Connection = {
     host,

@@ -7,7 +7,6 @@ import { isLoopgateError } from "../../client/errors.ts";
 export interface Joining {
   agent: string;
   goal: string;
-  capabilities: string[];
 }
 
 /** The saved connection, if the service still takes its token for this goal. */
@@ -28,13 +27,9 @@ export async function stillValid(
 }
 
 /** Registers the agent and returns its token. Taking over an existing agent cuts off its other copies, so it is asked for. */
-export async function register(
-  owner: Client,
-  { agent, goal, capabilities }: Joining,
-  rotate: boolean,
-): Promise<string> {
+export async function register(owner: Client, { agent, goal }: Joining, rotate: boolean): Promise<string> {
   try {
-    const { token } = await owner.call("agent.register", { id: agent, goals: [goal], capabilities });
+    const { token } = await owner.call("agent.register", { id: agent, goals: [goal] });
     // A reply that was lost and replayed has no secret in it.
     if (token) return token;
   } catch (error) {
@@ -44,9 +39,9 @@ export async function register(
         `The agent ${agent} exists. Choose another name with --agent, or take it over with --rotate, which ends its old token.`,
       );
     }
-    await joinGoal(owner, agent, goal);
   }
   const { token } = await owner.call("token.rotate", { agent });
+  await joinGoal(owner, agent, goal);
   if (!token) throw new Error(`The new token of ${agent} was lost on the way. Run this again with --rotate.`);
   return token;
 }
