@@ -1,0 +1,11 @@
+import { createHash } from "node:crypto";
+import { packagePath } from "../../src/package-root.ts";
+import { readMigrations } from "../../src/store/database/migrate.ts";
+
+/** One folder for each released version. */
+export const RELEASES = packagePath("test", "fixtures", "releases");
+
+export function migrationChecksums(): Record<string, string> {
+  const checksum = (script: string) => createHash("sha256").update(script.replaceAll("\r\n", "\n")).digest("hex");
+  return Object.fromEntries(readMigrations().map(({ name, script }) => [name, checksum(script)]));
+}

@@ -1,0 +1,27 @@
+import { cp, mkdtemp, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { packagePath } from "../../src/package-root.ts";
+
+/** Safeguards that can be taken out of a copy of the build, and the check that must then fail. */
+export const MUTATIONS = {
+  fencing: { file: "dist/src/kernel/lease.js", remove: /throw leaseLost\([^)]*\)/g, caughtBy: "stale write" },
+  sweep: { file: "dist/src/queue/start.js", remove: /await sweep\(channel\)/g, caughtBy: "card out of date" },
+};
+export type Mutation = keyof typeof MUTATIONS;
+
+/** A copy of the build, which nothing rebuilds during a run. The product has no switch for a mutation. */
+export async function copyBuild(mutation?: Mutation) {
+  const root = await mkdtemp(join(tmpdir(), "loopgate-build-"));
+  for (const part of ["dist", "package.json", "prisma"])
+    await cp(packagePath(part), join(root, part), { recursive: true });
+  for (const part of ["node_modules", "lanes"]) await symlink(packagePath(part), join(root, part));
+  if (mutation) {
+    const { file, remove } = MUTATIONS[mutation];
+    const source = await readFile(join(root, file), "utf8");
+    const mutated = source.replace(remove, "void 0");
+    if (mutated === source) throw new Error(`${file} no longer has ${remove}. Update test/soak/mutate.ts.`);
+    await writeFile(join(root, file), mutated);
+  }
+  return { cli: join(root, "dist", "loopgate.js"), remove: () => rm(root, { recursive: true }) };
+}

@@ -1,0 +1,86 @@
+import type { Seen } from "../support/stand-in/seen.ts";
+import type { Cluster } from "./cluster.ts";
+import type { Client, Json } from "./ledger.ts";
+import type { Random } from "./random.ts";
+
+export type Chat = Cluster["chats"][number];
+
+export interface Team {
+  goal: string;
+  slots: number;
+  windowSeconds: number;
+  chats: Chat[];
+  owners: Client[];
+}
+
+/** An attempt by an owner to answer, by any way in. Whether a press counted, only the history can say. */
+export interface Attempt {
+  gate: string;
+  by: string;
+  option: string;
+}
+
+const SCOPES = ["src/**", "src/api/**", "docs/**", "test/**", "bench/**"];
+const BACKLOG = 12;
+
+/** A gate's cards end with its id. */
+export const cardsOf = (shown: Seen[], gate: string) =>
+  shown.filter(({ text }) => text.includes("Asked by") && text.includes(gate));
+
+/** Returns the owners' one step: keep a backlog, reopen what is blocked, and answer gates, often two at once. */
+export function scriptOwners({ goal, chats, owners }: Team, cluster: Cluster, attempts: Attempt[], random: Random) {
+  const [planner] = owners as [Client];
+  const presses = new Set<Promise<unknown>>();
+  let serial = 0;
+
+  async function plan(): Promise<void> {
+    const open: Json[] = (await planner.call("todo.list", { goal, status: "todo" })).reply.todos;
+    for (let count = open.length; count < BACKLOG; count++) {
+      await planner.call("todo.add", {
+        goal,
+        title: `Todo ${goal}/${++serial}.`,
+        write_scope: random.chance(0.4) ? [random.pick(SCOPES)] : [],
+        depends_on: open.length > 0 && random.chance(0.1) ? [random.pick(open).id] : [],
+        ...(random.chance(0.06) && { review: random.pick(["agent", "agent", "agent", "person"]) }),
+      });
+    }
+    for (const { id } of (await planner.call("todo.list", { goal, status: "blocked" })).reply.todos) {
+      await planner.call("todo.reopen", { goal, todo: id });
+    }
+  }
+
+  /** A person does not wait for the service either, and presses again on a later step if nothing happened. */
+  function press(chat: Chat, gate: Json, label: string, person: string): void {
+    const card = cardsOf(chat.cards(chat.channelId(goal)), gate.id).find(({ buttons }) => buttons.includes(label));
+    if (!card) return;
+    chat.deliverTo(random.pick(cluster.urls));
+    const replays = random.chance(0.2);
+    const pressed = chat
+      .press(card, label, chat.userId(person))
+      .then((ack) => replays && ack.replay())
+      .catch(() => {})
+      .finally(() => presses.delete(pressed));
+    presses.add(pressed);
+  }
+
+  async function answer(gate: Json, owner: Client): Promise<void> {
+    const choices = gate.options.filter(({ effect }: Json) => effect !== "revise");
+    const { id: option, label } = random.chance(0.7) ? choices[0] : random.pick<Json>(choices);
+    attempts.push({ gate: gate.id, by: owner.id, option });
+    if (random.chance(0.15)) press(random.pick(chats), gate, label, "stranger");
+    if (random.chance(0.04)) await owner.call("gate.answer", { goal, gate: gate.id, option });
+    else press(random.pick(chats), gate, label, owner.id);
+  }
+
+  return {
+    async step(): Promise<void> {
+      if (random.chance(0.3)) await plan();
+      if (random.chance(0.5)) return;
+      for (const gate of (await planner.call("gate.list", { goal, status: "open" })).reply.gates) {
+        const answering = random.shuffle(owners).slice(0, random.pick([0, 1, 2]));
+        await Promise.all(answering.map((owner) => answer(gate, owner)));
+      }
+    },
+    settled: () => Promise.all(presses),
+  };
+}
