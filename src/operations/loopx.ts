@@ -2,7 +2,7 @@ import { z } from "zod";
 import { fingerprint } from "../kernel/fingerprint.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { adoptGoal } from "../loopx/adopt.ts";
-import { PlannedGoal } from "../loopx/plan.ts";
+import { MAX_PLAN_BYTES, PlannedGoal } from "../loopx/plan.ts";
 import { findAgent, insertAgent } from "../store/directory.ts";
 import { nothing } from "../store/facts/load.ts";
 import { existing } from "../store/facts/members.ts";
@@ -26,6 +26,7 @@ export const loopxOperations = [
     summary:
       "Create goals from what `loopgate import loopx` has read, all or nothing. A goal imported before is left alone.",
     callers: ["admin"],
+    bodyLimit: MAX_PLAN_BYTES,
     input: z.strictObject({
       goals: z.array(PlannedGoal).max(1000),
       owners: set(Name, 100).min(1).optional().describe("Who owns the goals (default operator)"),

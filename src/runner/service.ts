@@ -21,9 +21,8 @@ export async function isStillOpen(runner: Runner, { goal, turn }: OpenTurn): Pro
 /** Whether the command ended the turn itself, as against losing it. In doubt, no. */
 export async function endedByHolder(runner: Runner, { goal, turn }: OpenTurn): Promise<boolean> {
   const quickly = { retries: 0, signal: AbortSignal.timeout(3000) };
-  const latest = { goal, todo: turn.todo, agent: turn.agent, newest_first: true, limit: 5 };
-  const listed = await runner.client.call("turn.list", latest, quickly).catch(() => null);
-  const { outcome, reason } = listed?.turns.find(({ id }) => id === turn.id) ?? {};
+  const ended = await runner.client.call("turn.get", { goal, turn: turn.id }, quickly).catch(() => null);
+  const { outcome, reason } = ended?.turn?.id === turn.id ? ended.turn : {};
   return Boolean(outcome) && outcome !== "expired" && (reason === null || reason === "released");
 }
 

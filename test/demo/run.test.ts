@@ -17,7 +17,10 @@ test("the scripted agent asks, asks again after a request for changes, outlasts 
       signal: stopper.signal,
       log: (line) => lines.push(line),
     });
-    return () => Promise.all([stopper.abort(), running]);
+    return () => {
+      stopper.abort();
+      return running;
+    };
   }
 
   let stopDemo = start();

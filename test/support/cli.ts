@@ -56,7 +56,7 @@ export function launch(program, args, { cwd, env }) {
 }
 
 /** Waits for a goal's open gate, and answers it as this person. */
-export async function answerNextGate(owner, option = "approve", comment = undefined) {
+export async function answerNextGate(owner, option = "approve", comment?) {
   for (let gate; ; await new Promise((resolve) => setTimeout(resolve, 25))) {
     [gate] = (await owner("gate.list", { status: "open" })).gates;
     if (gate) return (await owner("gate.answer", { gate: gate.id, option, comment })).gate;
