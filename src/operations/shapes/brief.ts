@@ -6,7 +6,7 @@ import type { Module } from "../../service/module.ts";
 import { BRIEF_ROWS, type History, historyFor } from "../../store/reads/brief.ts";
 import type { Sql } from "../../store/sql.ts";
 import { toUsd } from "../fields/money.ts";
-import { clip } from "./clip.ts";
+import { clip, jsonBytes } from "./clip.ts";
 import { EFFECTS, SubjectShape } from "./gate.ts";
 import { pick } from "./pick.ts";
 import { EvidenceShape, HandoffShape, NoteShape, showHandoff, showNote } from "./records.ts";
@@ -15,6 +15,9 @@ import { TodoShape } from "./todo.ts";
 
 /** Leaves room for the list of cuts, within 8,000 bytes. */
 const BRIEF_BYTES = 7400;
+/** Above this, old history makes way, down to the newest few of each list. People's notes do not. */
+const USUAL_BYTES = 4000;
+const ALWAYS_SHOWN = { stale: 1, tried: 2, answers: 3 };
 /** Old turns and stale evidence are pointers, not reading matter. */
 const POINTER_BYTES = 240;
 const WEIGHTS = { objective: 4, todo: 4, handoff: 3, answers: 2, notes: 2, lane: 3, instructions: 100 };
@@ -157,6 +160,12 @@ export async function showBrief(sql: Sql, state: Draft, hold: Hold, modules: rea
       ...additions.flatMap((addition) => addition.instructions ?? []),
     ].join("\n\n"),
   };
+  for (const field of ["stale", "tried", "answers"] as const) {
+    while (whole[field].length > ALWAYS_SHOWN[field] && jsonBytes(whole) > USUAL_BYTES) {
+      whole[field].pop();
+      cut.add(field);
+    }
+  }
   const shrunk = shrink(whole, BRIEF_BYTES, WEIGHTS);
   const cuts = [...new Set([...cut, ...shrunk.cut])].map((field) => ({
     field,

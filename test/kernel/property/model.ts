@@ -1,0 +1,69 @@
+/** The rules again, written naively over whole lists and sharing no code with the kernel. */
+
+/** Remembers all evidence, and marks it stale by hand when something moves. */
+export function evidenceModel() {
+  const all = [];
+  const seen = new Set();
+  let current;
+
+  function moveTo(revision) {
+    if (revision !== current) for (const row of all) if (row.ref) row.stale = true;
+    current = revision;
+    seen.add(revision);
+  }
+
+  return {
+    moveTo,
+    add(todo, evidence) {
+      for (const row of evidence) {
+        if (row.ref && !seen.has(row.revision)) moveTo(row.revision);
+        all.push({ ...row, todo, stale: Boolean(row.ref) && row.revision !== current });
+      }
+    },
+    unsettle(todo) {
+      for (const row of all) if (row.todo === todo && !row.ref) row.stale = true;
+    },
+    proves({ id, requires }) {
+      const own = all.filter(({ todo }) => todo === id);
+      const counted = own.filter((row) => row.ref || !row.passed || !own.some(({ ref }) => ref));
+      const fresh = [...new Map(counted.map((row) => [row.kind, row])).values()].filter(({ stale }) => !stale);
+      return (
+        fresh.length > 0 &&
+        fresh.every(({ passed }) => passed) &&
+        requires.every((kind) => fresh.some((row) => row.kind === kind))
+      );
+    },
+  };
+}
+
+export function overlap(one, other) {
+  const segments = (scope) => scope.split("/").filter((segment) => segment !== "**");
+  return one.write_scope.some((a) =>
+    other.write_scope.some((b) => segments(a).every((segment, index) => segment === (segments(b)[index] ?? segment))),
+  );
+}
+
+export function slotsUsed({ turns, now }, windowSeconds) {
+  return turns.filter(({ began_at }) => Date.parse(began_at) > now - windowSeconds * 1000).length;
+}
+
+export function canClaim({ todos, turns, now }, agent, todo) {
+  const authored = turns.some((turn) => turn.todo === todo.id && turn.agent === agent.id && turn.kind !== "review");
+  return (
+    (todo.status === "todo" || (todo.status === "review" && todo.gates.length === 0 && !authored)) &&
+    todo.depends_on.every((id) => todos.find((other) => other.id === id).status === "done") &&
+    !(todo.not_before && Date.parse(todo.not_before) > now) &&
+    todo.capabilities.every((capability) => agent.capabilities.includes(capability)) &&
+    !todos.some((other) => other.holder && overlap(todo, other))
+  );
+}
+
+export function nextTodo(state, agent) {
+  const workedLast = ({ id }) => {
+    const index = state.turns.findLastIndex(({ todo }) => todo === id);
+    return state.turns[index]?.agent === agent.id ? index : -1;
+  };
+  return state.todos
+    .filter((todo) => canClaim(state, agent, todo))
+    .toSorted((a, b) => a.priority.localeCompare(b.priority) || workedLast(b) - workedLast(a))[0];
+}
