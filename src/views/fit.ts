@@ -42,6 +42,13 @@ function tidy(block: Block, look: Look): Block | undefined {
 function shorten(card: Card, allowance: number, dropped: boolean): Card {
   let cut = dropped;
   const blocks = card.blocks.map((block) => {
+    if (block.kind === "buttons") {
+      const buttons = block.buttons.map((button) => ({
+        ...button,
+        confirm: button.confirm && clip(button.confirm, allowance),
+      }));
+      return { ...block, buttons };
+    }
     if (block.kind !== "text") return block;
     const text = clip(block.text, isEssential(block) ? Math.min(allowance * 4, 4000) : allowance);
     cut ||= text !== block.text;
@@ -53,9 +60,19 @@ function shorten(card: Card, allowance: number, dropped: boolean): Card {
   return { ...card, blocks: present([...blocks, essential(small(words.cut)), link]) };
 }
 
+/** One step smaller: without the last section, else the last block that no decision needs, else the last block. */
+function shed(blocks: Block[]): Block[] {
+  const section = blocks.findLastIndex((block) => block.kind === "divider");
+  if (section > 0) return blocks.slice(0, section);
+  const spare = blocks.findLastIndex(
+    (block) => block.kind !== "buttons" && !(block.kind === "text" && isEssential(block)),
+  );
+  return blocks.toSpliced(spare, 1);
+}
+
 /**
  * Renders the longest form of a card that `fits`. Sizes are measured on the rendered payload, since escaping and
- * encoding can multiply them. Texts shrink first; only a very long list loses blocks, from its end.
+ * encoding can multiply them. Texts shrink first, and only then are blocks shed.
  */
 export function fit<Payload>(
   card: Card,
@@ -74,9 +91,9 @@ export function fit<Payload>(
     const payload = render(shorten(tidied, allowance, look !== "full"));
     if (fits(payload)) return payload;
   }
-  for (let kept = blocks.length - 1; ; kept--) {
-    const payload = render(shorten({ ...tidied, blocks: blocks.slice(0, kept) }, 60, true));
-    if (kept <= 0 || fits(payload)) return payload;
+  for (let kept = shed(blocks); ; kept = shed(kept)) {
+    const payload = render(shorten({ ...tidied, blocks: kept }, 60, true));
+    if (kept.length === 0 || fits(payload)) return payload;
   }
 }
 

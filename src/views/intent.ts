@@ -15,7 +15,6 @@ export const Intent = z.discriminatedUnion("do", [
   z.object({ do: z.literal("close"), goal }),
   z.object({ do: z.literal("connect"), goal }),
   z.object({ do: z.literal("add"), goal }),
-  z.object({ do: z.literal("note"), goal }),
   z.object({ do: z.literal("reopen"), goal, todo: id }),
   /** Raises a limit `to` a figure, not by one, so that two people pressing add once. */
   z.object({ do: z.literal("raise"), goal, limit: z.enum(["slots", "usd", "tokens"]), to: z.number() }),

@@ -1,0 +1,57 @@
+/** A gate's options: what each leads to, and its button. */
+import type { Gate, Option } from "../kernel/model.ts";
+import { type Block, bullets, buttons, essential, field, present, type TextBlock } from "./card.ts";
+import { line } from "./text.ts";
+import type { Words } from "./words/index.ts";
+
+/** The default options are stored in English, whatever the goal's language. */
+export function labelOf(words: Words, { id, label }: Pick<Option, "id" | "label">): string {
+  return (label.toLowerCase() === id && words.gate.defaults[id]) || label;
+}
+
+export function chosenLabel(
+  words: Words,
+  gate: { options: readonly Pick<Option, "id" | "label">[] },
+  id: string,
+): string {
+  const option = gate.options.find((one) => one.id === id);
+  return option ? labelOf(words, option) : id;
+}
+
+export function consequence(words: Words, gate: Gate, effect: Option["effect"]): string {
+  const { leadsTo } = words.gate;
+  return effect === "revise" ? leadsTo.revise : leadsTo[effect][gate.kind === "review" ? "review" : gate.blocks];
+}
+
+/** Our account of an option's effect comes before the agent's, so that its words cannot disguise the effect. */
+export function optionsField(words: Words, gate: Gate): TextBlock {
+  const lines = gate.options.map((option) => {
+    const effect = `${line(labelOf(words, option), 75)} → ${consequence(words, gate, option.effect)}`;
+    return option.description ? `${effect} (${line(option.description, 160)})` : effect;
+  });
+  return essential(field(words.gate.options, bullets(lines)));
+}
+
+/** Printed from the fields that the grant is bound to, apart from the agent's words. */
+export function grantOf(words: Words, { action, subject }: Gate): string | undefined {
+  if (!subject) return undefined;
+  return present([
+    action && line(action, 210),
+    words.gate.subject(line(subject.ref, 510), line(subject.revision, 210)),
+  ]).join(" · ");
+}
+
+export function optionButtons(words: Words, gate: Gate, list?: "goal" | "home"): Block {
+  const grant = grantOf(words, gate);
+  const favoured = gate.recommend ?? gate.options.find((option) => option.effect === "approve")?.id;
+  return buttons(
+    ...gate.options.map((option) => ({
+      label: labelOf(words, option),
+      intent: { do: "answer", goal: gate.goal, gate: gate.id, option: option.id, list } as const,
+      style:
+        option.id === favoured ? ("primary" as const) : option.effect === "reject" ? ("danger" as const) : undefined,
+      confirm: grant && option.effect === "approve" ? words.gate.confirm(grant) : undefined,
+      comment: option.effect === "revise" ? words.gate.commentPrompt : undefined,
+    })),
+  );
+}

@@ -1,0 +1,76 @@
+import { type Block, type Button, buttons, type Card, essential, field, lead, plain } from "./card.ts";
+import { formatAmount, formatTime, frame, type GoalFacts, inUnits, list, quotaLine, RESOURCES } from "./parts.ts";
+import { line } from "./text.ts";
+import { type Words, wordsFor } from "./words/index.ts";
+
+/** Why a goal has gone quiet. */
+export type Silence =
+  | { cause: "done" }
+  | { cause: "blocked"; todos: { id: string; title: string; reason: string | null }[] }
+  | { cause: "quota" }
+  | { cause: "no_agent"; lastSeen: Date | null };
+
+/** What to offer where the limit is 0, in stored units. */
+const FIRST_STEP = { slots: 10, usd: 5_000_000, tokens: 1_000_000 };
+
+/** Half as much again, and enough to clear any overdraft. */
+function raiseButtons(words: Words, goal: GoalFacts): Button[] {
+  return RESOURCES.flatMap((limit) => {
+    const now = goal.quota[limit];
+    if (now === null || goal.used[limit] < now) return [];
+    const to = goal.used[limit] + (Math.ceil(now / 2) || FIRST_STEP[limit]);
+    const label = words.notice.raise(formatAmount(limit, to - now), words.quota[limit]);
+    return { label, style: "primary", intent: { do: "raise", goal: goal.id, limit, to: inUnits(limit, to) } };
+  });
+}
+
+function explain(words: Words, goal: GoalFacts, silence: Silence): Block[] {
+  const { notice } = words;
+  const add: Button = { label: notice.add, intent: { do: "add", goal: goal.id }, comment: notice.addPrompt };
+  switch (silence.cause) {
+    case "done":
+      return [
+        lead(notice.doneText(goal.counts.done)),
+        buttons(add, { label: notice.close, intent: { do: "close", goal: goal.id }, confirm: notice.closeConfirm }),
+      ];
+    case "blocked": {
+      const todos = silence.todos.slice(0, 3);
+      const reasons = todos.map(({ title, reason }) => (reason ? `${line(title, 60)}: ${reason}` : title));
+      const reopen = todos.map(
+        ({ id, title }): Button => ({
+          label: notice.reopen(line(title, 40)),
+          intent: { do: "reopen", goal: goal.id, todo: id },
+        }),
+      );
+      return [
+        lead(notice.blockedText(goal.counts.blocked)),
+        list(words, words.board.columns.blocked, reasons, goal.counts.blocked),
+        buttons(...reopen, add),
+      ];
+    }
+    case "quota":
+      return [
+        lead(notice.quotaText),
+        field(words.quota.label, quotaLine(words, goal.quota, goal.used)),
+        buttons(...raiseButtons(words, goal)),
+      ];
+    case "no_agent":
+      return [
+        lead(notice.noAgentText(silence.lastSeen && formatTime(goal, silence.lastSeen))),
+        buttons({ label: notice.connect, style: "primary", intent: { do: "connect", goal: goal.id } }),
+      ];
+  }
+}
+
+export function noticeCard(goal: GoalFacts, silence: Silence): Card {
+  const words = wordsFor(goal.language);
+  return {
+    ...frame(goal, words.notice[silence.cause], silence.cause === "done" ? "good" : "ask"),
+    blocks: explain(words, goal, silence),
+  };
+}
+
+/** What is left of a card that has had its day. */
+export function retiredCard(goal: GoalFacts, title: string, text: string): Card {
+  return { ...frame(goal, title, "over"), blocks: [essential(plain(text))] };
+}
