@@ -11,3 +11,10 @@ export function failed(name: string, error: unknown, fix = "Try again in a minut
 export function scopesCheck(name: string, missing: string[], fix: string): Check {
   return missing.length === 0 ? passed(name, "All granted.") : failed(name, `Missing: ${missing.join(", ")}.`, fix);
 }
+
+export const warning = (name: string, detail: string, fix: string | null): Check => ({
+  name,
+  status: "warning",
+  detail,
+  fix,
+});

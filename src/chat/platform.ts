@@ -13,14 +13,16 @@ export interface Platform {
   /** Whether an edit made while a press is being answered can be lost. */
   undoesEditsDuringPress?: boolean;
   /** The platform's rate limit that a call falls under. */
-  rate(call: "post" | "update", channel: string): Rate;
-  /** Posts to a channel or, given a user's id, directly to them. One `key` names one message. */
+  rate(call: Call, channel: string): Rate;
+  /** Posts to a channel or, given a user's id, directly to them. One `key`, which nobody can guess, names one message. */
   post(channel: string, card: Card, key: string, look: Look): Promise<Posted>;
   /** Looks for a post whose outcome is unknown. A platform that dedupes by key needs none. */
   find?(channel: string, key: string, since: Date): Promise<Posted | undefined>;
   update(message: Posted, card: Card, look: Look): Promise<void>;
-  /** Throws what a post to the channel would, without posting. */
-  probe(channel: string): Promise<void>;
+  /** A user's name, where an interaction does not carry it. */
+  nameOf?(user: string, channel: string): Promise<string | undefined>;
+  /** Throws what a post to the channel, or with none any call, would, without posting. */
+  probe(channel?: string): Promise<void>;
   /** Tokens, scopes and the connection, for `doctor`. */
   checks(): Promise<Check[]>;
   /** Verifies and answers one HTTP callback. */
@@ -30,6 +32,8 @@ export interface Platform {
   close(): Promise<void>;
 }
 
+export type Call = "post" | "update" | "find";
+
 export interface Posted {
   channel: string;
   id: string;
@@ -37,6 +41,8 @@ export interface Posted {
 
 /** Calls under one `key` may come every `everyMs`, or `burst` of them at once. */
 export interface Rate {
+  /** What the platform's own "wait" applies to, in every channel. */
+  method: string;
   key: string;
   everyMs: number;
   burst: number;

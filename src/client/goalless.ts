@@ -10,8 +10,10 @@ export const GOALLESS_OPERATIONS: ReadonlySet<string> = new Set([
   "goal.list",
   "loopx.import",
   "person.add",
+  "person.link",
   "person.list",
   "person.update",
+  "service.check",
   "token.revoke",
   "token.rotate",
 ]);

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { z } from "zod";
-import { failed, passed, scopesCheck } from "../check.ts";
+import { failed, passed, scopesCheck, warning } from "../check.ts";
 import type { Check, Handle, Platform } from "../platform.ts";
 import { type Connection, keepConnected } from "../reconnect.ts";
 import { createLarkApi, type LarkApi, type LarkSettings } from "./api.ts";
@@ -42,7 +42,7 @@ async function checkScopes(api: LarkApi): Promise<Check> {
     );
   } catch {
     const fix = `Check by hand that the app has ${Object.keys(SCOPES).join(", ")}.`;
-    return { name: "Lark permissions", status: "warning", detail: "Lark would not list them.", fix };
+    return warning("Lark permissions", "Lark would not list them.", fix);
   }
 }
 

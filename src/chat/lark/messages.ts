@@ -5,14 +5,15 @@ import { larkFailure, unreachable } from "./failures.ts";
 import { renderCard } from "./render.ts";
 
 const Sent = z.object({ message_id: z.string() });
+const Members = z.object({ items: z.array(z.object({ member_id: z.string(), name: z.string() })) });
 const Membership = z.object({ is_in_chat: z.boolean() });
 
 const isUser = (id: string) => id.startsWith("ou_");
 
-export function larkMessages(api: LarkApi): Pick<Platform, "rate" | "post" | "update" | "probe"> {
+export function larkMessages(api: LarkApi): Pick<Platform, "rate" | "post" | "update" | "nameOf" | "probe"> {
   return {
     // Five a second in a chat, shared with its other bots.
-    rate: (_call, channel) => ({ key: channel, everyMs: 500, burst: 3 }),
+    rate: (method, channel) => ({ method, key: channel, everyMs: 500, burst: 3 }),
 
     async post(channel, card, key, look) {
       const { data } = await api.call({
@@ -36,8 +37,15 @@ export function larkMessages(api: LarkApi): Pick<Platform, "rate" | "post" | "up
       await api.call({ method: "PATCH", path: `im/v1/messages/${encodeURIComponent(id)}`, body });
     },
 
+    async nameOf(user, channel) {
+      const path = `im/v1/chats/${encodeURIComponent(channel)}/members`;
+      const { data } = await api.call({ method: "GET", path, query: { page_size: 100 }, timeoutMs: 1500 });
+      return Members.safeParse(data).data?.items.find((member) => member.member_id === user)?.name;
+    },
+
     async probe(channel) {
-      const path = isUser(channel) ? "bot/v3/info" : `im/v1/chats/${encodeURIComponent(channel)}/members/is_in_chat`;
+      const path =
+        !channel || isUser(channel) ? "bot/v3/info" : `im/v1/chats/${encodeURIComponent(channel)}/members/is_in_chat`;
       const { data } = await api.call({ method: "GET", path });
       if (Membership.safeParse(data).data?.is_in_chat === false)
         throw larkFailure(230002, "the bot is not in the chat");

@@ -1,4 +1,4 @@
-import type { App, BlockButtonAction, RespondFn, SlashCommand } from "@slack/bolt";
+import type { App, BlockButtonAction, RespondFn, SlashCommand, ViewSubmitAction } from "@slack/bolt";
 import { z } from "zod";
 import { type Card, noteCard, plain } from "../../views/card.ts";
 import { Intent } from "../../views/intent.ts";
@@ -29,7 +29,12 @@ function readCommand(command: SlashCommand): Command {
     .replaceAll("&lt;", "<")
     .replaceAll("&gt;", ">")
     .replaceAll("&amp;", "&");
-  const from = { platform: "slack", id: command.trigger_id, user: command.user_id, name: command.user_name } as const;
+  const from = {
+    platform: "slack",
+    id: `${command.trigger_id} ${command.text}`,
+    user: command.user_id,
+    name: command.user_name,
+  } as const;
   return {
     ...from,
     kind: "command",
@@ -77,12 +82,11 @@ export function addListeners(app: App, client: App["client"], handle: Handle) {
     else if (reply && body.response_url) await tell(respond, reply);
   });
 
-  app.view(COMMENT.callback, async ({ body, view, ack }) => {
+  app.view<ViewSubmitAction>(COMMENT.callback, async ({ body, view, ack }) => {
     const pending = Pending.safeParse(parseJson(view.private_metadata)).data;
     if (!pending) return ack();
     const comment = view.state.values[COMMENT.block]?.[COMMENT.action]?.value ?? "";
-    // A modal that showed an error can be sent again with other words.
-    const id = `${view.id} ${view.private_metadata} ${comment}`;
+    const id = `${view.id} ${body.trigger_id}`;
     const reply = await handle({
       kind: "press",
       platform: "slack",

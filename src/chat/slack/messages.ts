@@ -26,10 +26,8 @@ export function slackMessages(client: webApi.WebClient): Pick<Platform, "rate" |
         include_all_metadata: true,
       });
       const ours = history.messages?.find(
-        ({ bot_id, metadata }) =>
-          bot_id &&
-          metadata?.event_type === EVENT_TYPE &&
-          (metadata.event_payload as { id?: string } | undefined)?.id === key,
+        ({ metadata }) =>
+          metadata?.event_type === EVENT_TYPE && (metadata.event_payload as { id?: string } | undefined)?.id === key,
       );
       if (ours?.ts) return { channel, id: ours.ts };
       cursor = history.response_metadata?.next_cursor;
@@ -39,11 +37,11 @@ export function slackMessages(client: webApi.WebClient): Pick<Platform, "rate" |
   }
 
   return {
-    // Updates share 50 a minute across the workspace: a burst of 10 and 40 more stays inside any one minute.
-    rate: (call, channel) =>
-      call === "post"
-        ? { key: `post ${channel}`, everyMs: 1000, burst: 4 }
-        : { key: "update", everyMs: 1500, burst: 10 },
+    // Edits and look-ups each have 50 a minute for the whole workspace: a burst of 10, and 40 more.
+    rate: (method, channel) =>
+      method === "post"
+        ? { method, key: `post ${channel}`, everyMs: 1000, burst: 4 }
+        : { method, key: method, everyMs: 1500, burst: 10 },
 
     async post(channel, card, key, look) {
       const metadata = { event_type: EVENT_TYPE, event_payload: { id: key } };
@@ -76,7 +74,7 @@ export function slackMessages(client: webApi.WebClient): Pick<Platform, "rate" |
     },
 
     async probe(place) {
-      if (isUser(place)) {
+      if (!place || isUser(place)) {
         await client.auth.test().catch(classify);
         return;
       }

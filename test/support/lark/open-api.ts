@@ -73,6 +73,12 @@ function messageRoutes(tenant: Tenant, now: () => number, limited: boolean): Rou
       path: "bot/v3/info",
       answer: () => ({ body: { code: 0, msg: "ok", bot: { open_id: tenant.botId } } }),
     },
+    {
+      method: "GET",
+      path: "im/v1/chats/:chat/members",
+      scope: "im:chat:readonly",
+      answer: () => ok({ items: [...tenant.names].map(([member_id, name]) => ({ member_id, name })), has_more: false }),
+    },
     { method: "GET", path: "application/v6/scopes", answer: () => ok({ scopes: scopes() }) },
   ];
 }

@@ -34,6 +34,8 @@ export function createTenant() {
     ],
     /** Chats that refuse the bot, with Lark's code. The bot is in every other well-formed chat. */
     closed: new Map<string, number>(),
+    /** The names that a chat's member list shows, by open id. */
+    names: new Map<string, string>(),
     messages: [] as Message[],
     toasts: [] as { user: string; text: string }[],
   };

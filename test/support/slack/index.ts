@@ -71,7 +71,13 @@ export async function startSlack({ transport = "http", now = Date.now, rateLimit
       [input.block_id]: { [String(input.element.action_id)]: { type: "plain_text_input", value: comment } },
     };
     const filled = { ...view, id: `V${randomUUID()}`, state: { values } };
-    const ack = await send("interactive", { type: "view_submission", team, user: { id: user }, view: filled });
+    const ack = await send("interactive", {
+      type: "view_submission",
+      team,
+      user: { id: user },
+      trigger_id: randomUUID(),
+      view: filled,
+    });
     for (const text of Object.values((ack.body as { errors?: Record<string, string> } | undefined)?.errors ?? {})) {
       workspace.ephemeral.push({ user, seen: see({ text }) });
     }

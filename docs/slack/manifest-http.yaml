@@ -1,0 +1,40 @@
+# Loopgate over HTTP. Put your public address in place of loopgate.example.com, three times.
+display_information:
+  name: Loopgate
+  description: Decide, watch and steer long-running AI agents
+features:
+  bot_user:
+    display_name: Loopgate
+  app_home:
+    home_tab_enabled: true
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  slash_commands:
+    - command: /loopgate
+      description: Start, watch and steer a goal
+      usage_hint: help
+      should_escape: true
+      url: https://loopgate.example.com/slack/events
+oauth_config:
+  scopes:
+    bot:
+      - chat:write
+      - commands
+      - channels:read
+      - groups:read
+      - channels:history
+      - groups:history
+      - im:history
+      - im:write
+settings:
+  socket_mode_enabled: false
+  interactivity:
+    is_enabled: true
+    request_url: https://loopgate.example.com/slack/events
+  event_subscriptions:
+    request_url: https://loopgate.example.com/slack/events
+    bot_events:
+      - app_home_opened
+      - member_joined_channel
+      - channel_unarchive
+      - group_unarchive

@@ -1,0 +1,41 @@
+import { distance } from "fastest-levenshtein";
+
+const QUOTED = /^(?:"([^"]*)"|'([^']*)'|[“”„]([^“”„]*)[“”]|[‘’]([^‘’]*)[‘’]|「([^「」]*)」|«([^«»]*)»|`([^`]*)`)$/s;
+
+/** What was typed, without stray spaces, invisible marks or the quotes around the whole of it. */
+export function unquote(text: string): string {
+  const trimmed = text
+    .replace(/[\u200b\ufeff\0]/g, "")
+    .replace(/\r\n?/g, "\n")
+    .replace(/[^\S\n]+/g, " ")
+    .trim();
+  return QUOTED.exec(trimmed)?.slice(1).join("").trim() ?? trimmed;
+}
+
+/** The first word, as a keyword or an id would be spelled, and the rest as it was typed. */
+export function firstWord(text: string): [word: string, rest: string] {
+  const [, word = "", rest = ""] = /^([^\s:：]*)[:：]?(.*)$/s.exec(unquote(text)) ?? [];
+  const bare = unquote(word.normalize("NFKC").replace(/(?<=.)[,.!?。]$/, "")).replace(/^\*(.+)\*$/, "$1");
+  return [bare.toLowerCase(), unquote(rest)];
+}
+
+/** The candidate that a typo was most likely meant to be. */
+export function nearest(word: string, candidates: string[]): string | undefined {
+  const scored = candidates.map((candidate) => ({ candidate, edits: distance(word.slice(0, 80), candidate) }));
+  const [best] = scored.sort((a, b) => a.edits - b.edits);
+  return best && best.edits <= 2 && best.edits < word.length ? best.candidate : undefined;
+}
+
+/** An id made of the first words of some text, or `fallback` if they have no Latin letters. */
+export function slug(text: string, fallback: string): string {
+  const words =
+    text
+      .normalize("NFKD")
+      .replace(/\p{M}/gu, "")
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
+  const id = words.slice(0, 4).join("-").slice(0, 40).replace(/-$/, "");
+  return /[a-z]/.test(id) ? id : fallback;
+}
+
+export const languageOf = (text: string) => (/\p{Script=Han}/u.test(text) ? "zh" : "en");

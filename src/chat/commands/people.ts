@@ -1,0 +1,89 @@
+import { ACCOUNT } from "../../store/chat/people.ts";
+import type { Person } from "../../store/directory.ts";
+import { present } from "../../views/card.ts";
+import { wordsFor } from "../../views/words/index.ts";
+import { serviceStore } from "../delivery/projector.ts";
+import { ensurePerson, useLinkCode } from "../identity.ts";
+import { ABOUT, PLATFORM_NAMES } from "../platforms.ts";
+import { callAs, Objection, wordsOf } from "../visit.ts";
+import type { AskedOfGoal, ChatCommand } from "./command.ts";
+
+const ROLES = ["owner", "approver", "member", "viewer"] as const;
+const INVITE = "<@person> [owner | approver | member | viewer]";
+const MOST_MENTIONS = 20;
+
+/** Makes people of those whom an owner mentions, so that nobody has to look up a user id. */
+export async function peopleMentioned({ visit, from, goal }: AskedOfGoal): Promise<Person[]> {
+  if (!goal.owners.includes(visit.person?.id ?? "")) throw new Objection(wordsOf(visit).refusal.notAllowed);
+  if (from.mentions.length > MOST_MENTIONS) throw new Objection(wordsOf(visit).command.tooMany(MOST_MENTIONS));
+  return Promise.all(from.mentions.map((account) => ensurePerson(visit.service.database.sql, from.platform, account)));
+}
+
+/** What is left once the names are gone, since a name may hold any word. */
+function roleIn({ rest, from }: AskedOfGoal): (typeof ROLES)[number] | undefined {
+  const names = from.mentions.map(({ user, name }) => `@${name || user}`);
+  const left = names.reduce((text, name) => text.replace(name, ""), rest).toLowerCase();
+  const word = left.replace(/\b(and|as|an?)\b|[\s,，]/g, "").replace(/s$/, "");
+  return word ? ROLES.find((role) => role === word || wordsFor("zh").roles[role] === word) : "member";
+}
+
+export const PEOPLE_COMMANDS: ChatCommand[] = [
+  {
+    name: "invite",
+    aliases: ["邀请"],
+    takes: INVITE,
+    goal: "words",
+    summary: { en: "add someone to the goal", zh: "把某人加入目标" },
+    async run(asked) {
+      const { visit, goal } = asked;
+      const words = wordsOf(visit);
+      const role = roleIn(asked);
+      if (!role || asked.from.mentions.length === 0) throw new Objection(words.command.usage(`invite ${INVITE}`));
+      const people = await peopleMentioned(asked);
+      const ids = people.map(({ id }) => id);
+      const others = goal.approvers.filter((id) => !ids.includes(id));
+      await callAs(visit, "goal.update", {
+        goal: goal.id,
+        approvers: role === "approver" ? [...others, ...ids] : others,
+      });
+      for (const person of ids)
+        await callAs(visit, "member.set", { goal: goal.id, person, role: role === "approver" ? "member" : role });
+      return {
+        text: people.map(({ id, name }) => words.done.invited(name ?? id, goal.id, words.roles[role])).join(" "),
+      };
+    },
+  },
+  {
+    name: "link",
+    aliases: ["关联"],
+    takes: "[code]",
+    summary: { en: "tie your Slack and Lark accounts together", zh: "关联你的 Slack 和飞书账号" },
+    async run({ visit, from, rest }) {
+      const words = wordsOf(visit).identity;
+      if (rest) {
+        const { id, name } = await serviceStore(visit.service).change((tx) =>
+          useLinkCode(tx, rest, from.platform, from.user),
+        );
+        return { text: words.linked(name ?? id) };
+      }
+      if (!visit.person) throw new Objection(words.unknown);
+      const { code } = await callAs(visit, "person.link", {});
+      return { text: code ? words.code(code) : wordsOf(visit).refusal.unavailable };
+    },
+  },
+  {
+    name: "whoami",
+    summary: { en: "who Loopgate takes you for", zh: "Loopgate 认为你是谁" },
+    async run({ visit, from }) {
+      const { person } = visit;
+      const words = wordsOf(visit).identity;
+      const linked = PLATFORM_NAMES.filter((name) => person?.[ACCOUNT[name]]).map((name) => ABOUT[name].title);
+      const who = person ? words.you(person.name ?? person.id, person.id) : words.unknown;
+      return {
+        text: present([who, person && words.accounts(linked.join(", ")), words.ids(from.user, from.channel)]).join(
+          "\n",
+        ),
+      };
+    },
+  },
+];

@@ -1,0 +1,73 @@
+/** Starts the messages that a gate, a channel or a goal needs. */
+import type { Gate, Goal } from "../../kernel/model.ts";
+import type { Place } from "../../store/chat/bindings.ts";
+import { REDRAW } from "../../store/chat/cards.ts";
+import { ACCOUNT, peopleNamed } from "../../store/chat/people.ts";
+import type { Tx } from "../../store/transaction.ts";
+import type { PlatformName } from "../platform.ts";
+import { messageAt } from "./kinds.ts";
+import type { Nudge } from "./schedule.ts";
+
+export const PACKET_TOPICS = ["packet.posted", "goal.paused", "goal.resumed", "goal.closed", "channel.unbound"];
+export const BOARD_TOPICS = ["*"];
+export const NOTICE_TOPICS = [
+  "todo",
+  "turn",
+  "lease.expired",
+  "lease.revoked",
+  "gate",
+  "quota",
+  "goal",
+  "channel.unbound",
+];
+export const gateTopics = (gate: Gate) => [`gate:${gate.id}`, "goal.updated", "channel.unbound"];
+
+function followNudge(tx: Tx, gate: Gate, place: Place, nudge: Nudge, person: string | null): void {
+  if (!gate.deadline_at) return;
+  const message = messageAt("nudge", gate.goal, place, `${gate.id}:${nudge}`);
+  tx.follow({ ...message, subject: gate.id, topics: gateTopics(gate), state: { nudge, person } });
+}
+
+function followCard(tx: Tx, gate: Gate, place: Place, person: string | null): void {
+  tx.follow({
+    ...messageAt("gate", gate.goal, place, gate.id),
+    subject: gate.id,
+    topics: gateTopics(gate),
+    state: { person },
+  });
+  followNudge(tx, gate, place, "reminder", person);
+}
+
+export function followGate(tx: Tx, gate: Gate, place: Place): void {
+  followCard(tx, gate, place, null);
+  followNudge(tx, gate, place, "escalation", null);
+}
+
+/** For a gate with no working channel: its approvers get it by direct message, on each of these platforms. */
+export async function followGateDirectly(
+  tx: Tx,
+  goal: Goal,
+  gate: Gate,
+  platforms: readonly PlatformName[],
+): Promise<void> {
+  if (platforms.length === 0) return;
+  for (const person of await peopleNamed(tx.sql, [...gate.approvers, ...goal.escalate_to])) {
+    for (const platform of platforms) {
+      const channel = person[ACCOUNT[platform]];
+      if (!channel) continue;
+      if (gate.approvers.includes(person.id)) followCard(tx, gate, { platform, channel }, person.id);
+      if (goal.escalate_to.includes(person.id)) followNudge(tx, gate, { platform, channel }, "escalation", person.id);
+    }
+  }
+}
+
+export function followChannel(tx: Tx, goal: Goal, openGates: readonly Gate[], place: Place): void {
+  for (const gate of openGates) followGate(tx, gate, place);
+  tx.follow({ ...messageAt("packet", goal.id, place), topics: PACKET_TOPICS, state: { seq: goal.packet_seq } });
+  tx.follow({ ...messageAt("notice", goal.id, place), topics: NOTICE_TOPICS });
+}
+
+/** Asking again edits the board whatever it shows, which is how one that was deleted is noticed. */
+export function followBoard(tx: Tx, goal: string, place: Place): void {
+  tx.follow({ ...messageAt("board", goal, place), topics: [...BOARD_TOPICS, `${REDRAW}0`] });
+}

@@ -1,0 +1,122 @@
+import { after } from "../../kernel/time.ts";
+import type { Projector } from "../../service/projector.ts";
+import type { Service } from "../../service/service.ts";
+import { bindingsOf } from "../../store/chat/bindings.ts";
+import { EVERY_CHANNEL, faultAt } from "../../store/chat/faults.ts";
+import { type GateRow, readGate } from "../../store/chat/gates.ts";
+import { type Card, present } from "../../views/card.ts";
+import { type GateFacts, gateCard, nudgeCard } from "../../views/gate.ts";
+import { retiredCard } from "../../views/notice.ts";
+import { wordsFor } from "../../views/words/index.ts";
+import { platformsOf } from "../chat.ts";
+import { gateFacts } from "../facts.ts";
+import { followGateDirectly, gateTopics } from "./follow.ts";
+import { KIND } from "./kinds.ts";
+import { Broken } from "./line.ts";
+import { type Canvas, messageProjector, type Painted, serviceStore } from "./projector.ts";
+import { type Nudge, nudgeTime, quietUntil } from "./schedule.ts";
+
+/** A gate that ended before its card could be posted is still news for this long. */
+const NEWS_SECONDS = 3600;
+/** How long before its buttons die an open gate is posted again. */
+const RENEW_SECONDS = 86_400;
+
+/** An open card follows all that it shows: its todo's evidence, the refs of that, and for a review the goal's state. */
+function topicsOf({ gate, evidence }: GateFacts): string[] {
+  if (gate.status !== "open") return [];
+  const refs = [gate.subject?.ref, ...evidence.map(({ ref }) => ref)];
+  const goalState = gate.kind === "review" ? ["goal.paused", "goal.resumed"] : [];
+  return present([
+    ...gateTopics(gate),
+    gate.todo && `todo:${gate.todo}`,
+    ...refs.map((ref) => ref && `ref:${ref}`),
+    ...goalState,
+  ]);
+}
+
+function retired({ goal }: Canvas, gate: GateRow, why: "unbound" | "reposted"): Card {
+  const words = wordsFor(goal.language).gate;
+  return retiredCard(goal, words.title[gate.kind], `${words[why]}\n${gate.id}`);
+}
+
+function renewalTime({ message, line }: Canvas): Date | null {
+  const postedAt = message.postedAt();
+  return postedAt && line.cardLifeSeconds ? after(new Date(postedAt), line.cardLifeSeconds - RENEW_SECONDS) : null;
+}
+
+async function askDirectlyIfNoChannelWorks(
+  service: Service,
+  { goal, projection }: Canvas,
+  gate: GateRow,
+): Promise<void> {
+  if (gate.status !== "open" || projection.state.person) return;
+  const { sql } = service.database;
+  const faults = await Promise.all((await bindingsOf(sql, goal.id)).map((place) => faultAt(sql, place)));
+  if (!faults.every(Boolean)) return;
+  const names = platformsOf(service);
+  const down = await Promise.all(names.map((platform) => faultAt(sql, { platform, channel: EVERY_CHANNEL })));
+  await serviceStore(service).change((tx) =>
+    followGateDirectly(
+      tx,
+      goal,
+      gate,
+      names.filter((_, at) => !down[at]),
+    ),
+  );
+}
+
+/** The projector of one kind of copy of a gate. An unbound channel's copy is withdrawn, and learns nothing more. */
+function copyProjector(
+  service: Service,
+  kind: string,
+  paint: (canvas: Canvas, gate: GateRow) => Promise<Painted>,
+): Projector {
+  return messageProjector(service, kind, async (canvas) => {
+    const gate = await readGate(service.database.sql, canvas.goal.id, canvas.projection.subject ?? "");
+    if (gate && canvas.bound) return paint(canvas, gate);
+    return canvas.message.leave(gate && retired(canvas, gate, "unbound"));
+  });
+}
+
+export function gateProjector(service: Service): Projector {
+  return copyProjector(service, KIND.gate, async (canvas, gate) => {
+    const { message, now, projection } = canvas;
+    const open = gate.status === "open";
+    const isNews = open || (projection.delivered === 0 && after(gate.closed_at ?? now, NEWS_SECONDS) > now);
+    if (!isNews && projection.delivered === 0 && !message.postedAt()) return { outcome: "gone" };
+
+    const facts = await gateFacts(service, canvas.goal, gate);
+    try {
+      const renewal = renewalTime(canvas);
+      if (open && renewal && renewal <= now) await message.retire(retired(canvas, gate, "reposted"));
+      await message.show(gateCard(facts), isNews);
+    } catch (error) {
+      if (error instanceof Broken) await askDirectlyIfNoChannelWorks(service, canvas, gate);
+      throw error;
+    }
+    return { outcome: "delivered", topics: topicsOf(facts), again: open ? renewalTime(canvas) : null };
+  });
+}
+
+/** An edit notifies nobody, so a reminder or an escalation is a message of its own. Each is posted once. */
+export function nudgeProjector(service: Service): Projector {
+  return copyProjector(service, KIND.nudge, async ({ goal, message, now, projection }, gate) => {
+    const nudge = projection.state.nudge as Nudge;
+    const sent = projection.state.sent === true;
+    if (!sent && !message.postedAt()) {
+      if (gate.status !== "open" || gate.votes.some(({ by }) => by === projection.state.person))
+        return { outcome: "gone" };
+      const time = nudgeTime(gate, nudge) ?? now;
+      const again = time > now ? time : nudge === "reminder" ? quietUntil(goal, now) : null;
+      if (again || (nudge === "escalation" && goal.escalate_to.length === 0))
+        return { outcome: "delivered", topics: gateTopics(gate), again };
+    }
+    const facts = await gateFacts(service, goal, gate);
+    await message.show(
+      nudgeCard(facts, nudge === "escalation" ? goal.escalate_to : undefined),
+      !sent && gate.status === "open",
+    );
+    message.note({ sent: true });
+    return { outcome: "delivered", topics: topicsOf(facts) };
+  });
+}

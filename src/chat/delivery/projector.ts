@@ -1,0 +1,69 @@
+/** What every chat message's projector shares: its goal, its message, and what becomes of a failure. */
+import type { Draft } from "../../kernel/draft.ts";
+import { SERVICE } from "../../kernel/model.ts";
+import type { Drawing, Drawn, Projector } from "../../service/projector.ts";
+import type { Runtime } from "../../service/runtime.ts";
+import { unrestricted } from "../../store/access.ts";
+import { isBound } from "../../store/chat/bindings.ts";
+import { REDRAW } from "../../store/chat/cards.ts";
+import type { Projection } from "../../store/projections.ts";
+import { storeFor } from "../../store/store.ts";
+import { ChatFailure } from "../failure.ts";
+import { Broken, type Line, NotYet, openLine } from "./line.ts";
+import { type Message, openMessage } from "./message.ts";
+
+/** A failed message is woken when its fault is lifted. This is only in case that is missed, and makes no call. */
+const PARKED_SECONDS = 6 * 3600;
+const MOST_SPREAD_SECONDS = 20;
+
+export interface Canvas {
+  projection: Projection;
+  now: Date;
+  goal: Draft["goal"];
+  line: Line;
+  message: Message;
+  /** False once its channel has been unbound. */
+  bound: boolean;
+}
+
+/** `topics` is always given, as that is what clears a request to redraw. */
+export type Painted = (Extract<Drawn, { outcome: "delivered" }> & { topics: readonly string[] }) | { outcome: "gone" };
+
+export const serviceStore = (runtime: Runtime) => storeFor(runtime, unrestricted(SERVICE));
+
+function afterFailure(error: unknown, waits: number): Drawn {
+  // Messages that keep missing their turn spread out, or a long queue would all ask again at the same moment.
+  if (error instanceof NotYet)
+    return { outcome: "later", seconds: error.seconds + Math.random() * Math.min(waits, MOST_SPREAD_SECONDS) };
+  if (error instanceof Broken) return { outcome: "failed", error: error.message, seconds: PARKED_SECONDS };
+  if (!(error instanceof ChatFailure)) throw error;
+  if (error.kind === "card")
+    return { outcome: "failed", error: `${error.message} Even the plainest card was refused.`, seconds: 3600 };
+  return { outcome: "retry", error: error.message, seconds: error.retryAfterSeconds };
+}
+
+export function messageProjector(
+  runtime: Runtime,
+  kind: string,
+  paint: (canvas: Canvas) => Promise<Painted>,
+): Projector {
+  async function draw(drawing: Drawing): Promise<Drawn> {
+    const { projection, now } = drawing;
+    const redraws = projection.topics.flatMap((topic) =>
+      topic.startsWith(REDRAW) ? Number(topic.slice(REDRAW.length)) : [],
+    );
+    const earlyMs = Math.max(...redraws) - now.getTime();
+    if (earlyMs > 1) return { outcome: "later", seconds: earlyMs / 1000 };
+
+    const line = openLine(runtime, projection);
+    const message = openMessage(drawing, line, redraws.length > 0);
+    const { goal } = await serviceStore(runtime).look(projection.goal);
+    const bound = Boolean(projection.state.person) || (await isBound(runtime.database.sql, goal.id, line));
+    const waits = Number(projection.state.waits ?? 0);
+    const drawn = await paint({ projection, now, goal, line, message, bound }).catch((error: unknown) =>
+      afterFailure(error, waits),
+    );
+    return { ...drawn, state: { ...message.state(), waits: drawn.outcome === "later" ? waits + 1 : 0 } };
+  }
+  return { kind, queue: "deliver", draw };
+}

@@ -1,0 +1,118 @@
+import type { Runtime } from "../service/runtime.ts";
+import { boundChannels, type Place } from "../store/chat/bindings.ts";
+import { secondsOverdue } from "../store/chat/cards.ts";
+import { EVERY_CHANNEL, faultAt, liftFault, standingFaults } from "../store/chat/faults.ts";
+import { databaseNow } from "../store/sql.ts";
+import { chatOf } from "./chat.ts";
+import { failed, passed, warning } from "./check.ts";
+import { notSetUp } from "./delivery/line.ts";
+import type { Check, PlatformName } from "./platform.ts";
+import { ABOUT, PLATFORM_NAMES } from "./platforms.ts";
+
+/** Each costs a call, of which Slack allows 50 a minute. */
+const MOST_CHANNELS = 40;
+const OVERDUE_SECONDS = 60;
+
+async function checkDatabase({ database }: Runtime): Promise<Check> {
+  try {
+    await databaseNow(database.sql);
+    return passed("Database", database.mode === "embedded" ? "Embedded, in the data folder." : "Postgres answers.");
+  } catch {
+    return failed("Database", "Postgres does not answer.", "Start it, and check DATABASE_URL.");
+  }
+}
+
+async function checkRedis(url: string | undefined): Promise<Check> {
+  if (!url) return passed("Redis", "Not used: jobs run on the database.");
+  const { Redis } = await import("ioredis");
+  const redis = new Redis(url, {
+    lazyConnect: true,
+    retryStrategy: () => null,
+    connectTimeout: 3000,
+    commandTimeout: 3000,
+  });
+  redis.on("error", () => {});
+  try {
+    await redis.ping();
+    return passed("Redis", "Answers.");
+  } catch {
+    return failed(
+      "Redis",
+      "Does not answer. Nothing is lost meanwhile.",
+      "Start it, and check REDIS_URL and its password.",
+    );
+  } finally {
+    redis.disconnect();
+  }
+}
+
+async function checkJobs({ database }: Runtime): Promise<Check> {
+  const seconds = Math.round(await secondsOverdue(database.sql));
+  if (seconds < OVERDUE_SECONDS) return passed("Jobs", "No delivery is overdue.");
+  return failed(
+    "Jobs",
+    `A delivery has been due for ${seconds} s.`,
+    "Run `loopgate worker`, or `serve` without --no-worker.",
+  );
+}
+
+/** Messages that had stopped are tried again. A probe cannot see every cause, so the last one is still told. */
+async function resume({ database: { sql } }: Runtime, place: Place, name: string, detail: string): Promise<Check> {
+  const fault = await faultAt(sql, place);
+  if (fault?.channel !== place.channel) return passed(name, detail);
+  await liftFault(sql, place);
+  return warning(
+    name,
+    `Cards had stopped, and are being tried again. The cause was: ${fault.error}`,
+    "Run doctor again to see if they went.",
+  );
+}
+
+async function checkPlatform(runtime: Runtime, name: PlatformName): Promise<Check[]> {
+  const { title, setting } = ABOUT[name];
+  const checks = await chatOf(runtime).platforms[name]?.checks();
+  if (!checks) return [passed(title, `Not set up: ${setting} is unset.`)];
+  if (checks[0]?.status === "failed") return checks;
+  const cards = await resume(runtime, { platform: name, channel: EVERY_CHANNEL }, `${title} cards`, "");
+  return cards.status === "ok" ? checks : [...checks, cards];
+}
+
+async function checkChannel(
+  runtime: Runtime,
+  { platform, channel, goals }: Place & { goals: string[] },
+): Promise<Check> {
+  const name = platform as PlatformName;
+  const label = `${ABOUT[name].title} ${channel} (${goals.slice(0, 5).join(", ")})`;
+  try {
+    await (chatOf(runtime).platforms[name]?.probe(channel) ?? Promise.reject(notSetUp(name)));
+    return await resume(runtime, { platform, channel }, label, "The app is a member.");
+  } catch (error) {
+    return failed(label, error);
+  }
+}
+
+async function checkChannels(runtime: Runtime): Promise<Check[]> {
+  const { sql } = runtime.database;
+  const bound = await boundChannels(sql, MOST_CHANNELS + 1);
+  const others = (await standingFaults(sql, 10)).filter(
+    ({ platform, channel }) =>
+      !bound.slice(0, MOST_CHANNELS).some((one) => one.platform === platform && one.channel === channel),
+  );
+  const checks = await Promise.all(
+    [...bound.slice(0, MOST_CHANNELS), ...others].map((place) => checkChannel(runtime, place)),
+  );
+  if (bound.length <= MOST_CHANNELS) return checks;
+  return [
+    ...checks,
+    warning("Channels", `Only the ${MOST_CHANNELS} last bound, and those that have failed, were checked.`, null),
+  ];
+}
+
+/** Everything that `loopgate doctor` prints. */
+export async function examine(runtime: Runtime): Promise<Check[]> {
+  const basics = await Promise.all([checkDatabase(runtime), checkRedis(runtime.settings.redisUrl)]);
+  if (basics[0].status === "failed") return basics;
+  const platforms = await Promise.all(PLATFORM_NAMES.map((name) => checkPlatform(runtime, name)));
+  const more = await Promise.all(chatOf(runtime).checks.map((check) => check()));
+  return [...basics, await checkJobs(runtime), ...platforms.flat(), ...(await checkChannels(runtime)), ...more.flat()];
+}

@@ -1,0 +1,93 @@
+/** Gathers what each view shows, on the service's own authority. Callers check who may see it. */
+import { type Goal, SERVICE } from "../kernel/model.ts";
+import type { Runtime } from "../service/runtime.ts";
+import type { Service } from "../service/service.ts";
+import { evidenceFor, type GateRow, todoBehind, withdrawalOf } from "../store/chat/gates.ts";
+import { heldTodos } from "../store/chat/goals.ts";
+import { peopleNamed } from "../store/chat/people.ts";
+import type { Person } from "../store/directory.ts";
+import { oldestOpenGates, readyTodos } from "../store/reads/board.ts";
+import type { BoardFacts } from "../views/board.ts";
+import { present, type Who } from "../views/card.ts";
+import type { GateFacts } from "../views/gate.ts";
+import type { PacketFacts } from "../views/packet.ts";
+import { line } from "../views/text.ts";
+import { wordsFor } from "../views/words/index.ts";
+import { consoleLink } from "./console-link.ts";
+
+export const whoIs = ({ id, name, slack_user_id, lark_open_id }: Person): Who => ({
+  name: name ?? id,
+  accounts: { slack: slack_user_id, lark: lark_open_id },
+});
+
+export async function packetFacts(service: Service, goal: Goal, since_seq?: number): Promise<PacketFacts> {
+  const { packet } = await service.call("packet.get", { goal: goal.id, since_seq }, SERVICE);
+  const { blocked } = wordsFor(goal.language).board.columns;
+  const { decision, reason } = packet.may_continue;
+  return {
+    next: packet.next.map(({ title, holder }) => line(holder ? `${holder}: ${title}` : title, 160)),
+    needsHuman: [
+      ...packet.needs_human.map(({ question }) => question),
+      ...packet.blocked.map(({ title }) => `${blocked}: ${title}`),
+    ].map((text) => line(text, 160)),
+    needsHumanCount: packet.needs_human_total + packet.counts.blocked,
+    evidence: packet.evidence_changed.map(({ kind, summary, passed, stale, ref, revision }) => ({
+      kind,
+      summary: line(summary, 160),
+      passed,
+      stale,
+      ref,
+      revision,
+    })),
+    mayContinue: decision === "deliver" || decision === "repair" || reason === "held_by_peers",
+    reason,
+  };
+}
+
+export async function gateFacts(service: Service, goal: Goal, gate: GateRow): Promise<GateFacts> {
+  const { sql } = service.database;
+  const open = gate.status === "open";
+  const withdrawal = gate.status === "withdrawn" ? await withdrawalOf(sql, gate) : null;
+  const named = present([
+    ...gate.approvers,
+    ...goal.escalate_to,
+    ...gate.votes.map(({ by }) => by),
+    gate.asked_by,
+    withdrawal?.by,
+  ]);
+  const [people, todo, evidence, packet] = await Promise.all([
+    peopleNamed(sql, named),
+    open && gate.todo ? todoBehind(sql, gate.todo) : null,
+    open ? evidenceFor(sql, gate) : [],
+    open && gate.kind === "review" ? packetFacts(service, goal) : undefined,
+  ]);
+  return {
+    goal,
+    gate,
+    todo,
+    evidence,
+    packet,
+    withdrawal,
+    movedTo: gate.moved_to,
+    people: new Map(people.map((person) => [person.id, whoIs(person)])),
+    whole: consoleLink(service.publicUrl(), goal.id, gate.id),
+  };
+}
+
+export async function boardFacts(runtime: Runtime, goal: Goal): Promise<BoardFacts> {
+  const { sql } = runtime.database;
+  const [held, open, ready] = await Promise.all([
+    heldTodos(sql, goal.id, 8),
+    oldestOpenGates(sql, goal.id, 5),
+    readyTodos(sql, goal.id, 5),
+  ]);
+  return {
+    goal,
+    held,
+    heldCount: held[0]?.total ?? 0,
+    gates: open.gates.map(({ question }) => question),
+    gateCount: open.total,
+    next: ready.map(({ title }) => title),
+    link: consoleLink(runtime.publicUrl(), goal.id),
+  };
+}

@@ -1,0 +1,78 @@
+/** People are known in chat by their account's id, never by their name. */
+import { randomInt } from "node:crypto";
+import { fingerprint } from "../kernel/fingerprint.ts";
+import { Refusal } from "../kernel/refusal.ts";
+import { after } from "../kernel/time.ts";
+import { ACCOUNT, personWithAccount, putLinkCode, setAccount, takeLinkCode } from "../store/chat/people.ts";
+import { hashSecret } from "../store/credentials.ts";
+import { goalsOf, insertPerson, lockPerson, type Person } from "../store/directory.ts";
+import { databaseNow, type Sql } from "../store/sql.ts";
+import type { Tx } from "../store/transaction.ts";
+import { line } from "../views/text.ts";
+import { slug } from "./commands/parse.ts";
+import type { Account, PlatformName } from "./platform.ts";
+import { ABOUT } from "./platforms.ts";
+
+const CODE_SECONDS = 600;
+/** Twelve of these are 59 bits, and none can be taken for another when it is read off a screen. */
+const LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789";
+
+const hashCode = (typed: string) =>
+  hashSecret(
+    typed
+      .normalize("NFKC")
+      .toUpperCase()
+      .replace(/[^A-Z0-9]/g, ""),
+  );
+
+export async function issueLinkCode(tx: Tx, person: string): Promise<{ code: string; expires_at: Date }> {
+  const group = () => Array.from({ length: 4 }, () => LETTERS[randomInt(LETTERS.length)]).join("");
+  const code = [group(), group(), group()].join("-");
+  const expires_at = after(await databaseNow(tx.sql), CODE_SECONDS);
+  tx.write(putLinkCode(tx.sql, person, hashCode(code), expires_at));
+  return { code, expires_at };
+}
+
+/** Gives an account to the code's person. An account that is someone else in a goal stays theirs. */
+export async function useLinkCode(tx: Tx, code: string, platform: PlatformName, user: string): Promise<Person> {
+  const id = await takeLinkCode(tx.sql, hashCode(code));
+  if (!id)
+    throw new Refusal("invalid_input", "That code is wrong, used or over 10 minutes old. Get a new one with link.");
+  const person = await lockPerson(tx.sql, id);
+  const taken = person[ACCOUNT[platform]];
+  if (taken) {
+    const where =
+      taken === user ? "Send the code from your other account." : "The admin can unlink it with person.update.";
+    throw new Refusal("already_exists", `${id} has a ${ABOUT[platform].title} account already. ${where}`);
+  }
+  const other = await personWithAccount(tx.sql, platform, user);
+  if (other && (await goalsOf(tx.sql, { kind: "person", id: other.id })).length > 0) {
+    throw new Refusal(
+      "already_exists",
+      `This account is ${other.id}, who has goals of their own. Say link here and use that code from the other account, or ask the admin to move it with person.update.`,
+    );
+  }
+  if (other) tx.write(setAccount(tx.sql, other.id, platform, null));
+  tx.write(setAccount(tx.sql, id, platform, user));
+  return person;
+}
+
+/** The person with this account, made if there is none. The id has a suffix, so that no name can claim a chosen one. */
+export async function ensurePerson(sql: Sql, platform: PlatformName, { user, name }: Account): Promise<Person> {
+  const suffix = fingerprint([platform, user])
+    .toLowerCase()
+    .replace(/[^a-z0-9]/g, "");
+  for (const length of [4, 12, 20]) {
+    const id = `${slug(name ?? "", platform)}-${suffix.slice(0, length)}`;
+    const wanted = {
+      id,
+      name: name ? line(name, 200) : null,
+      slack_user_id: null,
+      lark_open_id: null,
+      [ACCOUNT[platform]]: user,
+    };
+    const person = (await personWithAccount(sql, platform, user)) ?? (await insertPerson(sql, wanted));
+    if (person) return person;
+  }
+  throw new Refusal("already_exists", "No id is free for this person. Ask the admin to add them with person.add.");
+}

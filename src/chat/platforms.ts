@@ -1,0 +1,26 @@
+/** The one place that knows which platforms there are. Each SDK is slow to import, so only those in use are. */
+import type { Logger } from "pino";
+import type { Settings } from "../settings.ts";
+import { larkChat } from "./lark/address.ts";
+import type { Lark } from "./lark/index.ts";
+import type { Handle, Platform, PlatformName } from "./platform.ts";
+import { slackChannel } from "./slack/address.ts";
+
+export const PLATFORM_NAMES = ["slack", "lark"] as const;
+
+export const ABOUT = {
+  slack: { title: "Slack", setting: "SLACK_BOT_TOKEN", channel: slackChannel, example: "C012AB3CD" },
+  lark: { title: "Lark", setting: "LARK_APP_ID", channel: larkChat, example: "oc_a1b2c3" },
+} satisfies Record<PlatformName, unknown>;
+
+export interface Platforms {
+  slack?: Platform;
+  lark?: Lark;
+}
+
+export async function loadPlatforms({ slack, lark }: Settings, handle: Handle, log: Logger): Promise<Platforms> {
+  const platforms: Platforms = {};
+  if (slack) platforms.slack = (await import("./slack/index.ts")).createSlack(slack, handle, log);
+  if (lark) platforms.lark = (await import("./lark/index.ts")).createLark(lark, handle, log);
+  return platforms;
+}

@@ -1,0 +1,56 @@
+import { fingerprint } from "../kernel/fingerprint.ts";
+import type { Actor } from "../kernel/model.ts";
+import { Refusal } from "../kernel/refusal.ts";
+import type { InputOf, OperationName, OutputOf } from "../operations/registry.ts";
+import { asRefusal } from "../service/failure.ts";
+import type { Service } from "../service/service.ts";
+import type { Person } from "../store/directory.ts";
+import { type Language, type Words, wordsFor } from "../views/words/index.ts";
+import type { PlatformName, Reply } from "./platform.ts";
+
+/** One interaction, by one account, on its way to the operations. */
+export interface Visit {
+  service: Service;
+  platform: PlatformName;
+  /** Who the account is, if Loopgate knows. */
+  person: Person | undefined;
+  /** The language to reply in: the goal's, once that is known. */
+  language: Language;
+  /** The same for every delivery of the interaction. */
+  key: string;
+}
+
+/** A refusal that is already worded for chat. */
+export class Objection extends Error {}
+
+export const wordsOf = (visit: Visit): Words => wordsFor(visit.language);
+
+/** Calls an operation as the visitor. A second delivery of the interaction repeats no effect. */
+export async function callAs<Name extends OperationName>(
+  visit: Visit,
+  name: Name,
+  input: InputOf<Name>,
+): Promise<OutputOf<Name>> {
+  if (!visit.person) throw new Objection(wordsOf(visit).refusal.stranger);
+  const caller: Actor = { kind: "person", id: visit.person.id, via: visit.platform };
+  return visit.service.call(name, input, caller, { idempotencyKey: `chat:${fingerprint([visit.key, name, input])}` });
+}
+
+export const isPassing = (error: unknown) =>
+  !(error instanceof Objection) && (!(error instanceof Refusal) || error.status >= 500);
+
+/** What to tell a person about an error. */
+export function refusalReply(visit: Pick<Visit, "service" | "language">, error: unknown): Reply {
+  if (error instanceof Objection) return { text: error.message, failed: true };
+  const { code, message } = asRefusal(error, visit.service.log);
+  const words = wordsFor(visit.language).refusal;
+  const worded: Partial<Record<typeof code, string>> = {
+    not_found: message.includes("no goal") ? words.stranger : message,
+    forbidden: words.notAllowed,
+    gate_closed: words.gateClosed,
+    goal_closed: words.goalClosed,
+    unavailable: words.unavailable,
+    internal: words.unavailable,
+  };
+  return { text: worded[code] ?? message, failed: true };
+}
