@@ -1,6 +1,5 @@
 import type { z } from "zod";
 import { agentOperations } from "./agent.ts";
-import { backupOperations } from "./backup.ts";
 import { chatOperations } from "./chat.ts";
 import { consoleOperations } from "./console.ts";
 import { eventOperations } from "./event.ts";
@@ -41,7 +40,6 @@ export const operations = [
   ...kanbanOperations,
   ...lanesOperations,
   ...loopxOperations,
-  ...backupOperations,
 ] as const;
 
 export type OperationName = (typeof operations)[number]["name"];

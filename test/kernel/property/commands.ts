@@ -1,7 +1,7 @@
 import fc from "fast-check";
 
 export const AGENTS = [["gpu"], [], []];
-export const QUOTA = { slots: 9, window_seconds: 1000 };
+export const QUOTA = { slots: 5, window_seconds: 1000 };
 
 const agent = fc.nat(AGENTS.length - 1);
 /** Counts back from the newest of whatever it picks, so that most picks are of something still in play. */
@@ -23,7 +23,7 @@ const evidence = fc.array(
 const todoFields = fc.record({
   priority: fc.constantFrom("P1", "P2", "P2"),
   capabilities: fc.constantFrom([], [], [], ["gpu"]),
-  write_scope: fc.constantFrom([], [], ["src/**"], ["src/api"], ["src2"]),
+  write_scope: fc.constantFrom([], ["src/**"], ["src/**"], ["src/api"], ["src2"]),
   requires: fc.constantFrom([], [], ["test"]),
   review: fc.constantFrom(undefined, undefined, undefined, "agent", "person"),
   every_seconds: fc.constantFrom(undefined, undefined, undefined, undefined, 200),
@@ -39,8 +39,8 @@ const addTodo = command(5, "add", { fields: todoFields, after: fc.constantFrom(u
 const anyCommand = fc.oneof(
   addTodo,
   command(12, "begin", { agent, ttl, resume: fc.constantFrom(false, false, true) }),
-  command(5, "claim", { agent, ttl, todo: fc.nat(6) }),
-  command(4, "update", { agent, hold: recent, evidence }),
+  command(8, "claim", { agent, ttl, todo: fc.nat(6) }),
+  command(8, "update", { agent, hold: recent, evidence }),
   command(12, "finish", {
     agent,
     hold: recent,
@@ -58,18 +58,18 @@ const anyCommand = fc.oneof(
   }),
   command(7, "answer", { gate: recent, yes: fc.constantFrom(true, true, true, false) }),
   command(1, "withdraw", { gate: recent }),
-  command(2, "refresh", { revision }),
+  command(4, "refresh", { revision }),
   command(3, "owner", {
     verb: fc.constantFrom("todo.reopen", "todo.reopen", "todo.cancel", "todo.edit", "lease.revoke"),
     todo: fc.nat(6),
   }),
-  command(2, "status", { verb: fc.constantFrom("goal.pause", "goal.resume", "goal.resume", "goal.resume") }),
-  command(3, "wait", { seconds: fc.constantFrom(1, 99, 100, 300, 1000) }),
+  command(4, "status", { verb: fc.constantFrom("goal.pause", ...Array(5).fill("goal.resume")) }),
+  command(5, "wait", { seconds: fc.constantFrom(1, 99, 100, 100, 300, 1000) }),
 );
 
 export const script = fc
   .tuple(
-    fc.array(addTodo.arbitrary, { minLength: 4, maxLength: 4 }),
+    fc.array(addTodo.arbitrary, { minLength: 6, maxLength: 6 }),
     fc.array(anyCommand, { minLength: 70, maxLength: 70 }),
   )
   .map((parts) => parts.flat());

@@ -6,7 +6,7 @@ import { canClaim, evidenceModel, nextTodo, overlap, slotsUsed } from "./model.t
 
 const world = serviceForFile();
 const seed = Number(process.env.PROPERTY_SEED ?? 2026);
-const numRuns = Number(process.env.PROPERTY_RUNS ?? 10);
+const numRuns = Number(process.env.PROPERTY_RUNS ?? 12);
 const reached = new Set();
 let now = Date.parse("2030-01-01T00:00:00Z");
 
@@ -54,7 +54,8 @@ async function play(commands) {
 
   /** A write under one of the agent's leases, present or past. It may succeed only under a live one. */
   async function write({ agent: index, hold: which, evidence: rows = [] }, name, input) {
-    const agent = agents[index];
+    const busy = agents.filter(({ id }) => state.todos.some(({ holder }) => holder === id));
+    const agent = (which === 0 && back(busy, index)) || agents[index];
     const hold = back(agent.holds, which);
     if (!hold) return {};
     const open = state.turns.some(({ id, outcome }) => id === hold.turn && outcome === null);
@@ -113,7 +114,8 @@ async function play(commands) {
     ask: ({ agent, question, blocks, deadline }) =>
       agents[agent].call("gate.ask", { question, blocks, deadline_seconds: deadline }),
     answer({ gate: which, yes }) {
-      const gate = back(state.gates, which);
+      const open = state.gates.filter(({ status }) => status === "open");
+      const gate = (which === 0 && open[0]) || back(state.gates, which);
       return gate && owner("gate.answer", { gate: gate.id, option: gate.options.at(yes ? 0 : -1).id, comment: "So" });
     },
     withdraw: ({ gate }) => state.gates.length > 0 && owner("gate.withdraw", { gate: back(state.gates, gate).id }),
@@ -185,7 +187,7 @@ test("whatever several agents, an owner and the clock do, the invariants hold af
   timeout: 30_000 * numRuns,
 }, async () => {
   await setClock(now);
-  await fc.assert(fc.asyncProperty(script, play), { seed, numRuns, endOnFailure: true });
+  await fc.assert(fc.asyncProperty(script, play), { seed, numRuns, unbiased: true, endOnFailure: true });
   // A run that never gets near a rule says nothing about it.
   const rules = [
     "todo.done",
