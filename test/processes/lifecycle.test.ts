@@ -74,7 +74,6 @@ test.skipIf(!hasRedis)(
 
     expect((await inFlight).todo.title).toBe("In flight");
     expect(await exit).toBe(0);
-    await expect.poll(worker.output).toContain("running its jobs");
     expect(await worker.stop("SIGTERM")).toBe(0);
   },
 );

@@ -9,6 +9,7 @@ export interface Entry {
   who: string;
   operation: string;
   request: Json;
+  key: string;
   status: number;
   reply: Json;
   /** Positions in one sequence for all clients: what was told before another was sent happened before it. */
@@ -54,7 +55,7 @@ export function createLedger(urls: string[], now: () => number) {
       // The script and the service disagree about the API, so the run would prove nothing.
       if (status < 409 && status !== 200) throw new Error(`${id}: ${operation} got ${status}: ${JSON.stringify(body)}`);
       const { brief: _unused, ...reply } = body;
-      const entry = { who: id, operation, request, status, reply, sent, sentAt, told: position++ };
+      const entry = { who: id, operation, request, key, status, reply, sent, sentAt, told: position++ };
       entries.push(entry);
       return entry;
     },

@@ -36,7 +36,7 @@ process.once("exit", () => {
 
 /**
  * Runs `loopgate serve` (or `args`) as a process of its own, with only these settings, and waits until it is ready.
- * Rejects with its output if it exits first. A worker has no port to ask, so it is not waited for.
+ * Rejects with its output if it exits first.
  */
 export async function spawnService(
   settings: Record<string, string>,
@@ -56,9 +56,9 @@ export async function spawnService(
     stream.setEncoding("utf8").on("data", (text: string) => (output += text));
 
   const url = `http://127.0.0.1:${env.PORT}`;
-  while (args[0] === "serve" && !(await isReady(url))) {
+  while (!/^Loopgate is (listening|running)/m.test(output)) {
     if (!running.has(child)) throw new Error(`The service exited with code ${child.exitCode}:\n${output}`);
-    await sleep(50);
+    await sleep(20);
   }
   return {
     url,
@@ -73,9 +73,3 @@ export async function spawnService(
     },
   };
 }
-
-const isReady = (url: string) =>
-  fetch(`${url}/readyz`).then(
-    (response) => response.text().then(() => response.ok),
-    () => false,
-  );

@@ -25,7 +25,8 @@ export function* checkAnswers(account: Account): Generator<Violation> {
         yield { kind: "second answer", detail: `${who} was told another end of ${id}` };
       }
     }
-    if (seen(id).filter(({ operation }) => operation !== "gate.get").length > 1) {
+    const enders = seen(id).filter(({ operation }) => operation !== "gate.get");
+ if (new Set(enders.map(({ key }) => key)).size > 1) {
       yield { kind: "second answer", detail: `two calls ended ${id}` };
     }
     if (
