@@ -44,8 +44,8 @@ export function identify(place: Place, wanted: Wanted): Identity {
   const token = setting(env, "LOOPGATE_TOKEN");
   const agent = (wanted.agent ?? setting(env, "LOOPGATE_AGENT"))?.trim().toLowerCase();
   const host = wanted.host ?? setting(env, "LOOPGATE_HOST");
-  // A host inherits its user's shell, whose token may be an owner's. Only the runner's token outranks its connection.
-  if (token && (!host || setting(env, "LOOPGATE_TURN"))) return { url: serviceUrl(env), token };
+  // The shell's token may be an owner's, so a named agent's or host's connection comes first, except under the runner.
+  if (token && (!(host || agent) || setting(env, "LOOPGATE_TURN"))) return { url: serviceUrl(env), token };
 
   const saved = connectionsAround({ env, cwd: setting(env, "LOOPGATE_FOLDER") ?? place.cwd });
   const matching = saved.filter((one) => (agent ? one.agent === agent : !host || one.host === host));

@@ -21,7 +21,7 @@ export async function runCli(typed: string[], terminal: Terminal, program: Progr
   let exitCode: number = EXIT.ok;
   try {
     const argv = translateLoopx(typed, terminal.warn);
-    json = argv.includes("--json");
+    json = argv.slice(0, argv[0] === "run" ? argv.indexOf("--") : undefined).includes("--json");
     const root = new Commander("loopgate")
       .description("A control plane for long-running AI agents.")
       .version(program.manifest.version)

@@ -37,8 +37,11 @@ export function openSession(
 
   async function goal(role?: Role): Promise<string> {
     const who = identity(role);
-    const named = options.goal ?? setting(terminal.env, "LOOPGATE_GOAL") ?? recall(terminal, who).goal;
-    return (named ?? who.connection?.goal ?? (await soleGoal(client(role)))).trim().toLowerCase();
+    const memory = recall(terminal, who);
+    // A look at another goal does not move a connected folder; a turn in one does.
+    const current = memory.turn ? memory.goal : (who.connection?.goal ?? memory.goal);
+    const named = options.goal ?? setting(terminal.env, "LOOPGATE_GOAL") ?? current;
+    return (named ?? (await soleGoal(client(role)))).trim().toLowerCase();
   }
 
   async function call(name: string, given: Record<string, unknown>): Promise<Record<string, unknown>> {

@@ -14,6 +14,10 @@ export function patiently(runner: Runner): CallOptions {
   };
 }
 
+export async function todoOf(runner: Runner, { goal, turn }: OpenTurn) {
+  return (await runner.client.call("todo.get", { goal, todo: turn.todo }, patiently(runner))).todo;
+}
+
 export async function isStillOpen(runner: Runner, { goal, turn }: OpenTurn): Promise<boolean> {
   return (await runner.client.call("turn.get", { goal }, patiently(runner))).turn?.id === turn.id;
 }

@@ -7,7 +7,7 @@ import type { OpenTurn } from "../client/types.ts";
 import { commandEnvironment, quotable } from "./environment.ts";
 import { runInGroup } from "./process-group.ts";
 import type { Runner } from "./runner.ts";
-import { endedByHolder, finish, giveBack, isStillOpen, spend } from "./service.ts";
+import { endedByHolder, finish, giveBack, isStillOpen, spend, todoOf } from "./service.ts";
 import { type Findings, startTranscript } from "./transcript.ts";
 import { verifyAndFinish } from "./verify.ts";
 import { commitLeftovers, enterWorktree, type Worktree } from "./worktree.ts";
@@ -44,7 +44,9 @@ export async function takeTurn(runner: Runner, open: OpenTurn): Promise<{ failed
     const { cost, resetAt, exitCode } = run;
     const failed = exitCode !== 0 || run.failed;
     const stillOpen = await isStillOpen(runner, open);
-    const unsaved = stillOpen || (await endedByHolder(runner, open)) ? await save(worktree, open, failed) : null;
+    // After any other ending, a peer may be at work in the worktree already.
+    const stillOurs = stillOpen || (worktree && (await todoOf(runner, open)).status === "done");
+    const unsaved = stillOurs ? await save(worktree, open, failed) : null;
     const lastWords = quotable(run.lastWords, work.env, 1200);
 
     if (!stillOpen) await spend(runner, open, cost);
@@ -69,9 +71,7 @@ export async function takeTurn(runner: Runner, open: OpenTurn): Promise<{ failed
 
 async function start(runner: Runner, open: OpenTurn, signal: AbortSignal) {
   const { goal, turn, lease, brief } = open;
-  const worktree = runner.worktree
-    ? await enterWorktree(runner.cwd, goal, (await runner.client.call("todo.get", { goal, todo: turn.todo })).todo)
-    : null;
+  const worktree = runner.worktree ? await enterWorktree(runner.cwd, goal, await todoOf(runner, open)) : null;
   const cwd = worktree?.cwd ?? runner.cwd;
   const env = commandEnvironment(runner.env, {
     PWD: cwd,
@@ -85,7 +85,8 @@ async function start(runner: Runner, open: OpenTurn, signal: AbortSignal) {
   });
   const work: Work = { runner, open, cwd, env, signal };
   const onlyItsCheck = Boolean(brief.todo.every_seconds && brief.todo.check);
-  const prompt = [briefMarkdown(brief), ...(worktree?.notes ?? []), ENDING].join("\n\n");
+  const ids = `For tools that ask: turn ${turn.id}, todo ${turn.todo}, fence ${lease.fence}.`;
+  const prompt = [briefMarkdown(brief), ...(worktree?.notes ?? []), ENDING, ids].join("\n\n");
   return { work, worktree, run: onlyItsCheck ? NO_MODEL_CALL : await runCommand(work, `${prompt}\n`) };
 }
 
@@ -129,7 +130,7 @@ async function runCommand(
 async function save(worktree: Worktree | null, { brief }: OpenTurn, unfinished: boolean): Promise<string | null> {
   if (!worktree) return null;
   const subject = `${unfinished ? "Unfinished: " : ""}${brief.todo.title}`;
-  return commitLeftovers(worktree, subject).then(
+  return commitLeftovers(worktree.root, subject).then(
     () => null,
     (error: unknown) => `The work could not be committed: ${messageOf(error)}`,
   );

@@ -122,3 +122,15 @@ test("an agent that exists is taken over only with --rotate, or with its own tok
   expect((await asAgent("caller get --json")).json().caller.id).toBe(builder.id);
   await expect(builder("caller.get")).rejects.toMatchObject({ code: "unauthenticated" });
 });
+
+test("connecting to another goal moves the folder there, and a named agent outranks the shell's token", async () => {
+  const { cli, asAgent, owner, addTodo, goal } = await project();
+  await addTodo();
+  await cli(`connect shell --agent mover --goal ${goal}`);
+  await asAgent("turn begin");
+  await owner("goal.create", { id: "next-goal", objective: "Ship 3.0" });
+  await cli("connect shell --goal next-goal");
+  await asAgent(`board get --goal ${goal}`);
+  expect((await asAgent("goal get --json")).json().goal.id).toBe("next-goal");
+  expect((await cli("caller get --json --agent-id mover")).json().caller.id).toBe("mover");
+});

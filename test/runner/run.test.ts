@@ -131,3 +131,14 @@ test("a command that cannot start ends the runner and frees the todo", async () 
   expect(result).toMatchObject({ code: 1, err: expect.stringContaining("Cannot start") });
   expect((await owner("todo.get", { todo })).todo.status).toBe("todo");
 });
+
+test("a dependency's work arrives even if its command finished the turn, and a conflict is named in the brief", async () => {
+  const { once, addTodo, todo, note } = await setUp();
+  const rival = await addTodo();
+  await addTodo({ depends_on: [todo, rival] });
+  await once("echo first > shared.txt; loopgate turn finish --outcome done --evidence Written", ["--worktree"]);
+  await once("echo second > shared.txt", ["--worktree"]);
+  await once("cat > $OUT/brief; cp shared.txt $OUT/shared", ["--worktree"]);
+  expect(note("shared")).toBe("first");
+  expect(note("brief")).toContain(`${rival}, which did not merge cleanly`);
+});

@@ -5,6 +5,7 @@ import { delimiter, join } from "node:path";
 import type { Cli } from "../../cli/command.ts";
 import { type Connection, connectionsIn, saveConnections } from "../../cli/connections.ts";
 import { setting } from "../../cli/identity.ts";
+import { forgetTurn } from "../../cli/memory.ts";
 import { soleGoal } from "../../cli/session.ts";
 import { rememberAuthority } from "../hooks/authority.ts";
 import type { HostName } from "../names.ts";
@@ -71,6 +72,7 @@ export async function connect(cli: Cli, wish: Wish): Promise<Connected> {
     changed: recordOf(changes, earlier?.changed),
   };
   saveConnections(cli.env, cli.cwd, [...saved.filter((one) => one !== earlier), connection]);
+  if (earlier && earlier.goal !== goal.id) forgetTurn(cli, connection, earlier.goal);
   rememberAuthority(cli.env, client.url, goal);
   writeChanges(cli.cwd, changes);
   return { agent, goal: goal.id, changes };
