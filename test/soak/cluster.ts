@@ -50,7 +50,7 @@ export async function startCluster(cli: string) {
         });
         return;
       } catch (error) {
-        if (!/database|CONNECTION_CLOSED|ECONNRE|connection/i.test(String(error))) throw error;
+        if (!/database at DATABASE_URL/.test(String(error))) throw error;
         await sleep(200);
       }
     }

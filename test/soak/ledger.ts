@@ -29,7 +29,6 @@ const PATIENCE_MS = 120_000;
 
 export function createLedger(urls: string[], now: () => number) {
   const entries: Entry[] = [];
-  const serverErrors: string[] = [];
   let position = 0;
 
   async function insist(token: string, operation: string, request: object, key: string): Promise<Answer> {
@@ -38,13 +37,10 @@ export function createLedger(urls: string[], now: () => number) {
       const answer = await post(urls[attempt % urls.length] ?? "", token, operation, request, key).catch(
         () => undefined,
       );
-      if (answer && answer.status < 500) return answer;
-      if (answer && answer.status !== 503)
-        serverErrors.push(`${operation} got ${answer.status}: ${JSON.stringify(answer.body)}`);
-      if (serverErrors.length > 100) break;
+      if (answer && answer.status !== 503) return answer;
       await sleep(attempt % 2 ? 0 : 60);
     }
-    throw new Error(`${operation} got no definite answer. ${serverErrors.at(-1) ?? ""}`);
+    throw new Error(`${operation} got no definite answer in ${PATIENCE_MS / 1000} s.`);
   }
 
   const client = (id: string, token: string): Client => ({
@@ -61,5 +57,5 @@ export function createLedger(urls: string[], now: () => number) {
     },
   });
 
-  return { entries, serverErrors, client };
+  return { entries, client };
 }

@@ -5,8 +5,18 @@ import { packagePath } from "../../src/package-root.ts";
 
 /** Safeguards that can be taken out of a copy of the build, and the check that must then fail. */
 export const MUTATIONS = {
-  fencing: { file: "dist/src/kernel/lease.js", remove: /throw leaseLost\([^)]*\)/g, caughtBy: "stale write" },
-  sweep: { file: "dist/src/queue/start.js", remove: /await sweep\(channel\)/g, caughtBy: "card out of date" },
+  fencing: {
+    file: "dist/src/kernel/lease.js",
+    find: /export function requireOwnTurn\(draft, id\) \{/,
+    replace: "$& return { turn: turnIn(draft, id), todo: todoIn(draft, turnIn(draft, id).todo) };",
+    caughtBy: "stale write",
+  },
+  sweep: {
+    file: "dist/src/queue/start.js",
+    find: /await sweep\(channel\);/,
+    replace: "",
+    caughtBy: "card out of date",
+  },
 };
 export type Mutation = keyof typeof MUTATIONS;
 
@@ -17,10 +27,10 @@ export async function copyBuild(mutation?: Mutation) {
     await cp(packagePath(part), join(root, part), { recursive: true });
   for (const part of ["node_modules", "lanes"]) await symlink(packagePath(part), join(root, part));
   if (mutation) {
-    const { file, remove } = MUTATIONS[mutation];
+    const { file, find, replace } = MUTATIONS[mutation];
     const source = await readFile(join(root, file), "utf8");
-    const mutated = source.replace(remove, "void 0");
-    if (mutated === source) throw new Error(`${file} no longer has ${remove}. Update test/soak/mutate.ts.`);
+    const mutated = source.replace(find, replace);
+    if (mutated === source) throw new Error(`${file} no longer has ${find}. Update test/soak/mutate.ts.`);
     await writeFile(join(root, file), mutated);
   }
   return { cli: join(root, "dist", "loopgate.js"), remove: () => rm(root, { recursive: true }) };

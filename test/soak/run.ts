@@ -2,9 +2,8 @@ import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Call, listAll } from "../support/http.ts";
 import { assembleCast } from "./cast.ts";
-import { checkAnswers, checkCards } from "./checks/gates.ts";
-import { checkFences, checkOverlaps, checkSlots } from "./checks/leases.ts";
-import { checkWrites } from "./checks/writes.ts";
+import { CHECKS } from "./checks/all.ts";
+import { checkCards } from "./checks/gates.ts";
 import { type Cluster, startCluster } from "./cluster.ts";
 import { createFaults, FAULT_NAMES, flushRedis } from "./faults.ts";
 import { type Account, readAccount, type Violation } from "./history.ts";
@@ -29,8 +28,6 @@ export interface Outcome {
   /** Each process's resident megabytes, after each quarter of the run. */
   memory: Record<string, number[]>;
 }
-
-export const CHECKS = [checkWrites, checkFences, checkOverlaps, checkSlots, checkAnswers, checkCards];
 
 const STEP_SECONDS = 1_800;
 const LEAST_FAULTS = FAULT_NAMES.length;
@@ -67,7 +64,9 @@ export async function soak({ cli, seed, hours, kills, patienceSeconds }: Plan): 
     const accounts = await Promise.all(teams.map((team) => readAccount(admin, team, ledger.entries, attempts)));
     const violations = [
       ...accounts.flatMap((account) => CHECKS.flatMap((check) => [...check(account)])),
-      ...ledger.serverErrors.map((detail) => ({ kind: "server error", detail })),
+      ...ledger.entries
+        .filter(({ status }) => status >= 500)
+        .map(({ operation }) => ({ kind: "server error", detail: operation })),
       ...cluster.unexpectedExits.map((detail) => ({ kind: "crash", detail })),
       ...cluster.loggedErrors().map((detail) => ({ kind: "logged error", detail })),
     ];

@@ -26,7 +26,7 @@ export function* checkAnswers(account: Account): Generator<Violation> {
       }
     }
     const enders = seen(id).filter(({ operation }) => operation !== "gate.get");
- if (new Set(enders.map(({ key }) => key)).size > 1) {
+    if (new Set(enders.map(({ key }) => key)).size > 1) {
       yield { kind: "second answer", detail: `two calls ended ${id}` };
     }
     if (
