@@ -2,6 +2,12 @@ import { z } from "zod";
 import { Refusal } from "../kernel/refusal.ts";
 import { issueCredential } from "../store/credentials.ts";
 import { lockPerson } from "../store/directory.ts";
+import { deliveryList } from "./console/deliveries.ts";
+import { goalHealth } from "./console/health.ts";
+import { listInbox } from "./console/inbox.ts";
+import { todoTitles } from "./console/titles.ts";
+import { exportTrajectory, getTrajectory } from "./console/trajectory.ts";
+import { quotaHistory } from "./console/usage.ts";
 import { Name } from "./fields/basic.ts";
 import { operation, PEOPLE } from "./operation.ts";
 
@@ -28,4 +34,11 @@ export const consoleOperations = [
         };
       }),
   }),
+  listInbox,
+  goalHealth,
+  todoTitles,
+  quotaHistory,
+  deliveryList,
+  getTrajectory,
+  exportTrajectory,
 ] as const;

@@ -1,0 +1,75 @@
+import type { Goal, Todo } from "../data/api.ts";
+import { useQuery } from "../data/query.ts";
+import { goalPath, todoPath } from "../data/route.ts";
+import { Empty, Loaded } from "../ui/bits.tsx";
+import { count } from "../words/format.ts";
+import { t } from "../words/index.ts";
+import { STATUS } from "../words/names.ts";
+
+const CARDS_PER_COLUMN = 12;
+const DONE_CARDS = 5;
+
+export function remarkOn(todo: Todo): string | null {
+  if (todo.closed_at) return null;
+  if (todo.blocked_reason) return todo.blocked_reason;
+  if (todo.waiting_on.length > 0) return t("Waits on other todos: {count}", { count: todo.waiting_on.length });
+  if (todo.every_seconds) return t("Monitor");
+  return todo.stalls > 1 ? t("{turns} turns without progress", { turns: todo.stalls }) : null;
+}
+
+function Card({ goal, todo }: { goal: string; todo: Todo }) {
+  const remark = remarkOn(todo);
+  return (
+    <a class="card todo" href={todoPath(goal, todo.id)}>
+      <span class="clamp">{todo.title}</span>
+      {remark && <small class="clamp">{remark}</small>}
+      <span class="meta">
+        <span class="priority" data-level={todo.priority}>
+          {todo.priority}
+        </span>
+        {todo.holder && (
+          <span class="holder">
+            <span class="avatar" aria-hidden="true">
+              {todo.holder.slice(0, 1)}
+            </span>
+            {todo.holder}
+          </span>
+        )}
+      </span>
+    </a>
+  );
+}
+
+export function Board({ goal }: { goal: Goal }) {
+  const query = useQuery("board.get", { goal: goal.id, limit: CARDS_PER_COLUMN });
+  return (
+    <Loaded query={query}>
+      {({ columns }) =>
+        columns.every(({ total }) => total === 0) ? (
+          <Empty title={t("No todos yet")}>{t("Add one on the goal's page, or let an agent add its own.")}</Empty>
+        ) : (
+          <div class="board">
+            {columns.map(({ status, total, todos }) => {
+              const shown = status === "done" ? todos.slice(0, DONE_CARDS) : todos;
+              return (
+                <div key={status} class="column" role="group" aria-label={t(STATUS[status])} data-empty={total === 0}>
+                  <h3 data-tone={status}>
+                    {t(STATUS[status])} <span>{count(total)}</span>
+                  </h3>
+                  {shown.map((todo) => (
+                    <Card key={todo.id} goal={goal.id} todo={todo} />
+                  ))}
+                  {total > shown.length && (
+                    <a class="more" href={goalPath(goal.id, "list", status)}>
+                      {t("{count} more", { count: total - shown.length })}
+                    </a>
+                  )}
+                </div>
+              );
+            })}
+          </div>
+        )
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,80 @@
+import type { Goal, OutputOf } from "../data/api.ts";
+import { useQuery } from "../data/query.ts";
+import { gatePath } from "../data/route.ts";
+import { Empty, Loaded, Pill, Section, When } from "../ui/bits.tsx";
+import { Pager, Table, usePages } from "../ui/lists.tsx";
+import { Snippet } from "../ui/snippet.tsx";
+import { named, t } from "../words/index.ts";
+import { DELIVERY, MESSAGE, PLATFORM } from "../words/names.ts";
+
+type Message = OutputOf<"delivery.list">["deliveries"][number];
+
+function State({ status, error }: Pick<Message, "status" | "error">) {
+  return (
+    <>
+      <Pill tone={status}>{named(DELIVERY, status)}</Pill> {error && <small>{error}</small>}
+    </>
+  );
+}
+
+function Place({ platform, channel }: Pick<Message, "platform" | "channel">) {
+  return (
+    <>
+      {named(PLATFORM, platform)} {channel && <code>{channel}</code>}
+    </>
+  );
+}
+
+export function Deliveries({ goal }: { goal: Goal }) {
+  const pages = usePages();
+  const query = useQuery("delivery.list", { goal: goal.id, cursor: pages.cursor }, { keep: true });
+  const what = ({ kind, subject, question }: Message) =>
+    subject && question ? (
+      <a class="link clamp" href={gatePath(goal.id, subject)}>
+        {question}
+      </a>
+    ) : (
+      named(MESSAGE, kind)
+    );
+  return (
+    <>
+      <Section title={t("Channels")}>
+        {goal.channels.length > 0 ? (
+          <Table
+            rows={goal.channels}
+            rowKey={({ platform, channel }) => platform + channel}
+            columns={[
+              [t("Channel"), Place],
+              [t("Status"), State, "lead"],
+            ]}
+          />
+        ) : (
+          <Empty title={t("No channel shows this goal")}>
+            {t("Once Slack or Lark is set up, bind a channel, and its gates arrive there as cards.")}
+            <Snippet text={`loopgate channel bind --goal ${goal.id} --platform slack --channel C0123456789`} />
+          </Empty>
+        )}
+      </Section>
+      <Loaded query={query}>
+        {({ deliveries, next_cursor }) =>
+          deliveries.length > 0 && (
+            <Section title={t("Messages")}>
+              <Table
+                rows={deliveries}
+                rowKey={(_, index) => index}
+                columns={[
+                  [t("Message"), what, "lead"],
+                  [t("Channel"), Place],
+                  [t("Status"), State],
+                  [t("Last delivered"), ({ delivered_at }) => delivered_at && <When at={delivered_at} />],
+                  [t("Next try"), ({ status, due_at }) => status !== "delivered" && due_at && <When at={due_at} />],
+                ]}
+              />
+              <Pager pages={pages} next={next_cursor} />
+            </Section>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,117 @@
+import type { ComponentChildren } from "preact";
+import type { Goal, OutputOf } from "../data/api.ts";
+import { useQuery } from "../data/query.ts";
+import { gatePath, todoPath } from "../data/route.ts";
+import { Loaded } from "../ui/bits.tsx";
+import { length, relative } from "../words/format.ts";
+import { named, type Phrase, t } from "../words/index.ts";
+import { REASON, STATUS } from "../words/names.ts";
+import { Meters } from "./meters.tsx";
+
+type Packet = OutputOf<"packet.get">["packet"];
+type Line = { href: string; text: string; tone: string; note: string };
+
+const LINES = 3;
+
+function Question({ title, urgent, children }: { title: Phrase; urgent?: boolean; children: ComponentChildren }) {
+  return (
+    <section data-urgent={urgent}>
+      <h2>{t(title)}</h2>
+      {children}
+    </section>
+  );
+}
+
+function Lines({ lines, total = 0, none }: { lines: Line[]; total?: number; none: Phrase }) {
+  if (lines.length === 0) return <p class="meta">{t(none)}</p>;
+  return (
+    <ul class="lines">
+      {lines.slice(0, LINES).map(({ href, text, tone, note }, index) => (
+        <li key={index} data-tone={tone}>
+          <a href={href} class="clamp">
+            {text}
+          </a>
+          <small>{note}</small>
+        </li>
+      ))}
+      {total > LINES && (
+        <li class="rest">
+          <small>{t("{count} more", { count: total - LINES })}</small>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function mayContinue({ may_continue: { decision, reason } }: Packet, { counts }: Goal): [Phrase, string] {
+  const atWork = counts.claimed + counts.running > 0;
+  if (decision === "stop") return ["No", reason];
+  if (decision === "repair") return ["Yes, with a new plan", reason];
+  if (decision === "deliver" || (atWork && reason === "held_by_peers")) return ["Yes", reason];
+  return [decision === "ask" ? "Once a person answers" : "Not now", reason];
+}
+
+function Answers({ goal, packet }: { goal: Goal; packet: Packet }) {
+  const next = packet.next.map(({ id, title, status, holder }) => ({
+    href: todoPath(goal.id, id),
+    text: title,
+    tone: status,
+    note: [t(STATUS[status]), holder].filter(Boolean).join(" · "),
+  }));
+  const human = [
+    ...packet.needs_human.map(({ id, question, kind, asked_by, asked_at }) => ({
+      href: gatePath(goal.id, id),
+      text: question,
+      tone: kind === "review" ? "review" : "user_gate",
+      note: `${kind === "review" ? t("Review") : asked_by} · ${relative(asked_at)}`,
+    })),
+    ...packet.blocked.map(({ id, title }) => ({
+      href: todoPath(goal.id, id),
+      text: title,
+      tone: "blocked",
+      note: t("Blocked"),
+    })),
+  ];
+  const evidence = packet.evidence_changed
+    .toSorted((a, b) => b.seq - a.seq)
+    .map(({ todo, summary, stale, passed, at }) => ({
+      href: todoPath(goal.id, todo),
+      text: summary,
+      tone: stale ? "todo" : passed ? "done" : "failed",
+      note: `${t(stale ? "Stale" : passed ? "Passed" : "Failed")} · ${relative(at)}`,
+    }));
+  const [verdict, reason] = mayContinue(packet, goal);
+  return (
+    <div class="card questions">
+      <Question title="What is the objective?">
+        <p class="objective clamp">{packet.objective}</p>
+        {packet.scope && <small class="clamp">{packet.scope}</small>}
+      </Question>
+      <Question title="What is next?">
+        <Lines lines={next} none="Nothing is ready." />
+      </Question>
+      <Question title="What needs a human?" urgent={human.length > 0}>
+        <Lines lines={human} total={packet.needs_human_total + goal.counts.blocked} none="Nothing." />
+      </Question>
+      <Question title="What evidence changed?">
+        <Lines lines={evidence} none="Nothing since the last review packet." />
+      </Question>
+      <Question title="May work continue?">
+        <p>
+          <b class="objective block">{t(verdict)}</b>
+          <small>{named(REASON, reason)}</small>
+        </p>
+        <Meters quota={packet.quota} />
+        <small>{t("In the last {window}", { window: length(packet.quota.window_seconds) })}</small>
+      </Question>
+    </div>
+  );
+}
+
+export function Questions({ goal }: { goal: Goal }) {
+  return (
+    <Loaded query={useQuery("packet.get", { goal: goal.id })}>
+      {({ packet }) => <Answers goal={goal} packet={packet} />}
+    </Loaded>
+  );
+}

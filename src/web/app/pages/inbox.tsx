@@ -1,0 +1,79 @@
+import { useState } from "preact/hooks";
+import type { Goal } from "../data/api.ts";
+import { useQuery } from "../data/query.ts";
+import { goalPath } from "../data/route.ts";
+import { GateCard } from "../gate/card.tsx";
+import { Board } from "../goal/board.tsx";
+import { Empty, Loaded, Section, useTitle } from "../ui/bits.tsx";
+import { Pager, Select, usePages } from "../ui/lists.tsx";
+import { t } from "../words/index.ts";
+import { Welcome } from "./new-goal.tsx";
+
+const lastActive = (goal: Goal) => (goal.status === "closed" ? "" : (goal.progress_at ?? goal.created_at));
+
+function LatestBoard({ goals }: { goals: Goal[] }) {
+  // Chosen once, so that the board does not jump to another goal as someone watches it.
+  const [chosen, choose] = useState(goals.toSorted((a, b) => lastActive(b).localeCompare(lastActive(a)))[0]?.id ?? "");
+  const goal = goals.find(({ id }) => id === chosen) ?? goals[0];
+  if (!goal) return null;
+  const aside = (
+    <>
+      {goals.length > 1 && (
+        <Select label={t("Goal")} value={goal.id} onChange={choose} options={goals.map(({ id }) => [id, id])} />
+      )}
+      <a class="button" href={goalPath(goal.id)}>
+        {t("Open {goal}", { goal: goal.id })}
+      </a>
+    </>
+  );
+  return (
+    <Section title={t("Board")} aside={aside}>
+      <Board key={goal.id} goal={goal} />
+    </Section>
+  );
+}
+
+export function InboxPage({ me }: { me: string }) {
+  useTitle(t("Inbox"));
+  const pages = usePages();
+  const inbox = useQuery("inbox.list", { limit: 20, cursor: pages.cursor }, { keep: true });
+  const goals = useQuery("goal.list", {}, { restMs: 5000 }).data?.goals;
+  const [answered, setAnswered] = useState("");
+  if (goals?.length === 0) return <Welcome />;
+  return (
+    <>
+      <div class="page-head">
+        <div>
+          <h1>{t("Inbox")}</h1>
+          <p role="status">{answered || t("The gates and reviews that wait for you, oldest first.")}</p>
+        </div>
+      </div>
+      <Loaded query={inbox}>
+        {({ gates, total, next_cursor }) => (
+          <>
+            {total === 0 && (
+              <Empty title={t("Nothing waits for you")}>
+                {t("When an agent asks a question or hands in work for review, it appears here.")}
+              </Empty>
+            )}
+            <div class="gates">
+              {gates.map((gate) => (
+                <GateCard
+                  key={gate.id}
+                  gate={gate}
+                  me={me}
+                  mayAnswer
+                  showGoal
+                  todoTitle={gate.todo_title}
+                  onAnswered={(option) => setAnswered(t("Your answer is recorded: {option}", { option }))}
+                />
+              ))}
+            </div>
+            <Pager pages={pages} next={next_cursor} />
+          </>
+        )}
+      </Loaded>
+      {goals && <LatestBoard goals={goals} />}
+    </>
+  );
+}

@@ -1,0 +1,87 @@
+import { useEffect, useRef } from "preact/hooks";
+import { post, signedOut } from "../data/api.ts";
+import { connection, stayLive } from "../data/live.ts";
+import { useQuery } from "../data/query.ts";
+import { useSignal } from "../data/signal.ts";
+import { GoalPage } from "../goal/page.tsx";
+import { Loaded, Problem } from "../ui/bits.tsx";
+import { useAction } from "../ui/form.tsx";
+import { count } from "../words/format.ts";
+import { t } from "../words/index.ts";
+import { GoalsPage } from "./goals.tsx";
+import { InboxPage } from "./inbox.tsx";
+import { LanguageChoice, ThemeChoice } from "./preferences.tsx";
+
+function Account({ me }: { me: string }) {
+  const { error, run } = useAction();
+  return (
+    <>
+      <button
+        type="button"
+        class="quiet account"
+        popovertarget="account"
+        aria-label={t("Account: {person}", { person: me })}
+      >
+        <span class="avatar" aria-hidden="true">
+          {me.slice(0, 1)}
+        </span>
+        <span class="wide-only">{me}</span>
+      </button>
+      <div id="account" class="card menu" popover="auto">
+        <LanguageChoice />
+        <ThemeChoice />
+        <button type="button" onClick={() => run(() => post("sign-out", {}).then(() => signedOut.set(true)))}>
+          {t("Sign out")}
+        </button>
+        <Problem error={error} />
+      </div>
+    </>
+  );
+}
+
+function Page({ path: [section, goal, ...rest], me }: { path: string[]; me: string }) {
+  if (goal) return <GoalPage key={goal} id={goal} path={rest} me={me} />;
+  return section === "goals" ? <GoalsPage /> : <InboxPage me={me} />;
+}
+
+export function Shell({ path }: { path: string[] }) {
+  const caller = useQuery("caller.get", { limit: 1 }, { restMs: 30_000 });
+  const me = caller.data?.caller.id;
+  const waiting = useQuery("inbox.list", me ? { limit: 1 } : null).data?.total ?? 0;
+  const state = useSignal(connection);
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => (me ? stayLive() : undefined), [me]);
+  useEffect(() => window.scrollTo(0, 0), [path[0], path[1]]);
+
+  return (
+    <>
+      <header class="top">
+        <button type="button" class="skip" onClick={() => main.current?.focus()}>
+          {t("Skip to the content")}
+        </button>
+        <a class="brand" href="./">
+          <img src="console/icon.svg" alt="" width={24} height={24} />
+          Loopgate
+        </a>
+        <nav aria-label={t("Main")}>
+          <a href="./" aria-current={path.length === 0 ? "page" : undefined}>
+            {t("Inbox")} {waiting > 0 && <span class="badge">{count(waiting)}</span>}
+          </a>
+          <a href="goals" aria-current={path[0] === "goals" ? "page" : undefined}>
+            {t("Goals")}
+          </a>
+        </nav>
+        <span class="live wide-only" data-tone={state}>
+          {state === "live" && t("Live")}
+        </span>
+        {me && <Account key={me} me={me} />}
+      </header>
+      <div role="status" class="offline">
+        {state === "lost" && t("Connection lost. Trying again; the page will catch up.")}
+      </div>
+      <main ref={main} tabIndex={-1}>
+        <Loaded query={caller}>{(reply) => <Page path={path} me={reply.caller.id} />}</Loaded>
+      </main>
+    </>
+  );
+}

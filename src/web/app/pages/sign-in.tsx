@@ -1,0 +1,66 @@
+import { useEffect, useState } from "preact/hooks";
+import { Failure, post, signedOut } from "../data/api.ts";
+import { navigate } from "../data/route.ts";
+import { Problem, useTitle } from "../ui/bits.tsx";
+import { useAction } from "../ui/form.tsx";
+import { Snippet } from "../ui/snippet.tsx";
+import { t } from "../words/index.ts";
+import { LanguageChoice } from "./preferences.tsx";
+
+const linkInAddress = () => /^#(lgl_[\w-]+)/.exec(location.hash)?.[1];
+
+/** Only a press uses the link up, so a preview or a mail scanner that runs scripts does not. */
+export function SignIn() {
+  useTitle(t("Sign in"));
+  const [link, setLink] = useState(linkInAddress);
+  const [spent, setSpent] = useState<string>();
+  const { busy, error, run } = useAction();
+  useEffect(() => {
+    const update = () => setLink(linkInAddress());
+    window.addEventListener("hashchange", update);
+    return () => window.removeEventListener("hashchange", update);
+  }, []);
+
+  async function signIn(): Promise<void> {
+    try {
+      await post("sign-in", { link });
+    } catch (failure) {
+      if (failure instanceof Failure && failure.code === "unauthenticated") return setSpent(link);
+      throw failure;
+    }
+    navigate("./", { replace: true });
+    signedOut.set(false);
+  }
+
+  return (
+    <main class="entrance">
+      <div class="card">
+        <img src="console/icon.svg" alt="" width={44} height={44} />
+        <h1>{t("Sign in to Loopgate")}</h1>
+        {link && link !== spent ? (
+          <>
+            <p>{t("This link works once, and signs in this browser.")}</p>
+            <Problem error={error} />
+            <button type="button" class="primary" aria-busy={busy} onClick={() => run(signIn)}>
+              {t("Sign in")}
+            </button>
+          </>
+        ) : (
+          <>
+            {link && (
+              <p class="problem" role="alert">
+                {t("This link has been used or has expired.")}
+              </p>
+            )}
+            <p>
+              {t("There is no password. Open the link that the service printed when it started, or make a new one:")}
+            </p>
+            <Snippet text="npx loopgate console link --person operator" />
+            <p>{t("In Slack or Lark, give the bot the command “console”, and it sends you a link privately.")}</p>
+          </>
+        )}
+      </div>
+      <LanguageChoice />
+    </main>
+  );
+}

@@ -1,0 +1,71 @@
+import type { OutputOf } from "../data/api.ts";
+import { useQuery } from "../data/query.ts";
+import { Facts, Pill, Section, When } from "../ui/bits.tsx";
+import { Pager, Table, usePages } from "../ui/lists.tsx";
+import { AMOUNT, length } from "../words/format.ts";
+import { named, t } from "../words/index.ts";
+import { OUTCOME, TURN_KIND } from "../words/names.ts";
+
+export function Handoffs({ handoffs }: Pick<OutputOf<"todo.get">, "handoffs">) {
+  return (
+    <ul class="records">
+      {handoffs.toReversed().map(({ summary, next, verify, to, by, at }, index) => (
+        <li key={handoffs.length - index}>
+          <p class="meta">
+            <b>
+              {by}
+              {to && ` → ${to.agent ?? to.capability}`}
+            </b>
+            <When at={at} />
+          </p>
+          <p class="prose">{summary}</p>
+          <Facts
+            rows={[
+              [t("Next step"), next],
+              [t("How to check"), verify],
+            ]}
+          />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** One turn is one lease. */
+export function Leases({ goal, todo }: { goal: string; todo: string }) {
+  const pages = usePages(todo);
+  const { data } = useQuery(
+    "turn.list",
+    { goal, todo, newest_first: true, limit: 10, cursor: pages.cursor },
+    { keep: true },
+  );
+  if (!data?.turns.length) return null;
+  return (
+    <Section title={t("Turns and leases")}>
+      <Table
+        rows={data.turns}
+        rowKey={({ id }) => id}
+        columns={[
+          [
+            t("Agent"),
+            ({ agent, kind }) => (
+              <>
+                {agent} {kind !== "work" && <small>{named(TURN_KIND, kind)}</small>}
+              </>
+            ),
+          ],
+          [t("Outcome"), ({ outcome }) => <Pill tone={outcome ?? "running"}>{named(OUTCOME, outcome ?? "open")}</Pill>],
+          [t("Began"), ({ began_at }) => <When at={began_at} />],
+          [
+            t("Lasted"),
+            ({ began_at, ended_at }) => ended_at && length((Date.parse(ended_at) - Date.parse(began_at)) / 1000),
+            "number",
+          ],
+          [t("Cost"), ({ usd }) => AMOUNT.usd(usd), "number"],
+          [t("Fence"), ({ fence }) => fence, "number"],
+        ]}
+      />
+      <Pager pages={pages} next={data.next_cursor} />
+    </Section>
+  );
+}

@@ -1,0 +1,135 @@
+import { act, type Goal, type OutputOf, type Todo } from "../data/api.ts";
+import { useQuery, useTitles } from "../data/query.ts";
+import { todoPath } from "../data/route.ts";
+import { GateCard, mayAnswer } from "../gate/card.tsx";
+import { Facts, Loaded, Pill, Problem, Section, When } from "../ui/bits.tsx";
+import { ConfirmButton, Dialog } from "../ui/dialog.tsx";
+import { useAction } from "../ui/form.tsx";
+import { length } from "../words/format.ts";
+import { t } from "../words/index.ts";
+import { STATUS } from "../words/names.ts";
+import { EvidenceList } from "./evidence.tsx";
+import { NoteButton, TodoButton } from "./forms.tsx";
+import { Handoffs, Leases } from "./records.tsx";
+
+function Actions({ goal, todo }: { goal: Goal; todo: Todo }) {
+  const { error, run } = useAction();
+  if (goal.role === "viewer" || goal.status === "closed") return null;
+  const target = { goal: goal.id, todo: todo.id };
+  const [owner, closed] = [goal.role === "owner", todo.closed_at !== null];
+  return (
+    <>
+      <div class="actions">
+        {owner && !closed && <TodoButton goal={goal.id} todo={todo} look="small" />}
+        {owner && (closed || todo.status === "blocked") && (
+          <button type="button" class="small" onClick={() => run(() => act("todo.reopen", target))}>
+            {t("Reopen")}
+          </button>
+        )}
+        <NoteButton {...target} look="small" />
+        {owner && todo.holder && (
+          <ConfirmButton
+            label={t("Take back")}
+            consequence={t("The turn of {agent} ends, and another agent may take the todo.", { agent: todo.holder })}
+            run={() => act("lease.revoke", target)}
+          />
+        )}
+        {owner && !closed && (
+          <ConfirmButton
+            label={t("Cancel todo")}
+            look="small danger"
+            consequence={t("Its turn ends, its gates are withdrawn, and what depends on it is blocked.")}
+            run={() => act("todo.cancel", target)}
+          />
+        )}
+      </div>
+      <Problem error={error} />
+    </>
+  );
+}
+
+function About({ goal, todo }: { goal: string; todo: Todo }) {
+  const titles = useTitles(goal, [todo.origin.todo, ...todo.depends_on]);
+  const link = (id: string) => (
+    <a key={id} class="link block" href={todoPath(goal, id)}>
+      {titles.get(id) ?? id}
+    </a>
+  );
+  return (
+    <Facts
+      rows={[
+        [t("Blocked"), todo.blocked_reason],
+        [t("Held by"), todo.holder],
+        [t("Lease ends"), todo.lease_expires_at && <When at={todo.lease_expires_at} />],
+        [t("Came from"), todo.origin.todo ? link(todo.origin.todo) : todo.origin.id],
+        [t("Depends on"), todo.depends_on.length > 0 && todo.depends_on.map(link)],
+        [t("Evidence needed"), todo.requires.join(", ")],
+        [t("Capabilities"), todo.capabilities.join(", ")],
+        [t("Write scope"), todo.write_scope.join(", ")],
+        [t("Reviewed by"), todo.review && t(todo.review === "agent" ? "Another agent" : "A person")],
+        [t("Not before"), todo.not_before && <When at={todo.not_before} />],
+        [t("Runs every"), todo.every_seconds && length(todo.every_seconds)],
+        [t("Id"), <code key="id">{todo.id}</code>],
+      ]}
+    />
+  );
+}
+
+function Detail({
+  goal,
+  me,
+  reply: { todo, gates, evidence, handoffs },
+}: {
+  goal: Goal;
+  me: string;
+  reply: OutputOf<"todo.get">;
+}) {
+  return (
+    <>
+      <p class="meta">
+        <Pill tone={todo.status}>{t(STATUS[todo.status])}</Pill>
+        <span class="priority" data-level={todo.priority}>
+          {todo.priority}
+        </span>
+        {todo.untrusted && <Pill tone="user_gate">{t("Text from outside the team")}</Pill>}
+        <span>
+          {t("Added")} <When at={todo.created_at} />
+        </span>
+      </p>
+      {todo.description && <p class="prose">{todo.description}</p>}
+      <About goal={goal.id} todo={todo} />
+      <Actions goal={goal} todo={todo} />
+      {gates.length > 0 && (
+        <Section title={t("Gates")}>
+          <div class="gates">
+            {gates.toReversed().map((gate) => (
+              <GateCard key={gate.id} gate={gate} me={me} mayAnswer={mayAnswer(goal, gate, me)} />
+            ))}
+          </div>
+        </Section>
+      )}
+      <Section title={t("Evidence")}>
+        {evidence.length > 0 ? (
+          <EvidenceList evidence={evidence.toReversed()} />
+        ) : (
+          <p class="meta">{t("None yet. An agent must bring evidence before this can be done.")}</p>
+        )}
+      </Section>
+      {handoffs.length > 0 && (
+        <Section title={t("Handoffs")}>
+          <Handoffs handoffs={handoffs} />
+        </Section>
+      )}
+      <Leases goal={goal.id} todo={todo.id} />
+    </>
+  );
+}
+
+export function TodoSheet({ goal, id, me, onClose }: { goal: Goal; id: string; me: string; onClose(): void }) {
+  const query = useQuery("todo.get", { goal: goal.id, todo: id });
+  return (
+    <Dialog sheet title={query.data?.todo.title ?? t("Todo")} onClose={onClose}>
+      <Loaded query={query}>{(reply) => <Detail key={id} goal={goal} me={me} reply={reply} />}</Loaded>
+    </Dialog>
+  );
+}

@@ -1,0 +1,86 @@
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { t } from "../words/index.ts";
+import { Form } from "./form.tsx";
+
+interface DialogProps {
+  title: string;
+  /** A sheet slides in at the side, and closes on a click beside it, as nothing typed is at stake. */
+  sheet?: boolean;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+export function Dialog({ title, sheet, onClose, children }: DialogProps) {
+  const element = useRef<HTMLDialogElement>(null);
+  const id = useId();
+  useLayoutEffect(() => {
+    const opener = document.activeElement;
+    element.current?.showModal();
+    if (!sheet) element.current?.querySelector<HTMLElement>("input, textarea")?.focus();
+    return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());
+  }, []);
+  return (
+    <dialog
+      ref={element}
+      class={sheet ? "sheet" : "modal"}
+      aria-labelledby={id}
+      onClose={onClose}
+      onMouseDown={({ target }) => sheet && target === element.current && onClose()}
+    >
+      <div class="dialog-body">
+        <div class="dialog-head">
+          <h2 id={id}>{title}</h2>
+          <button type="button" class="quiet close" aria-label={t("Close")} onClick={onClose}>
+            ×
+          </button>
+        </div>
+        {children}
+      </div>
+    </dialog>
+  );
+}
+
+interface OpenerProps {
+  label: string;
+  title?: string;
+  look?: string;
+  children(close: () => void): ComponentChildren;
+}
+
+export function DialogButton({ label, title = label, look, children }: OpenerProps) {
+  const [open, setOpen] = useState(false);
+  const close = () => setOpen(false);
+  return (
+    <>
+      <button type="button" class={look} onClick={() => setOpen(true)}>
+        {label}
+      </button>
+      {open && (
+        <Dialog title={title} onClose={close}>
+          {children(close)}
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+interface ConfirmProps {
+  label: string;
+  /** What will happen. */
+  consequence: string;
+  look?: string;
+  run(): Promise<unknown>;
+}
+
+export function ConfirmButton({ label, consequence, look = "small", run }: ConfirmProps) {
+  return (
+    <DialogButton label={label} look={look}>
+      {(close) => (
+        <Form submit={label} danger onCancel={close} onSubmit={() => run().then(close)}>
+          <p>{consequence}</p>
+        </Form>
+      )}
+    </DialogButton>
+  );
+}

@@ -1,0 +1,93 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { t } from "../words/index.ts";
+
+/** One page at a time, so that a list of any length costs the same. A new `filter` starts again from the first. */
+export function usePages(filter = "") {
+  const [trail, setTrail] = useState({ filter, cursors: [] as string[] });
+  const cursors = trail.filter === filter ? trail.cursors : [];
+  return { cursor: cursors.at(-1), cursors, go: (next: string[]) => setTrail({ filter, cursors: next }) };
+}
+
+export function Pager({ pages: { cursors, go }, next }: { pages: ReturnType<typeof usePages>; next: string | null }) {
+  if (cursors.length === 0 && !next) return null;
+  return (
+    <div class="pager">
+      <button type="button" class="small" disabled={cursors.length === 0} onClick={() => go(cursors.slice(0, -1))}>
+        {t("Previous")}
+      </button>
+      <span>{t("Page {number}", { number: cursors.length + 1 })}</span>
+      <button type="button" class="small" disabled={!next} onClick={() => next && go([...cursors, next])}>
+        {t("Next")}
+      </button>
+    </div>
+  );
+}
+
+interface TableProps<Row> {
+  rows: readonly Row[];
+  rowKey(row: Row, index: number): string | number;
+  columns: readonly (readonly [heading: string, cell: (row: Row) => ComponentChildren, look?: string] | false)[];
+}
+
+/** On a phone, each row becomes a small card. */
+export function Table<Row>({ rows, rowKey, columns }: TableProps<Row>) {
+  const shown = columns.filter((column) => column !== false);
+  return (
+    <div class="card table">
+      <table>
+        <thead>
+          <tr>
+            {shown.map(([heading, , look]) => (
+              <th key={heading} scope="col" class={look}>
+                {heading}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row, index) => (
+            <tr key={rowKey(row, index)}>
+              {shown.map(([heading, cell, look]) => (
+                <td key={heading} data-label={heading} class={look}>
+                  {cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+interface ChoiceProps<Value> {
+  label: string;
+  value: Value;
+  options: readonly (readonly [value: Value, label: string])[];
+  onChange(value: Value): void;
+}
+
+export function Segments<Value>({ label, value, options, onChange }: ChoiceProps<Value>) {
+  return (
+    <div class="segments" role="group" aria-label={label}>
+      {options.map(([option, text]) => (
+        <button key={text} type="button" aria-pressed={option === value} onClick={() => onChange(option)}>
+          {text}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export function Select<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>) {
+  return (
+    <select aria-label={label} value={value} onChange={({ currentTarget }) => onChange(currentTarget.value as Value)}>
+      {options.map(([option, text]) => (
+        <option key={option} value={option}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}

@@ -1,0 +1,42 @@
+import { now } from "../data/live.ts";
+import { locale, t } from "./index.ts";
+
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+] as const;
+
+export function relative(time: string): string {
+  const seconds = (Date.parse(time) - now()) / 1000;
+  const [unit, size] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
+  if (!unit) return t(seconds > 5 ? "in under a minute" : "just now");
+  return new Intl.RelativeTimeFormat(locale(), { style: "short" }).format(Math.round(seconds / size), unit);
+}
+
+export function dateTime(time: string | number): string {
+  return new Date(time).toLocaleString(locale(), {
+    month: "short",
+    day: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+    hourCycle: "h23",
+  });
+}
+
+export function length(seconds: number): string {
+  const [unit, size] =
+    UNITS.find(([, each]) => seconds >= each * (each === 86_400 ? 2 : 1)) ?? (["second", 1] as const);
+  return (seconds / size).toLocaleString(locale(), { style: "unit", unit, maximumFractionDigits: size > 60 ? 1 : 0 });
+}
+
+export const count = (number: number): string => number.toLocaleString(locale());
+
+export const AMOUNT = {
+  slots: count,
+  usd: (usd: number) =>
+    usd
+      .toLocaleString(locale(), { style: "currency", currency: "USD", currencyDisplay: "narrowSymbol" })
+      .replace(/\.00$/, ""),
+  tokens: (tokens: number) => tokens.toLocaleString(locale(), { notation: "compact", maximumFractionDigits: 1 }),
+};
