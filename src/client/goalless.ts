@@ -8,6 +8,7 @@ export const GOALLESS_OPERATIONS: ReadonlySet<string> = new Set([
   "console.link",
   "goal.create",
   "goal.list",
+  "inbox.list",
   "loopx.import",
   "person.add",
   "person.link",
