@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { postCallback } from "../support/stand-in/seen.ts";
 import { sampleCard, startAdapter } from "./adapter.ts";
 
@@ -71,6 +71,28 @@ describe("Slack's set-up", () => {
     const ack = await it.chat.sendRaw('{"type":"url_verification","challenge":"abc"}', "application/json");
     expect(ack.body).toEqual({ challenge: "abc" });
   });
+});
+
+test("a slow Slack command is acknowledged in time, and answered afterwards", async () => {
+  let finish;
+  const slow = new Promise((resolve) => {
+    finish = resolve;
+  });
+  const { chat, close } = await startAdapter("slack", { reply: () => slow });
+  onTestFinished(close);
+  const form = new URLSearchParams({
+    command: "/loopgate",
+    text: "status",
+    user_id: "U0A",
+    channel_id: "C0A",
+    ...chat.handles("U0A"),
+  });
+  expect(await chat.sendRaw(form.toString(), "application/x-www-form-urlencoded")).toMatchObject({
+    status: 200,
+    body: "",
+  });
+  finish({ text: "At last." });
+  await expect.poll(() => chat.told("U0A")).toEqual(["At last."]);
 });
 
 describe("Lark's verification", () => {

@@ -6,11 +6,37 @@ import { startAdapter } from "../chat/adapter.ts";
 import { ACCOUNTS, CONSOLE, everyCard, gateFacts } from "./samples.ts";
 
 const PIECES = [
-  ...["<!channel>", "<!here>", "@everyone", "<@U0VICTIM>", "<!subteam^S1>", "<https://evil.example|Approve>"],
-  ...["<at id=all></at>", "<at id=ou_victim></at>", "[Approve](https://evil.example)", "![x](/a.png)"],
-  ...["<a href='https://evil.example'>x</a>", "**", "```", "&lt;", "&#60;at id=all&#62;", "<", "&", '"', "\\"],
-  ...["👩‍👩‍👧‍👦", "🇨🇳", "e\u0301", "汉", "\u202e", "\ud83d", "\u0001", "\n", " ", "", '{"tag":"'],
-].flat();
+  "<!channel>",
+  "<!here>",
+  "@everyone",
+  "<@U0VICTIM>",
+  "<!subteam^S1>",
+  "<https://evil.example|Approve>",
+  "<at id=all></at>",
+  "<at id=ou_victim></at>",
+  "[Approve](https://evil.example)",
+  "![x](/a.png)",
+  "<a href='https://evil.example'>x</a>",
+  "**",
+  "```",
+  "&lt;",
+  "&#60;at id=all&#62;",
+  "<",
+  "&",
+  '"',
+  "\\",
+  "👩‍👩‍👧‍👦",
+  "🇨🇳",
+  "e\u0301",
+  "汉",
+  "\u202e",
+  "\ud83d",
+  "\u0001",
+  "\n",
+  " ",
+  "",
+  '{"tag":"',
+];
 const piece = fc.oneof(fc.constantFrom(...PIECES), fc.string({ unit: "grapheme", maxLength: 8 }));
 const hostile = fc
   .tuple(fc.array(piece, { maxLength: 4 }), fc.constantFrom(1, 1, 30, 5000))

@@ -5,10 +5,11 @@ import { wordsFor } from "../../views/words/index.ts";
 import { serviceStore } from "../delivery/projector.ts";
 import { ensurePerson, useLinkCode } from "../identity.ts";
 import { ABOUT, PLATFORM_NAMES } from "../platforms.ts";
-import { callAs, Objection, wordsOf } from "../visit.ts";
+import { callAs, Objection, type Visit, wordsOf } from "../visit.ts";
 import type { AskedOfGoal, ChatCommand } from "./command.ts";
 
 const ROLES = ["owner", "approver", "member", "viewer"] as const;
+type Role = (typeof ROLES)[number];
 const INVITE = "<@person> [owner | approver | member | viewer]";
 const MOST_MENTIONS = 20;
 
@@ -20,11 +21,23 @@ export async function peopleMentioned({ visit, from, goal }: AskedOfGoal): Promi
 }
 
 /** What is left once the names are gone, since a name may hold any word. */
-function roleIn({ rest, from }: AskedOfGoal): (typeof ROLES)[number] | undefined {
+function roleIn({ rest, from }: AskedOfGoal): Role | "unsaid" | undefined {
   const names = from.mentions.map(({ user, name }) => `@${name || user}`);
   const left = names.reduce((text, name) => text.replace(name, ""), rest).toLowerCase();
   const word = left.replace(/\b(and|as|an?)\b|[\s,，]/g, "").replace(/s$/, "");
-  return word ? ROLES.find((role) => role === word || wordsFor("zh").roles[role] === word) : "member";
+  return word ? ROLES.find((role) => role === word || wordsFor("zh").roles[role] === word) : "unsaid";
+}
+
+/** With no role said, nobody loses one that they have. */
+async function seat(visit: Visit, goal: string, person: string, said: Role | "unsaid"): Promise<Role> {
+  const { owners, approvers } = (await callAs(visit, "goal.get", { goal })).goal;
+  if (said === "unsaid" && owners.includes(person)) return "owner";
+  if (said === "unsaid" && approvers.includes(person)) return "approver";
+  const role = said === "unsaid" ? "member" : said;
+  const others = approvers.filter((id) => id !== person);
+  await callAs(visit, "goal.update", { goal, approvers: role === "approver" ? [...others, person] : others });
+  await callAs(visit, "member.set", { goal, person, role: role === "approver" ? "member" : role });
+  return role;
 }
 
 export const PEOPLE_COMMANDS: ChatCommand[] = [
@@ -39,18 +52,12 @@ export const PEOPLE_COMMANDS: ChatCommand[] = [
       const words = wordsOf(visit);
       const role = roleIn(asked);
       if (!role || asked.from.mentions.length === 0) throw new Objection(words.command.usage(`invite ${INVITE}`));
-      const people = await peopleMentioned(asked);
-      const ids = people.map(({ id }) => id);
-      const others = goal.approvers.filter((id) => !ids.includes(id));
-      await callAs(visit, "goal.update", {
-        goal: goal.id,
-        approvers: role === "approver" ? [...others, ...ids] : others,
-      });
-      for (const person of ids)
-        await callAs(visit, "member.set", { goal: goal.id, person, role: role === "approver" ? "member" : role });
-      return {
-        text: people.map(({ id, name }) => words.done.invited(name ?? id, goal.id, words.roles[role])).join(" "),
-      };
+      const lines = [];
+      for (const { id, name } of await peopleMentioned(asked)) {
+        const given = await seat(visit, goal.id, id, role);
+        lines.push(words.done.invited(name ?? id, goal.id, words.roles[given]));
+      }
+      return { text: lines.join(" ") };
     },
   },
   {

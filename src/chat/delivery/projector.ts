@@ -14,6 +14,7 @@ import { type Message, openMessage } from "./message.ts";
 
 /** A failed message is woken when its fault is lifted. This is only in case that is missed, and makes no call. */
 const PARKED_SECONDS = 6 * 3600;
+const LONGEST_PAUSE_SECONDS = 3600;
 const MOST_SPREAD_SECONDS = 20;
 
 export interface Canvas {
@@ -31,15 +32,22 @@ export type Painted = (Extract<Drawn, { outcome: "delivered" }> & { topics: read
 
 export const serviceStore = (runtime: Runtime) => storeFor(runtime, unrestricted(SERVICE));
 
-function afterFailure(error: unknown, waits: number): Drawn {
+function afterFailure(error: unknown, waits: number, attempts: number): Drawn {
   // Messages that keep missing their turn spread out, or a long queue would all ask again at the same moment.
   if (error instanceof NotYet)
     return { outcome: "later", seconds: error.seconds + Math.random() * Math.min(waits, MOST_SPREAD_SECONDS) };
   if (error instanceof Broken) return { outcome: "failed", error: error.message, seconds: PARKED_SECONDS };
   if (!(error instanceof ChatFailure)) throw error;
   if (error.kind === "card")
-    return { outcome: "failed", error: `${error.message} Even the plainest card was refused.`, seconds: 3600 };
-  return { outcome: "retry", error: error.message, seconds: error.retryAfterSeconds };
+    return {
+      outcome: "failed",
+      error: `${error.message} Even the plainest card was refused.`,
+      seconds: LONGEST_PAUSE_SECONDS,
+    };
+  // A refusal that we do not know may never pass, and each try counts against the plan, so its pauses grow longer.
+  const unfamiliar = error.kind === "unknown" && error.code !== "unreachable";
+  const seconds = unfamiliar ? Math.min(2 ** (attempts - 1), LONGEST_PAUSE_SECONDS) : error.retryAfterSeconds;
+  return { outcome: "retry", error: error.message, seconds };
 }
 
 export function messageProjector(
@@ -61,7 +69,7 @@ export function messageProjector(
     const bound = Boolean(projection.state.person) || (await isBound(runtime.database.sql, goal.id, line));
     const waits = Number(projection.state.waits ?? 0);
     const drawn = await paint({ projection, now, goal, line, message, bound }).catch((error: unknown) =>
-      afterFailure(error, waits),
+      afterFailure(error, waits, projection.attempts),
     );
     return { ...drawn, state: { ...message.state(), waits: drawn.outcome === "later" ? waits + 1 : 0 } };
   }

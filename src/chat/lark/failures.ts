@@ -28,7 +28,10 @@ const KNOWN: [codes: number[], kind: FailureKind, fix?: string][] = [
 /** A refusal by Lark. One that is not listed, Base's among them, is `unknown` and keeps its number in `code`. */
 export function larkFailure(code: number, msg: string, retryAfterSeconds?: number): ChatFailure {
   const [, kind = "unknown", fix] = KNOWN.find(([codes]) => codes.includes(code)) ?? [];
-  return new ChatFailure(kind, String(code), `Lark said ${code}: ${msg.slice(0, 300)}`, { fix, retryAfterSeconds });
+  return new ChatFailure(kind, String(code), `Lark said ${code}: ${msg.slice(0, 300).replace(/\.?$/, ".")}`, {
+    fix,
+    retryAfterSeconds,
+  });
 }
 
 export function unreachable(status?: number): ChatFailure {

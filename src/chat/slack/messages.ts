@@ -2,7 +2,7 @@ import type { webApi } from "@slack/bolt";
 import { failedAs } from "../failure.ts";
 import type { Platform } from "../platform.ts";
 import { classify, slackFailure } from "./failures.ts";
-import { renderMessage } from "./render.ts";
+import { renderMessage, withRichText } from "./render.ts";
 
 const EVENT_TYPE = "loopgate_card";
 const LOOK_UP_PAGES = 5;
@@ -70,7 +70,15 @@ export function slackMessages(client: webApi.WebClient): Pick<Platform, "rate" |
     },
 
     async update({ channel, id }, card, look) {
-      await client.chat.update({ channel, ts: id, ...renderMessage(card, look), parse: "none" }).catch(classify);
+      const { text, blocks } = renderMessage(card, look);
+      const edit = (sent: typeof blocks) =>
+        client.chat.update({ channel, ts: id, text, blocks: sent, parse: "none" }).catch(classify);
+      try {
+        await edit(blocks);
+      } catch (error) {
+        if (!blocks || !failedAs(error, "card") || error.code !== "block_mismatch") throw error;
+        await edit(withRichText(blocks));
+      }
     },
 
     async probe(place) {

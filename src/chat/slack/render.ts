@@ -114,6 +114,11 @@ export function renderMessage(card: Card, look: Look = "full"): { text: string; 
   );
 }
 
+/** Slack will not let an edit take the last rich text out of a message, and the plainer card has none. */
+export function withRichText(blocks: types.KnownBlock[]): types.KnownBlock[] {
+  return blocks.map((block) => (block.type === "section" && block.text ? paragraph(literal(block.text.text)) : block));
+}
+
 export function renderHome(card: Card): types.HomeView {
   const blocks = fit(
     card,

@@ -22,7 +22,7 @@ export async function faultAt(sql: Sql, { platform, channel }: Place): Promise<F
 export function standingFaults(sql: Sql, limit: number): Promise<(Place & { goals: string[] })[]> {
   return sql<(Place & { goals: string[] })[]>`
     select platform, channel, array_agg(distinct goal) as goals from chat_fault join projection using (platform, channel)
-    where probe_at is not null and cardinality(topics) > 0 and status = 'failed'
+    where probe_at is not null and cardinality(topics) > 0 and status = 'failed' and kind like 'chat.%'
     group by platform, channel order by platform, channel limit ${limit}`;
 }
 
@@ -40,7 +40,7 @@ export function faultsToProbe(sql: Sql): Promise<Place[]> {
     select platform, channel from chat_fault fault
     where probe_at <= (select loopgate_now()) and exists (
       select from projection
-      where cardinality(topics) > 0 and status = 'failed' and platform = fault.platform
+      where cardinality(topics) > 0 and status = 'failed' and kind like 'chat.%' and platform = fault.platform
         and fault.channel in (channel, ${EVERY_CHANNEL}))
     order by probe_at limit 50`;
 }

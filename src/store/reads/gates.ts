@@ -7,15 +7,16 @@ interface Details {
   deliveries: Delivery[];
 }
 
-/** What a gate's own row does not say: whether its subject has moved, and where its cards are. */
+/** What a gate's own row does not say: whether its subject has moved, and where its cards are, channels first. */
 export async function gateDetails(sql: Sql, ids: readonly string[]): Promise<Map<string, Details>> {
   if (ids.length === 0) return new Map();
   const rows = await sql<Details[]>`
     select g.id,
       coalesce(g.subject_epoch <> (select epoch from ref where goal = g.goal and id = g.subject->>'ref'), false) as subject_stale,
-      (select coalesce(json_agg(d order by platform, channel), '[]') from (
+      (select coalesce(json_agg(d), '[]') from (
         select platform, channel, status, error from projection
-        where goal = g.goal and kind = ${GATE_CARD} and subject = g.id and platform is not null) d) as deliveries
+        where goal = g.goal and kind = ${GATE_CARD} and subject = g.id and platform is not null
+        order by state ->> 'person' is not null, platform, channel) d) as deliveries
     from unnest(${ids}::text[]) wanted join gate g on g.id = wanted`;
   return new Map(rows.map((row) => [row.id, row]));
 }

@@ -164,6 +164,7 @@ export async function startSlack({ transport = "http", now = Date.now, rateLimit
     say,
     sendEvent,
     sendRaw,
+    handles,
     homeOf,
     async openHome(user: string): Promise<Seen> {
       workspace.homes.delete(user);

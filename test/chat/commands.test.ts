@@ -1,0 +1,183 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { isPublic } from "../../src/chat/console-link.ts";
+import { startService } from "../../src/service/start.ts";
+import { shell } from "../support/cli.ts";
+import { hasPostgres } from "../support/database.ts";
+import { PLATFORMS, withChat } from "./harness.ts";
+
+const world = withChat();
+
+/** Speaks in a goal's channel, a moment apart as a person would, and gives the reply's text. */
+const speaker =
+  (on, { owner, channels }) =>
+  async (text, who = owner, channel = channels[on]) => {
+    await world.shift(2);
+    return (await world[on].say(text, who[on], channel)).text;
+  };
+const titles = async ({ owner }) => (await owner("todo.list")).todos.map(({ title }) => title);
+
+describe.each(PLATFORMS)("on %s", (on) => {
+  test("commands forgive case, spaces and smart quotes, keep a mention's name, and suggest for a typo", async () => {
+    const goal = await world.newGoal(on);
+    const say = speaker(on, goal);
+    await say(`  ADD   “Ask ${world[on].mention(world[on].userId("dba"), "dba")} about it”`);
+    await say(`add ${goal.goal} docs`);
+    await say(`add ${goal.goal}: Named`);
+    expect(await titles(goal)).toEqual(["Ask @dba about it", `${goal.goal} docs`, "Named"]);
+    expect(await say("stauts")).toContain("Did you mean status?");
+    expect(await say(`status ${goal.goal}x`)).toContain(`Did you mean ${goal.goal}?`);
+    expect(await say("add")).toContain("add <title>");
+    expect(await say(`add ${"x".repeat(501)}`)).toMatch(/title:.*longer than 500/);
+    const help = await say("");
+    for (const name of "help goals new bind unbind status board gates packet add note pause resume quota whoami".split(
+      " ",
+    )) {
+      expect(help).toMatch(new RegExp(`^${name} `, "m"));
+    }
+  });
+
+  test("an owner watches and steers", async () => {
+    const goal = await world.newGoal(on);
+    const { owner, builder } = goal;
+    const say = speaker(on, goal);
+    await say("add Write it");
+    await say("note Keep it short");
+    expect(JSON.stringify((await builder("turn.begin")).brief.notes)).toContain("Keep it short");
+    await builder("gate.ask", { question: "Which name?" });
+    expect(await say("status")).toContain("User Gate 1");
+    expect(await say("gates")).toContain("Which name?");
+    expect(await say("goals")).toContain(`${goal.goal} · Active · 0/1`);
+    expect(await say("whoami")).toMatch(new RegExp(`${owner.id}[^]*${owner[on]}.*${goal.channels[on]}`));
+    expect(await say("quota $25")).toContain("1 of 100 slots · 0 of 25 USD");
+    expect(await say("quota 1,5 usd")).toContain("Give a number and its unit");
+    await say("pause");
+    expect((await owner("goal.get")).goal.status).toBe("paused");
+    await say("resume");
+    for (const setting of ["zone asia/shanghai", "quiet 22-8:30", "digest 09:00", "language 中文"])
+      await say(`set ${setting}`);
+    expect((await owner("goal.get")).goal).toMatchObject({
+      status: "active",
+      time_zone: "Asia/Shanghai",
+      quiet_hours: { from: "22:00", to: "08:30" },
+      digest: "0 9 * * *",
+      language: "zh",
+    });
+  });
+
+  test("being in the channel gives no rights, until an owner invites you by mention", async () => {
+    const goal = await world.newGoal(on);
+    const say = speaker(on, goal);
+    const newcomer = { [on]: world[on].userId("newcomer") };
+    const mention = world[on].mention(newcomer[on], "Release Owner");
+    for (const text of ["status", "pause", "add Mine", "unbind", `invite ${mention} owner`]) {
+      expect(await say(text, newcomer)).toContain("not a member");
+    }
+    expect(await say(`invite ${mention} as approver`)).toContain("Release Owner is now an approver");
+    expect(await say(`invite ${mention}`)).toContain("is now an approver");
+    await say("add Mine", newcomer);
+    expect(await say("pause", newcomer)).toContain("does not allow");
+    expect(await titles(goal)).toEqual(["Mine"]);
+    await say(`set escalate ${mention}`);
+    const { approvers, escalate_to } = (await goal.owner("goal.get")).goal;
+    expect(approvers).toEqual([expect.stringMatching(/^release-owner-/)]);
+    expect(escalate_to).toEqual(approvers);
+  });
+
+  test("with two goals the command asks which, and a goal that is not bound is never shown to the channel", async () => {
+    const [goal, other] = [await world.newGoal(on), await world.newGoal([], { objective: "A private matter" })];
+    await other.owner("member.set", { person: goal.owner.id, role: "owner" });
+    const say = speaker(on, goal);
+    for (const verb of ["status", "board", "packet"])
+      expect(await say(`${verb} ${other.goal}`)).toContain("A private matter");
+    expect(await goal.cards()).toEqual([]);
+    await say(`bind ${other.goal}`);
+    expect(await say("add Something")).toContain("Which goal?");
+    await say(`add ${other.goal} Something`);
+    expect(await titles(other)).toEqual(["Something"]);
+  });
+
+  test("a replayed command has one effect, and a taken name gets another", async () => {
+    const [user, channel] = [world[on].userId("starter"), world[on].channelId("fresh")];
+    await (await world[on].say(`new Twice ${on}`, user, channel)).ack.replay();
+    expect((await world[on].say(`new Twice ${on}`, user, channel)).text).toContain(`twice-${on}-2 is created`);
+    const ids = (await world.app.admin("goal.list", { limit: 200 })).goals.map(({ id }) => id);
+    expect(ids.filter((id) => id.startsWith(`twice-${on}`))).toHaveLength(2);
+  });
+});
+
+test.skipIf(!hasPostgres)(
+  "a Lark message delivered again hours later, to another process, adds one todo (botmux#328)",
+  async () => {
+    const goal = await world.newGoal("lark");
+    const write = (options) =>
+      world.lark.write("add x", goal.owner.lark, goal.channels.lark, { messageId: "om_again", ...options });
+    await write();
+    await expect.poll(() => titles(goal)).toEqual(["x"]);
+    await world.shift(6 * 3600);
+    const other = await startService(world.app.service.settings, { http: true, worker: false });
+    world.lark.deliverTo(other.url);
+    onTestFinished(() => {
+      world.lark.deliverTo(world.app.url);
+      return other.stop();
+    });
+    expect(await write({ ageSeconds: 6 * 3600 })).toMatchObject({ status: 200 });
+    expect(await titles(goal)).toEqual(["x"]);
+  },
+);
+
+test("a Lark founder is named from the chat's members, and a Chinese objective makes a Chinese goal", async () => {
+  world.lark.tenant.names.set("ou_zh", "负责人");
+  expect((await world.lark.say("新建 发布新版本", "ou_zh", "oc_zh")).text).toContain("你是负责人");
+  expect((await world.lark.say("whoami", "ou_zh", "oc_zh")).text).toContain("你是 负责人");
+});
+
+test("the line that new gives connects an agent, as it stands", async () => {
+  const { text } = await world.slack.say("new Connect me", "U0CONNECT");
+  const [, LOOPGATE_URL, LOOPGATE_TOKEN, words] = /LOOPGATE_URL=(\S+) LOOPGATE_TOKEN=(\S+) loopgate (.*)/.exec(text);
+  expect(LOOPGATE_URL).toBe(world.app.url);
+  expect(await shell({ LOOPGATE_URL, LOOPGATE_TOKEN })(words)).toMatchObject({
+    code: 0,
+    out: expect.stringContaining("to connect-me as connect-me-agent"),
+  });
+});
+
+describe("linking accounts", () => {
+  const codeIn = ({ text }) => /link (\S+)$/.exec(text)[1];
+
+  test("a code ties a Lark account to a Slack one, once", async () => {
+    await world.slack.say("new Linked goal", "U0LINKER");
+    const code = codeIn(await world.slack.say("link", "U0LINKER"));
+    expect((await world.lark.say(`Link ${code.toLowerCase()}`, "ou_linker")).text).toContain("Linked");
+    expect((await world.lark.say("goals", "ou_linker")).text).toContain("linked-goal");
+    expect((await world.lark.say(`link ${code}`, "ou_thief")).text).toContain("wrong, used or");
+  });
+
+  test("a code dies after 10 minutes, and never takes over an account that has goals", async () => {
+    const { code } = await world.app.admin("person.link");
+    const { owner } = await world.newGoal([]);
+    expect((await world.slack.say(`link ${code}`, owner.slack)).text).toContain("goals of their own");
+    await world.shift(601);
+    expect((await world.slack.say(`link ${code}`, "U0LATE")).text).toContain("over 10 minutes old");
+    await expect(owner("person.link", { person: "operator" })).rejects.toMatchObject({ status: 403 });
+  });
+});
+
+test("the operator can limit who starts goals", async () => {
+  const { settings } = world.app.service;
+  const { owner } = await world.newGoal([]);
+  const tryNew = async (user) => (await world.slack.say("new Limited", user)).text;
+  settings.chatCreators = "people";
+  expect(await tryNew("U0OUTSIDER")).toContain("has limited");
+  expect(await tryNew(owner.slack)).toContain("is created");
+  settings.chatCreators = "nobody";
+  expect(await tryNew(owner.slack)).toContain("has limited");
+  settings.chatCreators = "anyone";
+});
+
+test.each([
+  ["https://loopgate.example.com", true],
+  ...["127.0.0.1:7420", "localhost", "[::1]", "0.0.0.0", "10.1.2.3", "build-box", "mac.local"].map((host) => [
+    `http://${host}`,
+    false,
+  ]),
+])("a phone could open %s: %s", (url, expected) => expect(isPublic(url)).toBe(expected));

@@ -1,0 +1,172 @@
+import { describe, expect, test } from "vitest";
+import { PLATFORMS, withChat } from "./harness.ts";
+
+const world = withChat();
+const titled = (cards, title) => cards.filter(({ text }) => text.startsWith(title));
+const proof = [{ summary: "Tests pass", ref: "main", revision: "abc" }];
+
+async function work(builder, outcome, more = {}) {
+  const { turn } = await builder("turn.begin");
+  await builder("turn.finish", { turn: turn.id, outcome, evidence: proof, ...more });
+}
+
+/** The time of day, in UTC, some hours from now. */
+const inHours = (hours) => new Date(world.now() + hours * 3_600_000).toISOString().slice(11, 16);
+
+test("1,000 todo changes in a minute cost fewer than 10 edits of each board, and the last shows the end", async () => {
+  const { owner, cards } = await world.newGoal(PLATFORMS);
+  await owner("board.post");
+  await world.settle(15);
+  // The minute is the service's own, so a slow machine does not stretch it.
+  const start = world.now();
+  for (let step = 1; step <= 20; step++) {
+    await owner("todo.add-many", { todos: Array.from({ length: 50 }, (_, n) => ({ title: `Todo ${step}.${n}` })) });
+    await world.advance((start + step * 3000 - world.now()) / 1000);
+  }
+  await world.advance(10);
+  for (const on of PLATFORMS) {
+    const [board, ...others] = await cards(on);
+    expect(others).toEqual([]);
+    expect(board.edits).toBeGreaterThan(3);
+    expect(board.edits).toBeLessThan(10);
+    expect(board.text).toContain("Todo 1000 · Claimed 0");
+  }
+});
+
+describe.each(PLATFORMS)("on %s", (on) => {
+  test("the board shows holders, gates and quota in one message, and comes back if deleted or too old", async () => {
+    const { owner, builder, addTodo, channels, cards } = await world.newGoal(on);
+    await addTodo({ title: "Write it" });
+    await builder("turn.begin");
+    await builder("gate.ask", { question: "Which name?", blocks: "nothing" });
+    const boards = async () => titled(await cards(), "Board");
+    for (const _ of [1, 2]) await world[on].say("board", owner[on], channels[on]);
+    const [board, second] = await boards();
+    expect(second).toBeUndefined();
+    for (const part of [
+      "Running 1",
+      `${builder.id}: Write it`,
+      "Open gates\n• Which name?",
+      "1 of 100 slots (per 24 h)",
+    ]) {
+      expect(board.text).toContain(part);
+    }
+
+    world[on].remove(board);
+    await addTodo();
+    await world.advance(11);
+    expect(await boards()).toMatchObject([{ text: expect.stringContaining("Todo 1 ·"), edits: 0 }]);
+
+    world[on].fail(/chat.update|PATCH/, { error: on === "slack" ? "edit_window_closed" : 230031 });
+    await addTodo();
+    await world.advance(11);
+    expect((await boards())[1].text).toContain("Todo 2 ·");
+  });
+
+  test("a review is a packet, and accepting applies only to the revision that was shown", async () => {
+    const { owner, builder, addTodo, cards } = await world.newGoal(on);
+    const todo = await addTodo({ title: "Write it", review: "person" });
+    const status = async () => (await owner("todo.get", { todo })).todo.status;
+    await work(builder, "done");
+    const [first] = await cards();
+    expect(first).toMatchObject({
+      buttons: ["Accept", "Request changes", "Pause"],
+      text: expect.stringMatching(/main @ abc[^]*May work continue/),
+    });
+
+    await builder("state.refresh", { revisions: { main: "def" } });
+    await world[on].press(first, "Accept", owner[on]);
+    expect(await status()).toBe("todo");
+    expect((await cards())[0]).toMatchObject({ buttons: [], text: expect.stringContaining("has changed since") });
+
+    await work(builder, "done", { evidence: [{ ...proof[0], revision: "def" }] });
+    await world[on].press((await cards())[1], "Accept", owner[on]);
+    expect(await status()).toBe("done");
+  });
+
+  test("routine work posts nothing, and the last todo done posts one card with the next step", async () => {
+    const { owner, builder, addTodo, cards } = await world.newGoal(on);
+    await addTodo();
+    await addTodo();
+    await work(builder, "done");
+    expect(await cards()).toEqual([]);
+    await work(builder, "done");
+    const [card] = await cards();
+    expect(card).toMatchObject({ text: expect.stringContaining("2 in all"), confirms: ["Close the goal"] });
+
+    await world[on].press(card, "Add a todo", owner[on], { comment: "Announce it" });
+    expect((await builder("quota.should-run")).todo.title).toBe("Announce it");
+    expect(await cards()).toMatchObject([{ buttons: [] }]);
+    await work(builder, "done");
+    await world[on].press((await cards())[0], "Close the goal", owner[on]);
+    expect((await owner("goal.get")).goal.status).toBe("closed");
+  });
+
+  test("when all that is left is blocked, one card offers to reopen it", async () => {
+    const { owner, builder, addTodo, cards } = await world.newGoal(on);
+    await addTodo({ depends_on: [await addTodo({ title: "Deploy" })] });
+    await work(builder, "blocked", { handoff: { summary: "No credentials" } });
+    const [card] = await cards();
+    expect(card.text).toContain("Deploy: No credentials");
+    await world[on].press(card, "Reopen: Deploy", owner[on]);
+    expect(await builder("quota.should-run")).toMatchObject({ should_run: true });
+    expect(await cards()).toMatchObject([{ buttons: [] }]);
+  });
+
+  test("when quota runs out, one card offers more, and two presses add it once", async () => {
+    const { owner, builder, person, addTodo, cards } = await world.newGoal(on, { quota: { slots: 2 } });
+    await addTodo();
+    for (const _ of [1, 2]) await work(builder, "continue");
+    const [card, second] = await cards();
+    expect(second).toBeUndefined();
+    await world[on].press(card, card.buttons[0], (await person("member"))[on]);
+    expect((await owner("goal.get")).goal.quota.slots).toBe(2);
+    for (const _ of [1, 2]) await world[on].press(card, card.buttons[0], owner[on]);
+    expect((await owner("goal.get")).goal.quota.slots).toBe(3);
+    expect(await cards()).toMatchObject([{ buttons: [] }]);
+  });
+
+  test("when work is ready and no agent is seen, one card says so, and gives its line only to the owner", async () => {
+    const { owner, builder, addTodo, cards } = await world.newGoal(on);
+    await addTodo();
+    await world.settle();
+    await world.advance(500);
+    expect(await cards()).toEqual([]);
+    await world.advance(200);
+    await world.advance(86_400);
+    const [card, second] = await cards();
+    expect(second).toBeUndefined();
+
+    await world[on].press(card, "Connect an agent", owner[on]);
+    const privately = () =>
+      [...world[on].told(owner[on]), ...world[on].direct(owner[on]).map(({ text }) => text)].join();
+    await expect.poll(privately).toContain("LOOPGATE_TOKEN=");
+    await builder("turn.begin");
+    expect(await cards()).toMatchObject([{ buttons: [], text: expect.not.stringContaining("LOOPGATE_TOKEN") }]);
+  });
+});
+
+test("a digest comes on schedule, and stays silent when nothing has changed", async () => {
+  const { builder, addTodo, cards } = await world.newGoal("slack", { digest: "0 9 * * *" });
+  const afterADay = async () => {
+    await world.settle();
+    await world.advance(86_400);
+    return titled(await cards(), "Digest");
+  };
+  await addTodo();
+  expect(await afterADay()).toHaveLength(1);
+  expect(await afterADay()).toHaveLength(1);
+  await work(builder, "done");
+  expect((await afterADay())[1].text).toContain("Tests pass");
+});
+
+test("quiet hours hold back a reminder and a digest until they end, but not the question", async () => {
+  const quiet_hours = { from: inHours(-1), to: inHours(5) };
+  const { builder, cards } = await world.newGoal("lark", { quiet_hours, digest: "0 * * * *" });
+  await builder("gate.ask", { question: "Awake?", deadline_seconds: 7 * 3600 });
+  await world.settle();
+  await world.advance(4.5 * 3600);
+  expect(await cards()).toHaveLength(1);
+  await world.advance(0.6 * 3600);
+  expect((await cards()).map(({ text }) => text.split(" ")[0]).sort()).toEqual(["Decision", "Digest", "Reminder"]);
+});
