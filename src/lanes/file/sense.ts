@@ -1,0 +1,96 @@
+/** Whether each stage makes sense by itself, and names only what exists. */
+import { namesIn, RUN_NAMES } from "./inputs.ts";
+import { choices, type Mistake, quoted } from "./problem.ts";
+import { ENDINGS, type Lane, type Stage } from "./schema.ts";
+
+const OUTCOMES = ["done", "failed", "blocked", "stale", "revise", "rejected", "exhausted", "target", "plateau"];
+
+/** The outcomes that a stage has only because of one of its fields. */
+const NEEDS: ReadonlyMap<string, readonly [field: string, has: (stage: Stage) => unknown]> = new Map([
+  ["stale", ['"subject: keeps"', (stage: Stage) => stage.subject === "keeps"]],
+  ["revise", ["a gate", (stage: Stage) => stage.gate]],
+  ["rejected", ["a gate", (stage: Stage) => stage.gate]],
+  ["exhausted", ["rounds", (stage: Stage) => stage.rounds]],
+  ["target", ["beats", (stage: Stage) => stage.beats]],
+  ["plateau", ["beats", (stage: Stage) => stage.beats]],
+]);
+
+function clashes(stage: Stage): [field: string, message: string][] {
+  const { gate, subject, next, beats, for_each } = stage;
+  const kinds = [...stage.requires, ...stage.verdicts];
+  const prose = namesIn(`${stage.title} ${stage.instructions} ${gate?.question}`);
+  const rules: [unknown, string, string][] = [
+    [ENDINGS.includes(stage.id), "title", `a stage cannot be called "${stage.id}", which ends a run. Rename it.`],
+    [subject && kinds.length === 0, "subject", "needs evidence that names it. Add requires or verdicts."],
+    [stage.metrics.length > 0 && kinds.length === 0, "metrics", "need evidence to carry them. Add requires."],
+    [beats && stage.requires.length === 0, "beats", "needs evidence to carry its metric. Add requires."],
+    [beats?.stages.length === 0, "beats", "needs the stages whose result is to be beaten. Name one."],
+    [beats?.target !== undefined && !next.target, "next", 'must say where "target" leads. Add "target: finish".'],
+    [
+      beats?.patience && !(next.plateau && next.failed),
+      "next",
+      'must say where "failed" and "plateau" lead. Add both.',
+    ],
+    [subject === "keeps" && !next.stale, "subject", 'must say what follows a change. Add "stale: <stage>" under next.'],
+    [gate?.action && subject !== "keeps", "gate", 'an action is granted for one revision. Add "subject: keeps".'],
+    [gate?.action && stage.read_only, "read_only", "forbids the gate's action. Remove one of the two."],
+    [for_each?.length === 0, "for_each", "must not be empty. Name its items."],
+    [
+      for_each && (gate || stage.rounds || beats || subject === "sets"),
+      "for_each",
+      'cannot go with gate, rounds, beats or "subject: sets". Give those a stage of their own.',
+    ],
+    [!for_each && prose.includes("item"), "title", "{{item}} has a value only under for_each. Add that, or remove it."],
+    [
+      stage.verdicts.some((kind) => OUTCOMES.includes(kind)),
+      "verdicts",
+      `may not be ${OUTCOMES.join(", ")}. Rename it.`,
+    ],
+    [
+      stage.links.some((kind) => !kinds.includes(kind)),
+      "links",
+      "may name only kinds in requires or verdicts. Add it there.",
+    ],
+  ];
+  return rules.flatMap(([broken, field, message]) => (broken ? [[field, message]] : []));
+}
+
+function stageMistakes(stage: Stage, ids: readonly string[]): Mistake[] {
+  const at = (...path: string[]) => ["stages", stage.id, ...path];
+  const unknown = (path: string[], names: readonly string[], known = ids) =>
+    names
+      .filter((name) => !known.includes(name))
+      .map((name) => ({ path: at(...path), message: `there is no stage ${quoted(name)}.${choices(name, known)}` }));
+  const outcomes = [...OUTCOMES, ...(stage.for_each ? [] : stage.verdicts)];
+
+  return [
+    ...clashes(stage).map(([field, message]) => ({ path: at(field), message })),
+    ...unknown(["not_by"], stage.not_by),
+    ...unknown(["beats", "stages"], stage.beats?.stages ?? []),
+    ...unknown(["signals"], stage.signals ? [stage.signals] : []),
+    ...Object.entries(stage.next).flatMap(([outcome, target]) => {
+      const [field, has] = NEEDS.get(outcome) ?? [];
+      const path = at("next", outcome);
+      if (!outcomes.includes(outcome)) return { path, message: `is not an outcome.${choices(outcome, outcomes)}` };
+      if (has && !has(stage)) return { path, message: `can happen only with ${field}. Add that, or remove this.` };
+      return unknown(["next", outcome], [target], [...ids, ...ENDINGS]);
+    }),
+  ];
+}
+
+export function inputMistakes(inputs: Lane["inputs"]): Mistake[] {
+  const names = Object.keys(inputs);
+  return Object.entries(inputs).flatMap(([name, { type, same }]) => {
+    if (RUN_NAMES.includes(name)) return { path: ["inputs", name], message: "is a name that runs use. Rename it." };
+    const path = ["inputs", name, "same"];
+    if (same.length > 0 && type !== "run") return { path, message: 'goes only with "type: run". Add that.' };
+    return same
+      .filter((other) => !names.includes(other))
+      .map((other) => ({ path, message: `${quoted(other)} is not an input.${choices(other, names)}` }));
+  });
+}
+
+export function senseMistakes({ stages }: Lane): Mistake[] {
+  const ids = stages.map(({ id }) => id);
+  return stages.flatMap((stage) => stageMistakes(stage, ids));
+}

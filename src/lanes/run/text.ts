@@ -1,0 +1,45 @@
+/** A stage's words, with a run's values in them. */
+import { asText, fill } from "../file/inputs.ts";
+import type { Stage } from "../file/schema.ts";
+import type { Run, Step } from "./model.ts";
+
+export function shorten(text: string, characters: number): string {
+  const all = text.length > characters ? Array.from(text.slice(0, 2 * characters + 2)) : [];
+  return all.length > characters ? `${all.slice(0, characters - 1).join("")}…` : text;
+}
+
+export function filled(run: Run, template: string, item: string | null = null): string {
+  return fill(template, { ...run.inputs, run: run.id, item, signal: run.signal?.summary ?? null });
+}
+
+export function oneLine(text: string, characters: number): string {
+  return shorten(text.replace(/\s+/g, " ").trim(), characters);
+}
+
+/** What the run was given by people outside the team, if anything. */
+export function outsideText({ lane, inputs, signal }: Run): string | null {
+  const given = Object.entries(inputs).filter(([name, value]) => lane.inputs[name]?.untrusted && value !== null);
+  const parts = [
+    ...(signal ? [`signal: ${signal.url}\n${signal.summary}`] : []),
+    ...given.map(([name, value]) => `${name}: ${asText(value)}`).sort((a, b) => a.length - b.length),
+  ];
+  return parts.length > 0 ? parts.join("\n\n") : null;
+}
+
+/** Outside text never shares a field with instructions: a todo that carries some gets its instructions in the brief. */
+export function wordsFor(run: Run, stage: Stage, item: string | null) {
+  const outside = outsideText(run);
+  return {
+    title: oneLine(filled(run, stage.title, item), 500),
+    description: shorten(outside ?? filled(run, stage.instructions, item), 20_000),
+    untrusted: outside !== null,
+  };
+}
+
+export function figures({ metrics, verdicts }: Pick<Step, "metrics" | "verdicts">): string {
+  const pairs = [
+    ...Object.entries(metrics).map(([name, value]) => `${name} = ${Number(value.toPrecision(6))}`),
+    ...Object.entries(verdicts).map(([name, count]) => `${name} × ${count}`),
+  ];
+  return pairs.join(", ");
+}
