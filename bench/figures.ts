@@ -1,0 +1,31 @@
+export interface Figure {
+  what: string;
+  measured: string;
+  against: string;
+  result: string;
+  target: string;
+  met: boolean | null;
+}
+
+function quantile(values: readonly number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.round((values.length - 1) * share)] ?? Number.NaN;
+}
+
+export const median = (values: readonly number[]) => quantile(values, 0.5);
+
+/** The median, with the middle half of the values. */
+export function spread(values: readonly number[], unit: string): string {
+  const shown = (share: number) => Number(quantile(values, share).toPrecision(3));
+  return `${shown(0.5)}${unit} (${shown(0.25)} to ${shown(0.75)})`;
+}
+
+export async function timed<Value>(times: number[], work: () => Promise<Value>): Promise<Value> {
+  const start = performance.now();
+  const value = await work();
+  times.push(performance.now() - start);
+  return value;
+}
+
+export function row({ what, measured, against, result, target, met }: Figure): string {
+  return `| ${[what, measured, against, result, met === null ? target : `${target}: ${met ? "met" : "**missed**"}`].join(" | ")} |`;
+}
