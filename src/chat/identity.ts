@@ -33,16 +33,22 @@ export async function issueLinkCode(tx: Tx, person: string): Promise<{ code: str
   return { code, expires_at };
 }
 
-/** Gives an account to the code's person. An account that is someone else in a goal stays theirs. */
-export async function useLinkCode(tx: Tx, code: string, platform: PlatformName, user: string): Promise<Person> {
-  const id = await takeLinkCode(tx.sql, hashCode(code));
-  if (!id)
-    throw new Refusal("invalid_input", "That code is wrong, used or over 10 minutes old. Get a new one with link.");
+/** Uses up a code, whatever comes of it, since it may have been typed where others can read it. Gives its person. */
+export async function spendLinkCode(sql: Sql, code: string): Promise<string> {
+  const person = await takeLinkCode(sql, hashCode(code));
+  if (person) return person;
+  throw new Refusal("invalid_input", "That code is wrong, used or over 10 minutes old. Get a new one with link.");
+}
+
+/** Gives an account to a person. An account that is someone else in a goal stays theirs. */
+export async function linkAccount(tx: Tx, id: string, platform: PlatformName, user: string): Promise<Person> {
   const person = await lockPerson(tx.sql, id);
   const taken = person[ACCOUNT[platform]];
   if (taken) {
     const where =
-      taken === user ? "Send the code from your other account." : "The admin can unlink it with person.update.";
+      taken === user
+        ? "Get a new code, and send it from your other account."
+        : "The admin can unlink it with person.update.";
     throw new Refusal("already_exists", `${id} has a ${ABOUT[platform].title} account already. ${where}`);
   }
   const other = await personWithAccount(tx.sql, platform, user);

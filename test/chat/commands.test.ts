@@ -96,6 +96,13 @@ describe.each(PLATFORMS)("on %s", (on) => {
     expect(await titles(other)).toEqual(["Something"]);
   });
 
+  test("console gives a sign-in link to the sender alone", async () => {
+    const { owner, channels, cards } = await world.newGoal(on);
+    const { links } = await world[on].say("console", owner[on], channels[on]);
+    expect(links).toEqual([expect.stringContaining(`${world.app.url}/sign-in#`)]);
+    expect(await cards()).toEqual([]);
+  });
+
   test("a replayed command has one effect, and a taken name gets another", async () => {
     const [user, channel] = [world[on].userId("starter"), world[on].channelId("fresh")];
     await (await world[on].say(`new Twice ${on}`, user, channel)).ack.replay();
@@ -156,8 +163,10 @@ describe("linking accounts", () => {
     const { code } = await world.app.admin("person.link");
     const { owner } = await world.newGoal([]);
     expect((await world.slack.say(`link ${code}`, owner.slack)).text).toContain("goals of their own");
+    expect((await world.slack.say(`link ${code}`, "U0READER")).text).toContain("wrong, used or");
+    const { code: late } = await world.app.admin("person.link");
     await world.shift(601);
-    expect((await world.slack.say(`link ${code}`, "U0LATE")).text).toContain("over 10 minutes old");
+    expect((await world.slack.say(`link ${late}`, "U0LATE")).text).toContain("over 10 minutes old");
     await expect(owner("person.link", { person: "operator" })).rejects.toMatchObject({ status: 403 });
   });
 });

@@ -1,9 +1,9 @@
 import { ACCOUNT } from "../../store/chat/people.ts";
 import type { Person } from "../../store/directory.ts";
-import { present } from "../../views/card.ts";
+import { essential, plain, present } from "../../views/card.ts";
 import { wordsFor } from "../../views/words/index.ts";
 import { serviceStore } from "../delivery/projector.ts";
-import { ensurePerson, useLinkCode } from "../identity.ts";
+import { ensurePerson, linkAccount, spendLinkCode } from "../identity.ts";
 import { ABOUT, PLATFORM_NAMES } from "../platforms.ts";
 import { callAs, Objection, type Visit, wordsOf } from "../visit.ts";
 import type { AskedOfGoal, ChatCommand } from "./command.ts";
@@ -68,14 +68,31 @@ export const PEOPLE_COMMANDS: ChatCommand[] = [
     async run({ visit, from, rest }) {
       const words = wordsOf(visit).identity;
       if (rest) {
+        const person = await spendLinkCode(visit.service.database.sql, rest);
         const { id, name } = await serviceStore(visit.service).change((tx) =>
-          useLinkCode(tx, rest, from.platform, from.user),
+          linkAccount(tx, person, from.platform, from.user),
         );
         return { text: words.linked(name ?? id) };
       }
       if (!visit.person) throw new Objection(words.unknown);
       const { code } = await callAs(visit, "person.link", {});
       return { text: code ? words.code(code) : wordsOf(visit).refusal.unavailable };
+    },
+  },
+  {
+    name: "console",
+    aliases: ["控制台"],
+    summary: { en: "get a link that signs you in to the console", zh: "获取登录控制台的链接" },
+    async run({ visit }) {
+      const words = wordsOf(visit);
+      if (!visit.person) throw new Objection(words.identity.unknown);
+      const { url } = await callAs(visit, "console.link", {});
+      if (!url) throw new Objection(words.refusal.unavailable);
+      const blocks = [
+        essential(plain(`${words.identity.signIn}\n${url}`)),
+        { kind: "link", label: words.board.open, url } as const,
+      ];
+      return { text: words.identity.signIn, card: { language: visit.language, blocks } };
     },
   },
   {

@@ -42,6 +42,7 @@ export const replies = {
     ids: (user: string, channel: string) => `Your user id here is ${user}. This channel's id is ${channel}.`,
     accounts: (names: string) => `Linked accounts: ${names}`,
     code: (code: string) => `Within 10 minutes, send this to Loopgate privately from your other account: link ${code}`,
+    signIn: "This link signs you in once, within 30 minutes. Keep it to yourself.",
     linked: (name: string) => `Linked. This account now acts as ${name}.`,
   },
   command: {

@@ -42,6 +42,7 @@ export const replies: typeof en = {
     ids: (user, channel) => `你在这里的用户 id 是 ${user}，此会话的 id 是 ${channel}。`,
     accounts: (names) => `已关联的账号：${names}`,
     code: (code) => `请在 10 分钟内用另一个账号私信 Loopgate：link ${code}`,
+    signIn: "此链接在 30 分钟内可登录一次，请勿外传。",
     linked: (name) => `已关联。此账号现在代表 ${name}。`,
   },
   command: {
