@@ -11,7 +11,8 @@ function isFileName(name: string): boolean {
 export async function laneBody(cli: Cli, name: string | undefined): Promise<Record<string, unknown>> {
   const body = await cli.input();
   if (name === undefined) return body;
-  if (body.lane !== undefined || body.yaml !== undefined) throw usageError("Name the lane once: as an argument or with a flag.");
+  if (body.lane !== undefined || body.yaml !== undefined)
+    throw usageError("Name the lane once: as an argument or with a flag.");
   return { ...body, ...(isFileName(name) ? { yaml: await readInput(cli, name) } : { lane: name }) };
 }
 

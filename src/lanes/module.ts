@@ -1,10 +1,10 @@
 import { chatOf } from "../chat/chat.ts";
-import { laneCommand } from "./chat/lane.ts";
-import { lessonCommand } from "./chat/lesson.ts";
 import type { Job } from "../queue/job.ts";
 import type { Module } from "../service/module.ts";
 import type { Service } from "../service/service.ts";
 import { deleteOldRows, hasOldRows } from "../store/lanes/github.ts";
+import { laneCommand } from "./chat/lane.ts";
+import { lessonCommand } from "./chat/lesson.ts";
 import { followTodos } from "./explore/edit.ts";
 import { exploreBrief, explorePacket } from "./explore/show.ts";
 import { tellNewMonitors } from "./github/reports.ts";

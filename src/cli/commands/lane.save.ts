@@ -3,7 +3,8 @@ import { command } from "../command.ts";
 import { readInput } from "../text-file.ts";
 
 export default command({
-  summary: "Keep a lane file in a goal, to be started by its id. Runs under way keep the version that they started with.",
+  summary:
+    "Keep a lane file in a goal, to be started by its id. Runs under way keep the version that they started with.",
   operation: "lane.save",
   arguments: { "[file]": "The lane's YAML file, or - for stdin" },
   examples: ["loopgate lane save upgrade.yaml --goal ship"],

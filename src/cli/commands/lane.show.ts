@@ -14,7 +14,8 @@ export default command({
     const body = await withAnyGoal(cli, { lane: cli.args[0], ...(await cli.input()) });
     const reply = (await cli.call("lane.show", body)) as Output<"lane.show">;
     const { lane, yaml } = reply;
-    const section = (heading: string, lines: string[]) => (lines.length > 0 ? [`${heading}:\n  ${lines.join("\n  ")}`] : []);
+    const section = (heading: string, lines: string[]) =>
+      lines.length > 0 ? [`${heading}:\n  ${lines.join("\n  ")}`] : [];
     const parts = [
       `${lane.id}, version ${lane.version}. ${lane.summary}`,
       ...section("Key rule", lane.rule ? [lane.rule] : []),

@@ -17,9 +17,14 @@ export default command({
   ],
   async run(cli) {
     const [name, extra] = cli.args.filter((word) => !PAIR.test(word));
-    if (extra) throw usageError(`An input is written name=value, not ${JSON.stringify(extra)}. Put a value with spaces in quotes.`);
+    if (extra)
+      throw usageError(
+        `An input is written name=value, not ${JSON.stringify(extra)}. Put a value with spaces in quotes.`,
+      );
     const body = await laneBody(cli, name);
-    const pairs = Object.fromEntries(cli.args.flatMap((word) => (PAIR.test(word) ? [PAIR.exec(word)?.slice(1) ?? []] : [])));
+    const pairs = Object.fromEntries(
+      cli.args.flatMap((word) => (PAIR.test(word) ? [PAIR.exec(word)?.slice(1) ?? []] : [])),
+    );
     const inputs: unknown = Object.assign(pairs, body.inputs);
     const reply = (await cli.call("lane.start", { ...body, inputs })) as Output<"lane.start">;
     const { run, todos, schedule } = reply;

@@ -24,7 +24,11 @@ function change(verb: "accept" | "edit" | "retire", takes: string): Verb {
     async run(asked) {
       const { visit, goal, rest, here } = await whichGoal(asked, `lesson ${verb}`, "words");
       const [id, text] = firstWord(rest);
-      const { lesson } = await callAs(visit, `lesson.${verb}`, { goal: goal.id, lesson: id, ...(verb === "edit" && { text }) });
+      const { lesson } = await callAs(visit, `lesson.${verb}`, {
+        goal: goal.id,
+        lesson: id,
+        ...(verb === "edit" && { text }),
+      });
       return { text: `${oneLine(lesson.text, 300)} (${laneWords(visit).lessonStatuses[lesson.status]})`, shared: here };
     },
   };

@@ -1,5 +1,17 @@
 /** Text to plain data, within limits, and the way back from a place in the data to its line. */
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, Parser, parseDocument, visit } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  Parser,
+  parseDocument,
+  visit,
+} from "yaml";
 import type { Mistake, Path, Problem } from "./problem.ts";
 
 export const MAX_LANE_BYTES = 64 * 1024;

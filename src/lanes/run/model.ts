@@ -104,4 +104,3 @@ export function lastDone({ state }: Run, stages: readonly string[]): Step | unde
 export function showStep({ stage, outcome, todos, revision, summary, evidence, metrics, verdicts }: Step) {
   return { stage, outcome, todo: todos[0] ?? null, revision, summary, evidence, metrics, verdicts };
 }
-

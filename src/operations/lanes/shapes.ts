@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Listed } from "../../lanes/catalog.ts";
-import { exits } from "../../lanes/file/routes.ts";
 import { checkLane } from "../../lanes/file/read.ts";
+import { exits } from "../../lanes/file/routes.ts";
 import { INPUT_TYPES } from "../../lanes/file/schema.ts";
 import { type Run, type Schedule, showStep } from "../../lanes/run/model.ts";
 import { SubjectShape } from "../shapes/gate.ts";
