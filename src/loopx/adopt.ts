@@ -55,7 +55,8 @@ function restoreTodo(draft: Draft, todo: Todo, { status, evidence, handoff, at }
   todo.stage = status;
   if (status === "blocked") todo.blocker = { by: "person", reason: handoff ?? "Blocked in LoopX." };
   else todo.closed_at = at ? new Date(at) : draft.now;
-  announce(draft, `todo.${status}`, { todo: todo.id, data: { origin: todo.origin } });
+  // Not `todo.done`: this is no news, and each of those would set off a search for the todos that wait.
+  announce(draft, "import.todo", { todo: todo.id, data: { status, at } });
 }
 
 function restoreGate(draft: Draft, { question, context, blocks, outcome, at }: PlannedGate, todo: Todo | null): void {

@@ -28,6 +28,15 @@ const READS = /\.(get|list|should-run)$/;
 /** Limits cost tokens in every session, and the service names any that a call breaks. */
 const KEPT_KEYWORDS = new Set(["type", "description", "enum", "const", "required", "default", "format"]);
 
+/** Three tools take lists of new todos, whose fields `todo_add` spells out once. */
+const A_NEW_TODO: Schema = {
+  type: "object",
+  description: "Takes any field of todo_add.",
+  properties: { title: { type: "string" } },
+  required: ["title"],
+  additionalProperties: true,
+};
+
 export function toolName(operation: string): string {
   return operation.replace(/[.-]/g, "_");
 }
@@ -58,7 +67,7 @@ function compact(declared: Schema): Schema {
     ...(properties && {
       properties: Object.fromEntries(Object.entries(properties).map(([field, one]) => [field, compact(one)])),
     }),
-    ...(items && { items: compact(items) }),
+    ...(items && { items: items.properties?.write_scope ? A_NEW_TODO : compact(items) }),
     ...(typeof additionalProperties === "object" && { additionalProperties: compact(additionalProperties) }),
   };
 }
