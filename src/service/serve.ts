@@ -27,7 +27,11 @@ export async function serve(roles: Roles, alongside?: (service: Running) => Prom
 
 async function welcome(service: Running): Promise<string> {
   const { settings } = service;
-  const { url } = await service.call("console.link", { person: OPERATOR }, ADMIN);
+  // The service is up by now, and a database that blinks must not end it.
+  const url = await service.call("console.link", { person: OPERATOR }, ADMIN).then(
+    (link) => link.url,
+    () => "no link could be made; run `loopgate console link --person operator`",
+  );
   return [
     `Loopgate is listening on ${service.url}`,
     `  Sign in as ${OPERATOR} (works once): ${url}`,

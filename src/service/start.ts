@@ -5,7 +5,9 @@ import { listen, localUrl } from "../api/server.ts";
 import { OPERATOR } from "../operations/goal.ts";
 import { type Queue, startQueue } from "../queue/start.ts";
 import type { Settings } from "../settings.ts";
+import { StartupError } from "../startup-error.ts";
 import { type Database, openDatabase } from "../store/database/open.ts";
+import { isUnavailable } from "../store/database/outage.ts";
 import { insertPerson } from "../store/directory.ts";
 import { knockOn } from "../store/knock-on.ts";
 import { admission } from "./admission.ts";
@@ -54,7 +56,10 @@ export async function startService(settings: Settings, roles: Roles = { http: tr
     });
   } catch (error) {
     await stop();
-    throw error;
+    if (!isUnavailable(error)) throw error;
+    throw new StartupError("The database at DATABASE_URL went away during start-up. Start again once it is back.", {
+      cause: error,
+    });
   }
 }
 
