@@ -9,7 +9,10 @@ export interface Scope {
   actor: Actor;
 }
 
-/** Loads a bounded set of facts. The queries that it starts before its first `await` share one round trip. */
+/**
+ * Loads a bounded set of facts. The queries that it starts before its first `await` share one round trip.
+ * A list of ids goes in as `unnest((select $1))`: a planner that can see its length plans the query afresh on every call.
+ */
 export type Load = (scope: Scope) => Promise<Loaded>;
 
 export const nothing: Load = async () => ({});

@@ -4,7 +4,7 @@ import type { Load } from "./load.ts";
 
 /** Whether the agent `me` could claim the todo `t`, quota aside. It mirrors `requireClaimable` in the kernel. */
 const ABLE = `
-  t.goal = $1 and t.claimable
+  t.goal = me.goal and t.claimable
   and (t.not_before is null or t.not_before <= me.now)
   and t.capabilities <@ me.capabilities
   and (t.reserved_until is null or t.reserved_until <= me.now or (
@@ -15,13 +15,16 @@ const ABLE = `
     select from todo judged where judged.id = any(t.not_by) and me.id = any(judged.authors)))
   and (cardinality(t.paths) = 0 or not exists (
     select from todo held, unnest(held.paths) theirs, unnest(t.paths) ours
-    where held.goal = $1 and held.holder is not null and (starts_with(ours, theirs) or starts_with(theirs, ours))))`;
+    where held.goal = me.goal and held.holder is not null and (starts_with(ours, theirs) or starts_with(theirs, ours))))`;
 
-/** Two index probes, the first in the list and the last that it worked on, however many todos there are. */
+/**
+ * Two index probes, the first in the list and the last that it worked on, however many todos there are.
+ * The planner cannot see the parameters through `me`, so it plans once and not on every call.
+ */
 const NEXT = `
-  select t.* from (select id, capabilities, loopgate_now() as now from agent where id = $2) me
+  select t.* from (select id, capabilities, $1::text as goal, loopgate_now() as now from agent where id = $2) me
   cross join lateral (
-    (select id, priority, 0 as rank from todo t where ${ABLE} and t.last_agent = $2 order by priority, last_turn_seq desc limit 1)
+    (select id, priority, 0 as rank from todo t where ${ABLE} and t.last_agent = me.id order by priority, last_turn_seq desc limit 1)
     union all
     (select id, priority, 1 from todo t where ${ABLE} order by priority, position limit 1)
     order by priority, rank limit 1

@@ -8,7 +8,7 @@ export function refs(names: readonly string[]): Load {
   return async ({ sql, goal }) => ({
     refs: await sql<
       Ref[]
-    >`select r.* from unnest(${names}::text[]) wanted join ref r on r.goal = ${goal} and r.id = wanted`,
+    >`select r.* from unnest((select ${names}::text[])) wanted join ref r on r.goal = ${goal} and r.id = wanted`,
   });
 }
 
@@ -33,7 +33,7 @@ export function evidenceFacts(on: { todo?: string; turn?: string }, claimed: rea
   if (claimed.length === 0) return nothing;
   const known: Load = async ({ sql }) => {
     const rows = await sql<{ fingerprint: string }[]>`
-      select wanted as fingerprint from unnest(${claimed.map(fingerprintOf)}::text[]) wanted
+      select wanted as fingerprint from unnest((select ${claimed.map(fingerprintOf)}::text[])) wanted
       where (
         select true from evidence
         where fingerprint = wanted

@@ -6,7 +6,9 @@ export function turns(ids: readonly string[]): Load {
   if (ids.length === 0) return nothing;
   return async ({ sql, goal }) => {
     const rowIds = ids.map(turnRowId);
-    const rows = await sql<Turn[]>`select t.* from unnest(${rowIds}::text[]) wanted join turn t on t.id = wanted`;
+    const rows = await sql<
+      Turn[]
+    >`select t.* from unnest((select ${rowIds}::text[])) wanted join turn t on t.id = wanted`;
     const ours = rows.filter((turn) => turn.goal === goal);
     requireAll("turn", rowIds, ours);
     return { turns: ours };
