@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
@@ -16,8 +15,15 @@ function stateHome(env: Env): string {
 
 /** Where the CLI keeps one record: outside the project, and apart from the service's data folder. */
 export function recordPath(env: Env, kind: string, ...key: string[]): string {
-  const name = createHash("sha256").update(key.join("\0")).digest("hex").slice(0, 32);
+  const name = fnv1a(key.join("\0")).toString(16);
   return join(stateHome(env), "loopgate-cli", kind, `${name}.json`);
+}
+
+/** It only has to keep one user's records apart, and loading node:crypto would slow every call. */
+function fnv1a(text: string): bigint {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash;
 }
 
 /** Null when there is none. Records are written whole, so an unreadable one was damaged by hand and counts as none. */

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isLoopgateError, LoopgateError } from "./errors.ts";
 import { GOALLESS_OPERATIONS } from "./goalless.ts";
@@ -52,7 +51,7 @@ export function createClient(options: ClientOptions = {}): Client {
       headers: {
         authorization: `Bearer ${token}`,
         "content-type": "application/json",
-        "idempotency-key": idempotencyKey ?? randomUUID(),
+        "idempotency-key": idempotencyKey ?? newKey(),
       },
       body: JSON.stringify(body),
       timeoutMs: (replySeconds + Math.max(0, Number(body.wait_seconds) || 0)) * 1000,
@@ -82,6 +81,13 @@ export function createClient(options: ClientOptions = {}): Client {
       return send(name, body, callOptions) as Promise<Output<Name>>;
     },
   };
+}
+
+/** A key is no secret and need only differ from its own caller's others, so node:crypto, slow to load, is not needed. */
+function newKey(): string {
+  return [Date.now(), Math.random() * 2 ** 52, Math.random() * 2 ** 52]
+    .map((part) => Math.floor(part).toString(36))
+    .join("-");
 }
 
 function serviceUrl(text: string): string {
