@@ -136,6 +136,21 @@ describe("Lark's verification", () => {
     expect(it.heard).toEqual([]);
   });
 
+  test("a formatted message is read too, with a pasted link as its address", async () => {
+    const pieces = [
+      { tag: "text", text: "add " },
+      { tag: "a", text: "The plan", href: "https://example.com/plan" },
+    ];
+    const message = {
+      message_id: "om_2",
+      chat_id: "oc_me",
+      chat_type: "p2p",
+      content: JSON.stringify({ title: "", content: [pieces] }),
+    };
+    await it.chat.sendEvent("im.message.receive_v1", { sender: { sender_id: { open_id: it.user } }, message });
+    expect(it.heard).toMatchObject([{ text: "add https://example.com/plan", direct: true }]);
+  });
+
   test("a revoked token is replaced, and the card is posted once (multica#7611)", async () => {
     it.chat.tenant.tokens.clear();
     await it.platform.post("oc_revoked", sampleCard(), "after-revocation", "full");

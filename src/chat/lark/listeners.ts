@@ -27,14 +27,16 @@ const MessageEvent = z.object({
   sender: z.object({ sender_id: OpenId, sender_type: z.string().optional() }),
   message: Message,
 });
-const Piece = z.object({ text: z.string().optional(), user_id: z.string().optional() });
-/** A message is `text` or, when it has any formatting, a `post` of lines of pieces. */
+const Piece = z.object({ text: z.string().optional(), user_id: z.string().optional(), href: z.string().optional() });
+/** A message is `text` or, when it has any formatting, a `post` of lines of pieces. A pasted link shows as its title. */
 const Content = z.union([
   z.object({ text: z.string() }).transform(({ text }) => text),
   z
     .object({ content: z.array(z.array(Piece)) })
     .transform(({ content }) =>
-      content.map((pieces) => pieces.map((piece) => piece.user_id ?? piece.text ?? "").join("")).join("\n"),
+      content
+        .map((pieces) => pieces.map((piece) => piece.user_id ?? piece.href ?? piece.text ?? "").join(""))
+        .join("\n"),
     ),
 ]);
 
