@@ -25,10 +25,12 @@ export async function runCli(typed: string[], terminal: Terminal, program: Progr
         writeErr: (text) => terminal.warn(text.trimEnd()),
       })
       .addHelpText("after", ROOT_HELP);
-    for (const entry of entriesOf(program.manifest)) {
+    // Declaring every command, or every command's flags, would slow every call.
+    const entries = entriesOf(program.manifest);
+    const ofNoun = entries.filter(({ name }) => name.split(".")[0] === argv[0]);
+    for (const entry of ofNoun.length > 0 ? ofNoun : entries) {
       const words = entry.name.split(".");
       const leaf = words.reduce(subcommand, root).description(entry.summary);
-      // Declaring every command's flags would slow every call.
       if (words.every((word) => argv.includes(word))) {
         declare(leaf, entry, terminal, program, (code) => {
           exitCode = code;
