@@ -58,7 +58,7 @@ stages:
       Make one change to the incumbent that you have reason to think will make {{metric}} {{direction}}, and that has not
       been tried. Do not read the held-out data or touch its scoring.
       Report "proposal" evidence with the change, your reason and where it is, the ref candidate:{{run}} and a revision
-      that identifies exactly this candidate, such as its commit.
+      that identifies exactly this candidate, such as its commit. One that has been tried is refused as stale.
     capabilities: ["{{proposer}}"]
     requires: [proposal]
     subject: sets

@@ -47,7 +47,8 @@ export type Outline = Pick<Node, "id" | "kind" | "title" | "parent" | "status" |
 /** In the order in which they were added, so a parent comes before its children. */
 export type Graph = Map<string, Outline>;
 
-const ALIKE = 0.2;
+/** The share of a title that may differ. */
+const ALIKE = 0.3;
 
 /** For each node that is refuted or blocked, or lies under one, the node that closes it. A retry starts afresh. */
 export function closedBy(graph: Graph): Map<string, Outline> {

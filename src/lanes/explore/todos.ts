@@ -27,7 +27,9 @@ export function planFrontier(sheet: Sheet, limit: number): Todo[] {
       const origin = { kind: "service", id: node.id, todo: null } as const;
       return addTodos(sheet.draft, [{ title: oneLine(`Explore: ${node.title}`, 500), description }], origin).map(
         ({ todo }) => {
-          change(sheet, node, { status: "exploring", todo: todo.id });
+          // It is the graph's, so the agent that asked for the plan may not edit or cancel it.
+        todo.added_by = null;
+        change(sheet, node, { status: "exploring", todo: todo.id });
           return todo;
         },
       );

@@ -11,6 +11,8 @@ export type Inputs = Readonly<Record<string, Input>>;
 const PLACEHOLDER = /\{\{ *([\w-]+) *\}\}/g;
 const WHOLE = /^\s*\{\{ *([\w-]+) *\}\}\s*$/;
 
+const MAX_FILLED = 500_000;
+
 /** Known only once a run is under way. */
 export const RUN_NAMES = ["run", "item", "signal"];
 
@@ -85,6 +87,17 @@ export function fillFields(data: unknown, values: Values): { filled: unknown; us
     return WHOLE.test(node) ? (own(values, names[0] ?? "") ?? null) : fill(node, values);
   }
   return { filled: walk(data, []), uses };
+}
+
+/** A long value in many places would do what the limit on aliases prevents. */
+export function overgrowth(uses: readonly Use[], values: Values): Mistake | undefined {
+  const lengths = new Map(Object.entries(values).map(([name, value]) => [name, asText(value).length]));
+  let total = 0;
+  for (const { path, names } of uses) {
+    total += names.reduce((sum, name) => sum + (lengths.get(name) ?? 0), 0);
+    if (total > MAX_FILLED) return { path, message: `the placeholders add up to over ${MAX_FILLED} characters. Use shorter values.` };
+  }
+  return undefined;
 }
 
 export function misuses(uses: readonly Use[], inputs: Inputs): Mistake[] {

@@ -1,6 +1,6 @@
 /** From a lane's text to a lane that can run, or to its problems, each with its line. */
 import { Refusal } from "../../kernel/refusal.ts";
-import { fillFields, type Inputs, misuses, type Use, type Value, type Values, valuesOf } from "./inputs.ts";
+import { fillFields, type Inputs, misuses, overgrowth, type Use, type Value, type Values, valuesOf } from "./inputs.ts";
 import { type Mistake, mistakesIn, type Problem, plainWords } from "./problem.ts";
 import { routeMistakes } from "./routes.ts";
 import { Head, type Input, type Lane, LaneFile, laneOf } from "./schema.ts";
@@ -26,8 +26,10 @@ const STAND_INS: Record<Input["type"], Value[]> = {
 };
 
 function build(data: unknown, values: Values): { lane?: Lane; mistakes: Mistake[]; uses: Use[] } {
-  const { filled, uses } = fillFields(data, values);
-  const parsed = LaneFile.safeParse(filled, { error: plainWords });
+  const { uses } = fillFields(data, {});
+  const tooMuch = overgrowth(uses, values);
+  if (tooMuch) return { mistakes: [tooMuch], uses };
+  const parsed = LaneFile.safeParse(fillFields(data, values).filled, { error: plainWords });
   if (!parsed.success) return { mistakes: mistakesIn(parsed.error), uses };
   const lane = laneOf(parsed.data);
   const local = senseMistakes(lane);

@@ -46,7 +46,7 @@ export async function laneBrief(sql: Sql, { todo }: Hold) {
   );
   const own = todo.untrusted ? [`Your team's instructions:\n${filled(run, stage.instructions, item)}`] : [];
   return {
-    instructions: [...own, terms(run, visit, stage).join(" ")].filter(Boolean).join("\n\n") || undefined,
+    instructions: [terms(run, visit, stage).join(" "), ...own].filter(Boolean).join("\n\n") || undefined,
     lane: {
       id: run.lane.id,
       run: run.id,

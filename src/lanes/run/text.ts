@@ -26,11 +26,17 @@ export function outsideText({ lane, inputs, signal }: Run): string | null {
   return parts.length > 0 ? parts.join("\n\n") : null;
 }
 
+/** An optional input with no value leaves no trace in a title, and nor does the colon before it. */
+function titleFor(run: Run, stage: Stage, item: string | null): string {
+  const inputs = Object.fromEntries(Object.entries(run.inputs).map(([name, value]) => [name, value ?? ""]));
+  return oneLine(filled({ ...run, inputs }, stage.title, item), 500).replace(/:$/, "") || stage.id;
+}
+
 /** Outside text never shares a field with instructions: a todo that carries some gets its instructions in the brief. */
 export function wordsFor(run: Run, stage: Stage, item: string | null) {
   const outside = outsideText(run);
   return {
-    title: oneLine(filled(run, stage.title, item), 500),
+    title: titleFor(run, stage, item),
     description: shorten(outside ?? filled(run, stage.instructions, item), 20_000),
     untrusted: outside !== null,
   };
