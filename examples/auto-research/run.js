@@ -11,7 +11,9 @@ const CLI = fileURLToPath(new URL("../../dist/loopgate.js", import.meta.url));
 const AGENT = fileURLToPath(new URL("agent.js", import.meta.url));
 const ROLES = ["proposer", "executor", "evaluator"];
 
-const { seed, budget } = parseArgs({ options: { seed: { type: "string", default: "1" }, budget: { type: "string", default: "10" } } }).values;
+const { seed, budget } = parseArgs({
+  options: { seed: { type: "string", default: "1" }, budget: { type: "string", default: "10" } },
+}).values;
 if (!/^\d{1,6}$/.test(seed)) throw new Error("--seed must be a whole number below a million.");
 const goal = `tuning-${Date.now().toString(36)}`;
 

@@ -96,7 +96,11 @@ test.each([
   ["aliases of aliases", `l0: &l0 [ha]\n${laughs.join("\n")}`, "expand to more than"],
   ["copies of a long text", `a: &a ${"x".repeat(50_000)}\nb: [${Array(20).fill("*a").join(", ")}]`, "256 KiB"],
   ["the number of names", Array.from({ length: 7000 }, (_, index) => `k${index}: 1`).join("\n"), "tokens"],
-  ["copies of a long input", LANE.replace("cats", "x".repeat(20_000)).replace("[draft]", `"${"{{topic}}".repeat(4000)}"`), "add up to"],
+  [
+    "copies of a long input",
+    LANE.replace("cats", "x".repeat(20_000)).replace("[draft]", `"${"{{topic}}".repeat(4000)}"`),
+    "add up to",
+  ],
   ["an alias of itself", "a: &a [*a]", "hold themselves"],
   ["nesting", `a: ${"[".repeat(100)}${"]".repeat(100)}`, "nested"],
   ["nesting past any stack", `a: ${"[".repeat(30_000)}${"]".repeat(30_000)}`, "nested"],

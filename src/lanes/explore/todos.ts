@@ -28,8 +28,8 @@ export function planFrontier(sheet: Sheet, limit: number): Todo[] {
       return addTodos(sheet.draft, [{ title: oneLine(`Explore: ${node.title}`, 500), description }], origin).map(
         ({ todo }) => {
           // It is the graph's, so the agent that asked for the plan may not edit or cancel it.
-        todo.added_by = null;
-        change(sheet, node, { status: "exploring", todo: todo.id });
+          todo.added_by = null;
+          change(sheet, node, { status: "exploring", todo: todo.id });
           return todo;
         },
       );

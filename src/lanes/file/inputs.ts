@@ -95,7 +95,8 @@ export function overgrowth(uses: readonly Use[], values: Values): Mistake | unde
   let total = 0;
   for (const { path, names } of uses) {
     total += names.reduce((sum, name) => sum + (lengths.get(name) ?? 0), 0);
-    if (total > MAX_FILLED) return { path, message: `the placeholders add up to over ${MAX_FILLED} characters. Use shorter values.` };
+    if (total > MAX_FILLED)
+      return { path, message: `the placeholders add up to over ${MAX_FILLED} characters. Use shorter values.` };
   }
   return undefined;
 }
