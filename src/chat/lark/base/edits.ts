@@ -1,0 +1,97 @@
+/** Reads a Base's inbox: decides which edits are requests, and marks every edited row to be drawn again. */
+import type { Service } from "../../../service/service.ts";
+import { personWithAccount } from "../../../store/chat/people.ts";
+import { type Change, dropMessage, type Edit, nextMessage } from "../../../store/kanban/inbox.ts";
+import type { Row, Sheet } from "../../../store/kanban/model.ts";
+import { dropRows, rowsOfRecords, saveRows } from "../../../store/kanban/rows.ts";
+import { fromEvent } from "./cells.ts";
+import { KEY, SHEETS } from "./columns.ts";
+import { editCard, putBack } from "./edit-card.ts";
+import { fillNewRow } from "./new-row.ts";
+import { adoptByKey } from "./records.ts";
+import type { Editor } from "./request.ts";
+import { differing, doubting, isStray, movedTo, strayRow } from "./rows.ts";
+import { baseWords } from "./words.ts";
+import type { Writer } from "./writer.ts";
+
+interface Reading {
+  writer: Writer;
+  sheet: Sheet;
+  edit: Edit;
+  /** Nobody, for our own writes, for an event that names no editor, and in the goals table. */
+  editor: Editor | undefined;
+}
+
+/** The row as a change leaves it: null if it is gone, undefined if it is as it was. */
+async function follow(reading: Reading, row: Row, change: Change): Promise<Row | null | undefined> {
+  const { writer, sheet, edit, editor } = reading;
+  const { base } = writer;
+  if (change.action === "record_deleted") {
+    if (isStray(row)) return null;
+    const unplaced = movedTo(row, null);
+    return editor ? putBack(writer, unplaced, baseWords(base.language).notice.deleted) : unplaced;
+  }
+  if (row.retired || (change.action === "record_added" && !isStray(row))) return undefined;
+
+  const [before, after] = [fromEvent(base, sheet, change.before), fromEvent(base, sheet, change.after)];
+  const touched = Object.keys({ ...before, ...after }).filter((id) => (before[id] ?? null) !== (after[id] ?? null));
+  if (!editor) {
+    // An echo of ours never starts from what the row shows now. So this ends, even if Lark rewords what we write.
+    const drifted = touched.filter((id) => (before[id] ?? null) === row.shown[id]);
+    return drifted.length > 0 ? doubting(row, drifted) : undefined;
+  }
+
+  const revision = edit.revision ?? Infinity;
+  const current = touched.filter((id) => id in after && revision >= (row.revisions[id] ?? 0));
+  const cells = Object.fromEntries(current.map((id) => [id, after[id] ?? null]));
+  const stamps = edit.revision === null ? [] : current.map((id) => [id, revision] as const);
+  const stamped = { ...row, revisions: { ...row.revisions, ...Object.fromEntries(stamps) } };
+  if (isStray(row)) return fillNewRow(editor, stamped, cells);
+  const asked = row.dirty ? cells : differing(cells, row.shown);
+  return touched.length > 0 ? editCard(editor, doubting(stamped, touched), before, asked) : undefined;
+}
+
+async function readEdit(service: Service, writer: Writer, edit: Edit): Promise<void> {
+  const { sql, base } = writer;
+  const sheet = SHEETS.find((one) => base.layout.tables[one]?.id === edit.table);
+  if (!sheet) return;
+  const place = { base: base.id, sheet };
+  const named = sheet === "tasks" && edit.editor !== base.layout.bot ? edit.editor : null;
+  const editor = named ? { service, writer, edit, person: await personWithAccount(sql, "lark", named) } : undefined;
+
+  const records = edit.changes.map(({ record }) => record);
+  const rows = new Map((await rowsOfRecords(sql, place, records)).map((row) => [row.record, row]));
+  const keyed = edit.changes
+    .filter(({ record, action }) => !rows.has(record) && action !== "record_deleted")
+    .map(({ record, after }) => ({ record, cells: fromEvent(base, sheet, after) }))
+    .filter(({ cells }) => cells[KEY[sheet]]);
+  // A row that comes with a key is ours or a copy of one, and never a new todo.
+  await adoptByKey(writer, sheet, keyed);
+  const skipped = new Set(keyed.map(({ record }) => record));
+
+  for (const change of edit.changes) {
+    const row = rows.get(change.record) ?? (editor && strayRow(place, change.record));
+    const next =
+      row && !skipped.has(change.record) ? await follow({ writer, sheet, edit, editor }, row, change) : undefined;
+    if (!row || next === undefined) continue;
+    await writer.renew();
+    if (next) await saveRows(sql, [next]);
+    if (next?.key !== row.key) await dropRows(sql, place, [row]);
+    if (next?.record) rows.set(change.record, next);
+    else rows.delete(change.record);
+  }
+}
+
+/** Makes no call to Lark, so an edit counts at once, even while the board itself must wait. */
+export async function readInbox(service: Service, writer: Writer): Promise<void> {
+  for (;;) {
+    const next = await nextMessage(writer.sql, writer.base.id);
+    if (!next) return;
+    const { message } = next;
+    await writer.renew();
+    if (message.kind === "edit") await readEdit(service, writer, message);
+    else if (message.kind === "fields") await writer.save({ stale: true });
+    else await writer.save({ reconcile_at: await writer.now(), retry_at: null });
+    await dropMessage(writer.sql, next.id);
+  }
+}
