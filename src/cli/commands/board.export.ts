@@ -5,8 +5,20 @@ import { type Cli, command } from "../command.ts";
 import { usageError } from "../exit.ts";
 
 const COLUMNS = [
-  ...["id", "goal", "title", "status", "priority", "holder", "lease_expires_at", "question"],
-  ...["evidence", "evidence_passed", "evidence_stale", "handoff", "handoff_next", "url"],
+  "id",
+  "goal",
+  "title",
+  "status",
+  "priority",
+  "holder",
+  "lease_expires_at",
+  "question",
+  "evidence",
+  "evidence_passed",
+  "evidence_stale",
+  "handoff",
+  "handoff_next",
+  "url",
 ];
 
 const FORMATS = {

@@ -12,7 +12,7 @@ import type { Writer } from "./writer.ts";
 
 export const DAY_SECONDS = 86_400;
 /** A larger table is reconciled less often, so that an idle Base stays under 300 calls a month at any size. */
-const CALLS_A_DAY = 7;
+const CALLS_A_DAY = 6;
 
 /** Advanced permissions make a search succeed with nothing. Making every row again would then double them all. */
 async function requireReallyGone(writer: Writer, sheet: Sheet, row: Row): Promise<void> {

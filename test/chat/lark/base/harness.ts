@@ -88,7 +88,7 @@ export function withKanban(options) {
     }
     const sorted = (rows) => rows.toSorted((a, b) => a["Todo ID"].localeCompare(b["Todo ID"]));
     const rows = tasks.rows().filter((row) => row["Todo ID"]);
-    expect(sorted(rows.map(({ record: _, Notice: __, ...cells }) => cells))).toEqual(sorted(expected));
+    expect(sorted(rows.map((row) => ({ ...row, record: undefined, Notice: undefined })))).toEqual(sorted(expected));
   }
 
   /** The calls that count against the plan which `work` leads to, without their ids. */
