@@ -52,12 +52,15 @@ export const agentOperations = [
     secrets: ["token", "wake_secret"],
     input: z.strictObject({
       id: Name.describe("A name of your choice"),
-      goals: set(GoalId, 100).min(1).describe("The goals that it works on"),
+      goals: set(GoalId, 100).describe("The goals that it works on"),
       ...agentFields,
     }),
     output: z.object({ agent: AgentShape, token: z.string().nullable(), wake_secret: WakeSecret }),
     async run({ input: { id, goals, capabilities, wake_url = null }, caller, store, runtime }) {
       const wake_secret = wakeSecretFor(wake_url, runtime.settings.wakeAllow);
+      // With no goal to load, the store would never check who is calling.
+      if (goals.length === 0 && caller.kind === "agent")
+        throw new Refusal("forbidden", "Only the admin or a person may register an agent.");
       const who = { kind: "agent", id } as const;
       return store.change(async (tx) => {
         // Always in one order, so that two registrations cannot each hold a goal that the other wants.

@@ -1,7 +1,7 @@
 import { timingSafeEqual } from "node:crypto";
 import { type Actor, ADMIN } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
-import { credentialHolder, hashSecret } from "../store/credentials.ts";
+import { credentialHolder, hashSecret, showing } from "../store/credentials.ts";
 import { markSeen } from "../store/directory.ts";
 import { rateLimiter } from "./rate-limit.ts";
 import type { Runtime } from "./runtime.ts";
@@ -17,13 +17,14 @@ export function admission({ database, settings, log }: Runtime, adminToken: stri
   async function identify(secret: string, kind: "token" | "session"): Promise<Actor | undefined> {
     if (kind === "token" && timingSafeEqual(Buffer.from(hashSecret(secret)), adminHash)) return ADMIN;
     const holder = await credentialHolder(database.sql, kind, secret);
-    if (holder?.kind !== "agent")
-      return holder && { kind: "person", id: holder.id, via: kind === "session" ? "web" : "api" };
+    if (!holder) return undefined;
+    if (holder.kind === "person")
+      return showing(secret, { kind: "person", id: holder.id, via: kind === "session" ? "web" : "api" });
     if (holder.unseen)
       await markSeen(database.sql, holder.id).catch((error: unknown) =>
         log.debug({ err: error }, "could not note a visit"),
       );
-    return { kind: "agent", id: holder.id };
+    return showing(secret, { kind: "agent", id: holder.id });
   }
 
   return async (secret, kind = "token") => {

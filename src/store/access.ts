@@ -2,6 +2,7 @@ import type { Facts } from "../kernel/draft.ts";
 import type { Actor, Role } from "../kernel/model.ts";
 import { isOverdue } from "../kernel/overdue.ts";
 import { notFound } from "../kernel/refusal.ts";
+import { credentialOf } from "./credentials.ts";
 import { goalFacts } from "./facts/goal.ts";
 import type { Load, Scope } from "./facts/load.ts";
 
@@ -25,7 +26,10 @@ export async function loadFacts(
   access: Access | "inside",
   evenIfOverdue = false,
 ): Promise<Facts | null> {
-  const [base, loaded] = await Promise.allSettled([goalFacts(scope), load(scope)]);
+  const [base, loaded] = await Promise.allSettled([
+    goalFacts(scope, access === "inside" ? null : credentialOf(access.actor)),
+    load(scope),
+  ]);
   if (base.status === "rejected") throw base.reason;
   const role = base.value && (access === "inside" ? "owner" : base.value.role);
   if (!base.value || !role) throw notFound("goal", scope.goal);

@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { Who } from "../kernel/members.ts";
+import type { Actor } from "../kernel/model.ts";
 import type { Sql } from "./sql.ts";
 import type { Tx } from "./transaction.ts";
 import type { Statement } from "./write.ts";
@@ -11,6 +12,18 @@ const PREFIX = { token: "lg", session: "lgs", link: "lgl" } as const;
 /** The secrets are 256 random bits, so a fast hash is enough. */
 export function hashSecret(secret: string): string {
   return createHash("sha256").update(secret).digest("base64url");
+}
+
+const credentials = new WeakMap<Actor, string>();
+
+/** Ties a caller to the credential that it showed, which is then checked again whenever it loads a goal. */
+export function showing(secret: string, actor: Actor): Actor {
+  credentials.set(actor, hashSecret(secret));
+  return actor;
+}
+
+export function credentialOf(actor: Actor): string | null {
+  return credentials.get(actor) ?? null;
 }
 
 /** Returns the secret. This is the only time that it can be read. */

@@ -1,10 +1,15 @@
 /** The kernel's own reactions: changes that reach todos which the command did not name. */
-import { todoIn } from "../kernel/draft.ts";
+import { type Draft, todoIn } from "../kernel/draft.ts";
 import { followDependency, followRef } from "../kernel/knock-on.ts";
 import { ensureReviewer } from "../kernel/review.ts";
+import { todoFacts } from "./facts/commands.ts";
 import { withSurroundings } from "./facts/surroundings.ts";
 import { dependentsOf, todosAwaitingAgentReview, todosWatching } from "./facts/todos.ts";
 import type { Reaction } from "./transaction.ts";
+
+function ensureReviewers(draft: Draft): void {
+  for (const todo of draft.todos.values()) if (todo.status === "review") ensureReviewer(draft, todo);
+}
 
 export const knockOn: readonly Reaction[] = [
   {
@@ -27,21 +32,17 @@ export const knockOn: readonly Reaction[] = [
     },
   },
   {
-    on: [
-      "member.removed",
-      "member.updated",
-      "turn.finished",
-      "lease.expired",
-      "lease.revoked",
-      "gate.answered",
-      "gate.withdrawn",
-    ],
-    // A reviewer may have gone while the todo was held or gated, so look again whenever one is free for review.
-    when: ({ type, todo }, state) =>
-      type.startsWith("member.") ? state.goal.counts.review > 0 : state.todos.get(todo ?? "")?.status === "review",
-    run: (tx, { goal }, state) =>
-      tx.decideAs(state.actor, goal, withSurroundings(todosAwaitingAgentReview), (draft) => {
-        for (const todo of draft.todos.values()) ensureReviewer(draft, todo);
-      }),
+    on: ["member.removed", "member.updated"],
+    when: (_event, state) => state.goal.counts.review > 0,
+    run: (tx, { goal }, { actor }) =>
+      tx.decideAs(actor, goal, withSurroundings(todosAwaitingAgentReview), ensureReviewers),
+  },
+  {
+    // The last able reviewer may have gone while the todo was held or gated.
+    on: ["turn.finished", "lease.expired", "lease.revoked", "gate.answered", "gate.withdrawn"],
+    when: ({ todo }, { todos, facts }) =>
+      todos.get(todo ?? "")?.stage === "review" && !facts.reviewable?.includes(todo ?? ""),
+    run: (tx, { goal, todo }, { actor }) =>
+      tx.decideAs(actor, goal, todoFacts(todo ?? ""), (draft) => ensureReviewer(draft, todoIn(draft, todo ?? ""))),
   },
 ];

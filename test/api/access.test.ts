@@ -88,6 +88,7 @@ test("a viewer reads, a member adds and asks, and only an owner runs the goal", 
     ["goal.create", { id: "x", objective: "X" }],
     ["note.add", { text: "N" }],
     ["console.link", {}],
+    ["agent.register", { id: "twin", goals: [] }],
   ]) {
     expect(await refusal(builder(name, body))).toBe("forbidden");
   }

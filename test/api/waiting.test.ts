@@ -3,7 +3,7 @@ import { startService } from "../../src/service/start.ts";
 import { readSettings } from "../../src/settings.ts";
 import { hasPostgres } from "../support/database.ts";
 import { caller } from "../support/service.ts";
-import { serviceForFile, takeTurn } from "../support/story.ts";
+import { refusal, serviceForFile, takeTurn } from "../support/story.ts";
 
 const world = serviceForFile();
 
@@ -87,6 +87,16 @@ test("a poll whose client has gone claims nothing", promptly, async () => {
   gone.abort();
   await poll.ended();
   await addTodo();
+  expect((await owner("turn.list")).turns).toEqual([]);
+});
+
+test("a poll whose token is revoked meanwhile claims nothing", promptly, async () => {
+  const { owner, admin, agent, addTodo } = await world.newGoal();
+  const builder = await agent();
+  const { replies } = await waiting(() => [refusal(builder("turn.begin", { wait_seconds: 60 }))]);
+  await admin("token.rotate", { agent: builder.id });
+  await addTodo();
+  expect(await replies[0]).toBe("unauthenticated");
   expect((await owner("turn.list")).turns).toEqual([]);
 });
 

@@ -1,10 +1,12 @@
 import type { Facts } from "../../kernel/draft.ts";
 import type { Charge, Goal, Limits, Role } from "../../kernel/model.ts";
+import { Refusal } from "../../kernel/refusal.ts";
 import { after } from "../../kernel/time.ts";
 import type { Load, Scope } from "./load.ts";
 
 interface Row extends Goal {
   now: Date;
+  revoked: boolean;
   role: Role | null;
   share_limits: Limits | null;
   capabilities: string[] | null;
@@ -19,10 +21,14 @@ export function lockGoal({ sql, goal }: Scope) {
 }
 
 /** The goal's row, the caller's place in it, and the time, which never goes back within a goal. */
-export async function goalFacts(scope: Scope): Promise<(Omit<Facts, "role"> & { role: Role | null }) | null> {
+export async function goalFacts(
+  scope: Scope,
+  credential: string | null,
+): Promise<(Omit<Facts, "role"> & { role: Role | null }) | null> {
   const { sql, goal: id, actor } = scope;
   const [row] = await sql<Row[]>`
-    select g.*, clock.now, m.role, m.quota as share_limits, a.capabilities, aged.*
+    select g.*, clock.now, m.role, m.quota as share_limits, a.capabilities, aged.*,
+      ${credential}::text is not null and not exists (select from credential where hash = ${credential}) as revoked
     from goal g
     cross join lateral (select greatest(loopgate_now(), g.updated_at) as now) clock
     left join member m on m.goal = g.id and m.kind = ${actor.kind} and m.id = ${actor.id}
@@ -35,8 +41,10 @@ export async function goalFacts(scope: Scope): Promise<(Omit<Facts, "role"> & { 
     ) aged
     where g.id = ${id}`;
   if (!row) return null;
+  // A call that waits may outlive its token.
+  if (row.revoked) throw new Refusal("unauthenticated", "This token has been revoked. Ask for a new one.");
 
-  const { now, role, share_limits, capabilities, aged_slots, aged_usd, aged_tokens, ...goal } = row;
+  const { now, revoked: _revoked, role, share_limits, capabilities, aged_slots, aged_usd, aged_tokens, ...goal } = row;
   const share = share_limits && {
     limits: share_limits,
     used: await agentUsage(scope, after(now, -goal.quota.window_seconds)),
