@@ -8,6 +8,7 @@ type Turn = Trajectory["turns"][number];
 
 /** More than one edge to this many pixels of width would be a thicket. */
 const PIXELS_PER_EDGE = 12;
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 function turnsByTodo({ turns }: Trajectory): Map<number, Turn[]> {
   const byTodo = new Map<number, Turn[]>();
@@ -55,8 +56,9 @@ export function drawEdges(frame: Frame): { shapes: Shape[]; drawn: number; all: 
       : { x: frame.x(todo.created_at), y: frame.backlogY };
     return [{ from: sourceOf(frame, todo, byTodo), to }];
   });
-  const every = Math.ceil(edges.length / ((frame.right - frame.left) / PIXELS_PER_EDGE));
-  const drawn = edges.filter((_, index) => index % every === 0);
+  const share = (frame.right - frame.left) / PIXELS_PER_EDGE / edges.length;
+  // Every nth edge would fall in step with agents that take turns, and show only one of them.
+  const drawn = edges.filter((_, index) => (index * GOLDEN_RATIO) % 1 < share);
   const dots = (points: Point[], fill: string) =>
     spaced(points, 7).map(({ x, y }) => shape("circle", { cx: round(x), cy: y, r: 3, fill, stroke: palette.edge }));
   const look = { fill: "none", stroke: palette.edge, "stroke-opacity": drawn.length > 30 ? 0.32 : 0.55 };
@@ -65,7 +67,7 @@ export function drawEdges(frame: Frame): { shapes: Shape[]; drawn: number; all: 
       shape(
         "g",
         look,
-        drawn.map(({ from, to }) => shape("path", { d: curve(frame, from, to) })),
+        [...new Set(drawn.map(({ from, to }) => curve(frame, from, to)))].map((d) => shape("path", { d })),
       ),
       ...dots(
         edges.map(({ from }) => from).filter(({ y }) => y === frame.peopleY),

@@ -29,7 +29,7 @@ export interface Frame extends Style {
 
 export const BAR = 22;
 const MAX_AGENT_LANES = 24;
-const MIN_TURN_PIXELS = 2.5;
+const MIN_TURN_PIXELS = 5;
 
 /** The busiest agents get a lane each, in their order of appearance, and the rest share the last. */
 function agentLanes({ agents }: Trajectory, words: Words): { labels: string[]; laneOf: Map<number, number> } {
@@ -71,7 +71,7 @@ export function frameOf(trajectory: Trajectory, style: Style, top: number): Fram
     backlogY: top + pitch * (lanes.length - 0.5),
     agentY: (agent) => top + pitch * ((laneOf.get(agent) ?? labels.length - 1) + 1.5),
     x,
-    dense: (right - left) / Math.max(busiest, trajectory.turns.length / MAX_AGENT_LANES) < MIN_TURN_PIXELS * 2,
+    dense: (right - left) / Math.max(busiest, trajectory.turns.length / MAX_AGENT_LANES) < MIN_TURN_PIXELS,
   };
 }
 

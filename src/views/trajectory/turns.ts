@@ -1,12 +1,19 @@
 import { BAR, type Frame } from "./frame.ts";
 import { box, type Colour, round, type Shape, shape } from "./shapes.ts";
-import { secondsIn, without } from "./spans.ts";
+import { type Span, secondsIn, without } from "./spans.ts";
 import { duration } from "./words.ts";
 import { spanIn, workSpans } from "./work.ts";
 
 export const BIN = 7;
 /** From the bottom of a summed bar to its top. */
 export const OUTCOME_ORDER = ["done", "review", "continue", "open", "no_progress", "expired", "blocked"] as const;
+
+const HAIR = 0.01;
+
+/** A turn with no time at work, as an imported one may be, still gets a mark where it began. */
+function visible(work: Span[] | undefined, [began]: Span): Span[] {
+  return work?.length ? work : [[began, began]];
+}
 
 /** One bar a turn. Where it held its lease under a gate, it thins to a line. */
 function eachTurn(frame: Frame): Shape[] {
@@ -32,9 +39,7 @@ function eachTurn(frame: Frame): Shape[] {
     return shape("g", { "data-todo": todo?.id }, [
       shape("title", {}, [caption.join(" · ")]),
       ...without([whole], spans).map(([from, to]) => bar(from, to, 4, palette.gate)),
-      ...(spans.length > 0 ? spans : [[whole[0], whole[0]] as const]).map(([from, to]) =>
-        bar(from, to, BAR, palette[outcome]),
-      ),
+      ...visible(spans, whole).map(([from, to]) => bar(from, to, BAR, palette[outcome])),
     ]);
   });
 }
@@ -46,8 +51,9 @@ function summedTurns(frame: Frame): Shape[] {
   const work = workSpans(trajectory);
   trajectory.turns.forEach((turn, place) => {
     const [y, outcome] = [frame.agentY(turn.agent), turn.outcome ?? "open"] as const;
-    for (const span of work[place] ?? []) {
-      const [from, to] = [frame.x(span[0]), frame.x(span[1])];
+    for (const span of visible(work[place], spanIn(trajectory, turn.began_at, turn.ended_at))) {
+      const from = Math.min(frame.x(span[0]), right - HAIR);
+      const to = Math.max(frame.x(span[1]), from + HAIR);
       for (let x = left + Math.floor((from - left) / BIN) * BIN; x < to; x += BIN) {
         const bin = bins.get(`${x} ${y}`) ?? { x, y, shares: new Map<Colour, number>() };
         const share = (Math.min(to, x + BIN) - Math.max(from, x)) / BIN;

@@ -1,18 +1,19 @@
 import type { Goal, Todo } from "../data/api.ts";
 import { useQuery } from "../data/query.ts";
 import { goalPath, todoPath } from "../data/route.ts";
-import { Empty, Loaded } from "../ui/bits.tsx";
+import { Empty, Loaded, When } from "../ui/bits.tsx";
 import { count } from "../words/format.ts";
 import { t } from "../words/index.ts";
 import { STATUS } from "../words/names.ts";
 
 const CARDS_PER_COLUMN = 12;
-const DONE_CARDS = 5;
+const DONE_CARDS = 3;
 
 export function remarkOn(todo: Todo): string | null {
   if (todo.closed_at) return null;
   if (todo.blocked_reason) return todo.blocked_reason;
-  if (todo.waiting_on.length > 0) return t("Waits on other todos: {count}", { count: todo.waiting_on.length });
+  if (todo.waiting_on.length === 1) return t("Waits on another todo");
+  if (todo.waiting_on.length > 1) return t("Waits on {count} todos", { count: todo.waiting_on.length });
   if (todo.every_seconds) return t("Monitor");
   return todo.stalls > 1 ? t("{turns} turns without progress", { turns: todo.stalls }) : null;
 }
@@ -24,9 +25,13 @@ function Card({ goal, todo }: { goal: string; todo: Todo }) {
       <span class="clamp">{todo.title}</span>
       {remark && <small class="clamp">{remark}</small>}
       <span class="meta">
-        <span class="priority" data-level={todo.priority}>
-          {todo.priority}
-        </span>
+        {todo.closed_at ? (
+          <When at={todo.closed_at} />
+        ) : (
+          <span class="priority" data-level={todo.priority}>
+            {todo.priority}
+          </span>
+        )}
         {todo.holder && (
           <span class="holder">
             <span class="avatar" aria-hidden="true">

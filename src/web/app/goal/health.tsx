@@ -19,7 +19,7 @@ const STATE: Record<Health["state"], Phrase> = {
 
 function why({ reason, spinning, state }: Health, { counts, quota }: Goal): string {
   if (state === "spinning" && spinning)
-    return t("No progress on “{title}”. Turns in a row: {turns}.", { title: spinning.title, turns: spinning.stalls });
+    return t("“{title}” has gone {turns} turns without progress.", { title: spinning.title, turns: spinning.stalls });
   if (state === "throttled" && quota.returns_at)
     return t("The quota is used up. It returns {when}.", { when: relative(quota.returns_at) });
   if (state !== "working") return named(REASON, reason);

@@ -45,7 +45,7 @@ function Events({ goal, events }: { goal: string; events: Event[] }) {
       rows={events}
       rowKey={({ seq }) => seq}
       columns={[
-        [t("Time"), ({ at }) => <time dateTime={at}>{dateTime(at)}</time>, "dim"],
+        [t("Time"), ({ at }) => <time dateTime={at}>{dateTime(at)}</time>, "dim bare"],
         [
           t("Event"),
           (event) => (
@@ -53,8 +53,9 @@ function Events({ goal, events }: { goal: string; events: Event[] }) {
               {what(event)} <Detail {...event} />
             </span>
           ),
+          "bare",
         ],
-        [t("By"), ({ actor }) => actor],
+        [t("By"), ({ actor }) => actor, "bare"],
         [
           t("Todo"),
           ({ todo }) =>

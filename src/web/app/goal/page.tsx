@@ -1,4 +1,3 @@
-import type { ComponentType } from "preact";
 import { useRef } from "preact/hooks";
 import { Failure, type Goal } from "../data/api.ts";
 import { useQuery } from "../data/query.ts";
@@ -6,60 +5,28 @@ import { goalPath, navigate } from "../data/route.ts";
 import { GateSheet } from "../gate/sheet.tsx";
 import { TodoSheet } from "../todo/sheet.tsx";
 import { Empty, Loaded, useTitle } from "../ui/bits.tsx";
-import { type Phrase, t } from "../words/index.ts";
+import { t } from "../words/index.ts";
 import { AddAgent, TokenDialog } from "./agent-token.tsx";
-import { Board } from "./board.tsx";
-import { Deliveries } from "./deliveries.tsx";
 import { GoalHeader } from "./header.tsx";
-import { History } from "./history.tsx";
-import { Questions } from "./questions.tsx";
-import { Quota } from "./quota.tsx";
-import { Team } from "./team.tsx";
-import { TodoList } from "./todo-list.tsx";
-import { TrajectoryTab } from "./trajectory.tsx";
+import { Tabs, tabAt } from "./tabs.tsx";
 
-function Overview({ goal }: { goal: Goal }) {
-  return (
-    <>
-      <Questions goal={goal} />
-      <h2 class="unseen">{t("Board")}</h2>
-      <Board goal={goal} />
-    </>
-  );
-}
-
-const TABS: [path: string, label: Phrase, view: ComponentType<{ goal: Goal; filter?: string }>][] = [
-  ["", "Overview", Overview],
-  ["trajectory", "Trajectory", TrajectoryTab],
-  ["list", "Todos", TodoList],
-  ["team", "Team", Team],
-  ["quota", "Quota", Quota],
-  ["history", "History", History],
-  ["deliveries", "Deliveries", Deliveries],
-];
+const SHEETS = new Map([
+  ["todos", TodoSheet],
+  ["gates", GateSheet],
+]);
 
 function Content({ goal, path, me }: { goal: Goal; path: string[]; me: string }) {
   const health = useQuery("goal.health", { goal: goal.id }).data?.health;
-  const [kind, id = ""] = path;
-  const Sheet = id ? { todos: TodoSheet, gates: GateSheet }[kind as "todos" | "gates"] : undefined;
+  const [kind = "", id = ""] = path;
+  const Sheet = id ? SHEETS.get(kind) : undefined;
   // A todo or a gate opens over the tab that was showing.
   const beneath = useRef<string[]>([]);
   if (!Sheet) beneath.current = path;
-  const [current, , View] = TABS.find(([tab]) => tab === beneath.current[0]) ?? ["", "", Overview];
+  const [current, , View] = tabAt(beneath.current[0]);
   return (
     <>
       <GoalHeader goal={goal} health={health} />
-      <nav class="tabs" aria-label={t("Goal")}>
-        {TABS.map(([tab, label]) => (
-          <a
-            key={tab}
-            href={tab ? goalPath(goal.id, tab) : goalPath(goal.id)}
-            aria-current={tab === current ? "page" : undefined}
-          >
-            {t(label)}
-          </a>
-        ))}
-      </nav>
+      <Tabs goal={goal.id} current={current} />
       {current === "" && health?.agents === 0 && goal.role === "owner" && goal.status !== "closed" && (
         <div class="card callout">
           <p>

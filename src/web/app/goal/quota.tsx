@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { act, type Goal } from "../data/api.ts";
+import { now } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
 import { Loaded, Section } from "../ui/bits.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
@@ -11,6 +12,7 @@ import { RESOURCES } from "./meters.tsx";
 import { QuotaChart } from "./quota-chart.tsx";
 
 const DAY = 86_400;
+const SPANS = [3600, DAY, 7 * DAY, 30 * DAY];
 
 function ChangeQuota({ goal: { id, quota } }: { goal: Goal }) {
   function save({ slots, usd, tokens, hours }: Partial<Values>) {
@@ -44,7 +46,8 @@ function ChangeQuota({ goal: { id, quota } }: { goal: Goal }) {
 }
 
 export function Quota({ goal }: { goal: Goal }) {
-  const [span, setSpan] = useState(7 * DAY);
+  const age = (now() - Date.parse(goal.created_at)) / 1000;
+  const [span, setSpan] = useState(SPANS.find((seconds) => seconds > age) ?? 7 * DAY);
   const query = useQuery("quota.history", { goal: goal.id, span_seconds: span }, { keep: true, restMs: 3000 });
   const aside = (
     <>
@@ -52,16 +55,13 @@ export function Quota({ goal }: { goal: Goal }) {
         label={t("Period")}
         value={span}
         onChange={setSpan}
-        options={[3600, DAY, 7 * DAY, 30 * DAY].map((seconds) => [seconds, length(seconds)])}
+        options={SPANS.map((seconds) => [seconds, length(seconds)])}
       />
       {goal.role === "owner" && goal.status !== "closed" && <ChangeQuota goal={goal} />}
     </>
   );
   return (
-    <Section
-      title={t("Use in a rolling window of {window}", { window: length(goal.quota.window_seconds) })}
-      aside={aside}
-    >
+    <Section title={t("Use over a rolling {window}", { window: length(goal.quota.window_seconds) })} aside={aside}>
       <Loaded query={query}>
         {({ points }) =>
           RESOURCES.filter(

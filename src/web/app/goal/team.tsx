@@ -96,7 +96,7 @@ function Members({ goal, members }: { goal: Goal; members: Member[] }) {
             rows={agents}
             rowKey={({ id }) => id}
             columns={[
-              [t("Agent"), Name],
+              [t("Agent"), Name, "name"],
               [t("Last seen"), ({ last_seen_at }) => (last_seen_at ? <When at={last_seen_at} /> : t("Never"))],
               [t("Capabilities"), ({ capabilities }) => capabilities.join(", ")],
               [
@@ -116,7 +116,7 @@ function Members({ goal, members }: { goal: Goal; members: Member[] }) {
             rows={people}
             rowKey={({ id }) => id}
             columns={[
-              [t("Person"), Name],
+              [t("Person"), Name, "name"],
               [t("Role"), ({ role }) => named(ROLE, role)],
               owner && [
                 t("Actions"),

@@ -1,8 +1,9 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Goal } from "../data/api.ts";
 import { useQuery } from "../data/query.ts";
 import { goalPath } from "../data/route.ts";
 import { GateCard } from "../gate/card.tsx";
+import { GateList } from "../gate/list.tsx";
 import { Board } from "../goal/board.tsx";
 import { Empty, Loaded, Section, useTitle } from "../ui/bits.tsx";
 import { Pager, Select, usePages } from "../ui/lists.tsx";
@@ -39,12 +40,20 @@ export function InboxPage({ me }: { me: string }) {
   const inbox = useQuery("inbox.list", { limit: 20, cursor: pages.cursor }, { keep: true });
   const goals = useQuery("goal.list", {}, { restMs: 5000 }).data?.goals;
   const [answered, setAnswered] = useState("");
+  const heading = useRef<HTMLHeadingElement>(null);
+  /** The button that had the focus is about to go, so the keyboard starts again from the top of the list. */
+  function confirm(option: string): void {
+    setAnswered(t("Your answer is recorded: {option}", { option }));
+    heading.current?.focus({ preventScroll: true });
+  }
   if (goals?.length === 0) return <Welcome />;
   return (
     <>
       <div class="page-head">
         <div>
-          <h1>{t("Inbox")}</h1>
+          <h1 ref={heading} tabIndex={-1}>
+            {t("Inbox")}
+          </h1>
           <p role="status">{answered || t("The gates and reviews that wait for you, oldest first.")}</p>
         </div>
       </div>
@@ -56,7 +65,7 @@ export function InboxPage({ me }: { me: string }) {
                 {t("When an agent asks a question or hands in work for review, it appears here.")}
               </Empty>
             )}
-            <div class="gates">
+            <GateList ids={gates.map(({ id }) => id)}>
               {gates.map((gate) => (
                 <GateCard
                   key={gate.id}
@@ -65,10 +74,10 @@ export function InboxPage({ me }: { me: string }) {
                   mayAnswer
                   showGoal
                   todoTitle={gate.todo_title}
-                  onAnswered={(option) => setAnswered(t("Your answer is recorded: {option}", { option }))}
+                  onAnswered={confirm}
                 />
               ))}
-            </div>
+            </GateList>
             <Pager pages={pages} next={next_cursor} />
           </>
         )}

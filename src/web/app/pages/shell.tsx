@@ -16,16 +16,11 @@ function Account({ me }: { me: string }) {
   const { error, run } = useAction();
   return (
     <>
-      <button
-        type="button"
-        class="quiet account"
-        popovertarget="account"
-        aria-label={t("Account: {person}", { person: me })}
-      >
+      <button type="button" class="quiet account" popovertarget="account">
         <span class="avatar" aria-hidden="true">
           {me.slice(0, 1)}
         </span>
-        <span class="wide-only">{me}</span>
+        <span class="person">{me}</span>
       </button>
       <div id="account" class="card menu" popover="auto">
         <LanguageChoice />

@@ -55,7 +55,7 @@ export function SignIn() {
             <p>
               {t("There is no password. Open the link that the service printed when it started, or make a new one:")}
             </p>
-            <Snippet text="npx loopgate console link --person operator" />
+            <Snippet text="loopgate console link --person operator" />
             <p>{t("In Slack or Lark, give the bot the command “console”, and it sends you a link privately.")}</p>
           </>
         )}

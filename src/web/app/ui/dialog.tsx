@@ -17,7 +17,7 @@ export function Dialog({ title, sheet, onClose, children }: DialogProps) {
   useLayoutEffect(() => {
     const opener = document.activeElement;
     element.current?.showModal();
-    if (!sheet) element.current?.querySelector<HTMLElement>("input, textarea")?.focus();
+    element.current?.querySelector<HTMLElement>(sheet ? "h2" : "input, textarea")?.focus();
     return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());
   }, []);
   return (
@@ -30,7 +30,9 @@ export function Dialog({ title, sheet, onClose, children }: DialogProps) {
     >
       <div class="dialog-body">
         <div class="dialog-head">
-          <h2 id={id}>{title}</h2>
+          <h2 id={id} tabIndex={-1}>
+            {title}
+          </h2>
           <button type="button" class="quiet close" aria-label={t("Close")} onClick={onClose}>
             ×
           </button>

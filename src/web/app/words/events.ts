@@ -50,6 +50,17 @@ export const EVENT: Readonly<Record<string, Phrase>> = {
   "ref.moved": "Ref moved",
   "note.added": "Note added",
   "packet.posted": "Packet posted",
+  "channel.bound": "Channel bound",
+  "channel.unbound": "Channel unbound",
+  "lane.started": "Lane started",
+  "lane.entered": "Lane stage entered",
+  "lane.finished": "Lane finished",
+  "explore.added": "Node added",
+  "explore.linked": "Nodes linked",
+  "explore.updated": "Node updated",
+  "lesson.proposed": "Lesson proposed",
+  "lesson.accepted": "Lesson accepted",
+  "lesson.retired": "Lesson retired",
 } satisfies Partial<Record<EventType, Phrase>>;
 
 export const EVENT_NOUN: Readonly<Record<string, Phrase>> = {

@@ -11,7 +11,7 @@ export function relative(time: string): string {
   const seconds = (Date.parse(time) - now()) / 1000;
   const [unit, size] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
   if (!unit) return t(seconds > 5 ? "in under a minute" : "just now");
-  return new Intl.RelativeTimeFormat(locale(), { style: "short" }).format(Math.round(seconds / size), unit);
+  return new Intl.RelativeTimeFormat(locale()).format(Math.round(seconds / size), unit);
 }
 
 export function dateTime(time: string | number): string {
@@ -27,7 +27,12 @@ export function dateTime(time: string | number): string {
 export function length(seconds: number): string {
   const [unit, size] =
     UNITS.find(([, each]) => seconds >= each * (each === 86_400 ? 2 : 1)) ?? (["second", 1] as const);
-  return (seconds / size).toLocaleString(locale(), { style: "unit", unit, maximumFractionDigits: size > 60 ? 1 : 0 });
+  return (seconds / size).toLocaleString(locale(), {
+    style: "unit",
+    unitDisplay: "long",
+    unit,
+    maximumFractionDigits: size > 60 ? 1 : 0,
+  });
 }
 
 export const count = (number: number): string => number.toLocaleString(locale());

@@ -1,10 +1,11 @@
 import { language } from "../data/preferences.ts";
 import { ZH_ACTIONS } from "./zh-actions.ts";
 import { ZH_GOAL } from "./zh-goal.ts";
+import { ZH_LANES } from "./zh-lanes.ts";
 import { ZH_NAMES } from "./zh-names.ts";
 import { ZH_PAGES } from "./zh-pages.ts";
 
-const ZH = { ...ZH_PAGES, ...ZH_GOAL, ...ZH_ACTIONS, ...ZH_NAMES };
+const ZH = { ...ZH_PAGES, ...ZH_GOAL, ...ZH_ACTIONS, ...ZH_NAMES, ...ZH_LANES };
 
 /** English is written in place and is the key, so a phrase that has no Chinese does not compile. */
 export type Phrase = keyof typeof ZH;

@@ -5,12 +5,12 @@ import type { Phrase } from "./index.ts";
 type Names<Key extends string = string> = Readonly<Record<Key, Phrase>>;
 
 export const STATUS: Names<Todo["status"]> = {
-  todo: "To do",
+  todo: "Todo",
   claimed: "Claimed",
   running: "Running",
-  user_gate: "Needs a human",
+  user_gate: "User Gate",
   blocked: "Blocked",
-  review: "In review",
+  review: "Review",
   done: "Done",
   cancelled: "Cancelled",
 };

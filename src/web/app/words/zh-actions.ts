@@ -35,7 +35,7 @@ export const ZH_ACTIONS = {
   Note: "留言",
   "Agents read it in the briefs of their later turns.": "智能体会在之后轮次的简报中读到它。",
   "Take back": "收回",
-  "The turn of {agent} ends, and another agent may take the todo.": "{agent} 的轮次将结束，其他智能体可以认领此待办。",
+  "The turn of {agent} ends, and another agent may take the todo.": "{agent} 的轮次将结束，其他智能体可以领取此待办。",
   "Cancel todo": "取消待办",
   "Its turn ends, its gates are withdrawn, and what depends on it is blocked.":
     "它的轮次将结束，审批将撤回，依赖它的待办将受阻。",

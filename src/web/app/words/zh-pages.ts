@@ -26,7 +26,6 @@ export const ZH_PAGES = {
     "无需密码。请打开服务启动时打印的链接，或生成一个新链接：",
   "In Slack or Lark, give the bot the command “console”, and it sends you a link privately.":
     "在 Slack 或飞书中向机器人发送“console”命令，它会私下发给你一个链接。",
-  "Account: {person}": "账户：{person}",
   "Skip to the content": "跳到正文",
   Main: "主导航",
   Inbox: "收件箱",

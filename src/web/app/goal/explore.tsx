@@ -1,0 +1,122 @@
+import { act, type Goal, type OutputOf } from "../data/api.ts";
+import { useQuery } from "../data/query.ts";
+import { todoPath } from "../data/route.ts";
+import { Empty, Loaded, OutsideLink, Pill, Problem, Section, When } from "../ui/bits.tsx";
+import { useAction } from "../ui/form.tsx";
+import { Pager, usePages } from "../ui/lists.tsx";
+import { type Phrase, t } from "../words/index.ts";
+
+type Graph = OutputOf<"explore.get">;
+type Node = Graph["nodes"][number];
+
+/** Deeper branches stop moving to the right, or they would leave a phone's screen. */
+const MAX_INDENT = 4;
+
+const KIND: Record<Node["kind"], Phrase> = { question: "Question", hypothesis: "Hypothesis", finding: "Finding" };
+const STATUS: Record<Node["status"], [label: Phrase, tone: string]> = {
+  open: ["Open", "todo"],
+  exploring: ["Exploring", "running"],
+  supported: ["Supported", "done"],
+  refuted: ["Refuted", "failed"],
+  resolved: ["Resolved", "done"],
+  blocked: ["Blocked", "blocked"],
+};
+
+function NodeCard({ goal, graph, node }: { goal: string; graph: Graph; node: Node }) {
+  const [label, tone] = STATUS[node.status];
+  const titleOf = (id: string) => graph.nodes.find((other) => other.id === id)?.title ?? id;
+  const edges = graph.edges.filter(({ from }) => from === node.id);
+  const seen = new Map(
+    [node, ...edges].flatMap(({ evidence }) => evidence).map((item) => [JSON.stringify(item), item]),
+  );
+  return (
+    <div class="card node">
+      <p class="meta">
+        <Pill tone={tone}>{t(label)}</Pill>
+        <span>{t(KIND[node.kind])}</span>
+        {graph.frontier.includes(node.id) && <b>{t("On the frontier")}</b>}
+        {node.retried && <b>{t("Tried again")}</b>}
+        <span>{node.by}</span>
+        <When at={node.at} />
+        {node.todo && (
+          <a class="link" href={todoPath(goal, node.todo)}>
+            {t("Todo")}
+          </a>
+        )}
+      </p>
+      <strong>{node.title}</strong>
+      {node.detail && <p class="prose">{node.detail}</p>}
+      {node.reason && <small>{node.reason}</small>}
+      {[...seen].map(([key, { summary, url }]) => (
+        <small key={key}>
+          {summary} {url && <OutsideLink url={url} />}
+        </small>
+      ))}
+      {edges.map(({ kind, to }, index) => (
+        <p key={index} class="meta">
+          <b>{t(kind === "supports" ? "Supports" : "Refutes")} →</b>
+          <span>{titleOf(to)}</span>
+        </p>
+      ))}
+    </div>
+  );
+}
+
+function Branch({ goal, graph, nodes, depth }: { goal: string; graph: Graph; nodes: Node[]; depth: number }) {
+  if (nodes.length === 0) return null;
+  return (
+    <ul class="tree" data-indented={depth > 0 && depth <= MAX_INDENT}>
+      {nodes.map((node) => (
+        <li key={node.id}>
+          <NodeCard goal={goal} graph={graph} node={node} />
+          <Branch
+            goal={goal}
+            graph={graph}
+            nodes={graph.nodes.filter(({ parent }) => parent === node.id)}
+            depth={depth + 1}
+          />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function Explore({ goal }: { goal: Goal }) {
+  const pages = usePages();
+  const query = useQuery(
+    "explore.get",
+    { goal: goal.id, limit: 200, cursor: pages.cursor },
+    { keep: true, restMs: 2000 },
+  );
+  const { error, run } = useAction();
+  const plan = goal.role !== "viewer" && goal.status !== "closed" && Boolean(query.data?.frontier.length) && (
+    <button type="button" onClick={() => run(() => act("explore.plan", { goal: goal.id }))}>
+      {t("Turn the frontier into todos")}
+    </button>
+  );
+  return (
+    <Section title={t("Questions, hypotheses and findings")} aside={plan}>
+      <Problem error={error} />
+      <Loaded query={query}>
+        {(graph) => {
+          const here = new Set<string | null>(graph.nodes.map(({ id }) => id));
+          if (here.size === 0)
+            return (
+              <Empty title={t("Nothing has been explored")}>{t("Agents add to this graph with explore.add.")}</Empty>
+            );
+          return (
+            <>
+              <Branch
+                goal={goal.id}
+                graph={graph}
+                nodes={graph.nodes.filter(({ parent }) => !here.has(parent))}
+                depth={0}
+              />
+              <Pager pages={pages} next={graph.next_cursor} />
+            </>
+          );
+        }}
+      </Loaded>
+    </Section>
+  );
+}
