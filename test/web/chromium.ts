@@ -29,14 +29,26 @@ export async function signedInPage(browser, link: string, options = {}) {
     "console",
     (message) => /Content Security Policy|Trusted/i.test(message.text()) && complaints.push(message.text()),
   );
+  const calls = { open: new Set(), begun: 0 };
+  page.on("request", (request) => request.method() === "POST" && calls.open.add(request) && calls.begun++);
+  page.on("requestfinished", (request) => calls.open.delete(request));
+  page.on("requestfailed", (request) => calls.open.delete(request));
+  page.on("load", () => calls.open.clear());
   await page.goto(link);
   await page.locator("button.primary").click();
   await page.locator(".live[data-tone=live]").waitFor({ state: "attached" });
-  return Object.assign(page, { complaints });
+  return Object.assign(page, { complaints, calls });
 }
 
 /** Waits until the page has drawn what it asked for. */
 export async function settled(page) {
   await page.locator("h1").waitFor();
   await page.waitForFunction(() => !document.querySelector(".loading, .health:empty, .trajectory:empty, .chart:empty"));
+  // A reply may draw a part that makes a call of its own, a frame later.
+  for (let before = -1; before !== page.calls.begun || page.calls.open.size > 0; ) {
+    before = page.calls.open.size > 0 ? -1 : page.calls.begun;
+    await page.evaluate(
+      "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))))",
+    );
+  }
 }

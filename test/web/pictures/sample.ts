@@ -106,7 +106,7 @@ export async function addSampleData(world) {
   const release = await team(world, token, "sample-release", ["builder", "tester", "writer", "fixer"], {
     objective: "Sample data: ship 2.0, with streaming CSV export and no open security reports",
     scope: "The web app and its API. Not billing.",
-    quota: { slots: 62, usd: 120, turn_usd: 2 },
+    quota: { slots: 50, usd: 120, turn_usd: 2 },
     max_turn_seconds: 86_400,
   });
   await playHistory(world, { ...release, hours: HOURS });

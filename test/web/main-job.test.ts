@@ -1,0 +1,167 @@
+import { readFile } from "node:fs/promises";
+import { describe, expect, test } from "vitest";
+import { caller } from "../support/service.ts";
+import { button, consoleInChromium, submit } from "./browser.ts";
+import { chromiumPath, settled } from "./chromium.ts";
+import { costOf } from "./cost.ts";
+
+describe.skipIf(!chromiumPath)("the console at work (needs Chromium on PATH)", () => {
+  const suite = consoleInChromium();
+  const card = (page, column: string) => page.getByRole("group", { name: column, exact: true }).getByRole("link");
+
+  test("an owner signs in, watches a card move, and releases the waiting agent by keyboard", async () => {
+    const { owner, agent, addTodo } = await suite.world.newGoal();
+    const builder = await agent();
+    await addTodo({ title: "Publish" });
+    const page = await suite.signIn(owner);
+    let loads = 0;
+    page.on("load", () => loads++);
+    expect(page.url()).toBe(`${suite.world.url}/`);
+    await card(page, "Todo").waitFor();
+
+    const { turn } = await builder("turn.begin");
+    await card(page, "Running").waitFor();
+    const { gate } = await builder("gate.ask", { question: "Publish 2.0.0?" });
+    const waiting = builder("gate.get", { gate: gate.id, wait_seconds: 60 });
+    await card(page, "User Gate").waitFor();
+    await page.getByLabel("Comment for the agent").fill("Tag it first");
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Enter");
+
+    expect((await waiting).gate.answer).toMatchObject({
+      option: "approve",
+      by: owner.id,
+      via: "web",
+      comment: "Tag it first",
+    });
+    await page.getByText("Nothing waits for you").waitFor();
+    await builder("turn.finish", { turn: turn.id, outcome: "done", evidence: [{ summary: "Published" }] });
+    await card(page, "Done").press("Enter");
+    await page.getByRole("dialog").getByText("Published").waitFor();
+    await page.keyboard.press("Escape");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    expect(loads).toBe(0);
+  });
+
+  test("a card that slides into an answered one's place takes no click at first", async () => {
+    const { owner } = await suite.world.newGoal();
+    for (const question of ["First?", "Second?"]) await owner("gate.ask", { question });
+    const page = await suite.signIn(owner);
+    await button(page, "Approve").first().waitFor();
+    const atTheSlide = page.evaluate(() => {
+      const list = document.querySelector(".gates");
+      return new Promise((resolve) =>
+        new MutationObserver(
+          () => list.children.length === 1 && resolve(getComputedStyle(list.querySelector("button")).pointerEvents),
+        ).observe(list, { childList: true }),
+      );
+    });
+    await button(page, "Approve").first().click();
+    expect(await atTheSlide).toBe("none");
+  });
+
+  test("a newcomer creates a goal and gets a token that works, from the empty console", async () => {
+    const page = await suite.signIn((name) => suite.world.admin(name, { person: "operator" }));
+    await page.getByLabel("Short name").fill("Ship 2");
+    await page.getByLabel("Objective").fill("Ship it");
+    await button(page, "Create goal").click();
+    await submit(page, button(page, "Add agent"), { "Short name": "builder" });
+    const [, token] = /LOOPGATE_TOKEN=(\S+)/.exec(await page.locator(".snippet code").first().textContent());
+    expect(await caller(suite.world.url, token)("turn.begin", { goal: "ship-2" })).toMatchObject({ should_run: true });
+  });
+
+  test("an owner runs the goal from its page", async () => {
+    const { goal, owner, person } = await suite.world.newGoal();
+    const { token } = await owner("agent.register", { id: "mine", goals: [goal] });
+    const [builder, colleague] = [caller(suite.world.url, token, { goal }), await person(null)];
+    const page = await suite.signIn(owner);
+    const tab = (name: string) => page.getByRole("link", { name, exact: true }).click();
+    await tab(`Open ${goal}`);
+    await submit(page, button(page, "Add todo"), { Title: "Draft", Description: "Keep me" });
+    await card(page, "Todo").click();
+    await submit(page, button(page, "Edit"), { Title: "Final" });
+    await button(page, "Close").click();
+    await submit(page, button(page, "Leave a note"), { Note: "Be brief" });
+    expect((await builder("turn.begin")).brief).toMatchObject({
+      todo: { title: "Final", description: "Keep me" },
+      notes: [{ text: "Be brief" }],
+    });
+
+    await button(page, "Pause").click();
+    await button(page, "Resume").click();
+    await button(page, "Pause").waitFor();
+    await tab("Quota");
+    await submit(page, button(page, "Change quota"), { Turns: "", "US dollars": "12.5" });
+    expect((await owner("goal.get")).goal.quota).toMatchObject({ slots: null, usd: 12.5, window_seconds: 86_400 });
+
+    await tab("Team");
+    await submit(page, button(page, "Add person"), { Person: colleague.id });
+    expect((await colleague("goal.get")).goal.role).toBe("member");
+    await submit(page, button(page, "Revoke token"));
+    await expect(builder("goal.get")).rejects.toMatchObject({ status: 401 });
+    await submit(page, button(page, "New token"));
+    await button(page, "I have copied it").click();
+
+    await tab("History");
+    await page.getByLabel("Event").selectOption("goal");
+    await expect
+      .poll(() => page.locator(".event").allTextContents())
+      .toEqual(["Settings changed quota", "Goal resumed ", "Goal paused ", expect.stringContaining("Goal created")]);
+
+    await tab("Trajectory");
+    const [download] = await Promise.all([page.waitForEvent("download"), submit(page, button(page, "Export"))]);
+    const svg = await readFile(await download.path(), "utf8");
+    expect(svg).toContain("Agent 1");
+    expect(svg).not.toContain("Final");
+  });
+
+  test("a lost connection is shown, and the page catches up", async () => {
+    const { owner, addTodo } = await suite.world.newGoal();
+    const page = await suite.signIn(owner);
+    await page.context().setOffline(true);
+    await page.getByText("Connection lost").waitFor();
+    await addTodo({ title: "Added meanwhile" });
+    await page.context().setOffline(false);
+    await card(page, "Todo").waitFor();
+    expect(await page.getByText("Connection lost").count()).toBe(0);
+  });
+
+  test("a change whose reply was lost happens once when it is sent again", async () => {
+    const { goal, owner } = await suite.world.newGoal();
+    const page = await suite.signIn(owner);
+    await page.goto(`${suite.world.url}/goals/${goal}`);
+    await page.route("**/todo.add", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+    await button(page, "Add todo").click();
+    await page.getByLabel("Title").fill("Once");
+    await page.keyboard.press("Enter");
+    await page.getByRole("alert").getByText("cannot be reached").waitFor();
+    await page.keyboard.press("Enter");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    expect((await owner("todo.list")).todos).toHaveLength(1);
+  });
+
+  test("a goal with 10,000 todos opens with as many calls, queries and rows as one with 100", async () => {
+    async function open(count: number) {
+      const { goal, owner } = await suite.world.newGoal();
+      const batch = Array.from({ length: Math.min(count, 1000) }, (_, number) => ({ title: `Todo ${number}` }));
+      for (let added = 0; added < count; added += batch.length) await owner("todo.add-many", { todos: batch });
+      const page = await suite.signIn(owner);
+      await page.goto("about:blank");
+      const calls = new Map();
+      page.on(
+        "request",
+        (request) => request.method() === "POST" && calls.set(request.url().split("/").pop(), request.postDataJSON()),
+      );
+      await page.goto(`${suite.world.url}/goals/${goal}`);
+      await page.getByRole("link", { name: `${(count - 12).toLocaleString("en")} more` }).waitFor();
+      await settled(page);
+      const elements = await page.locator("main *").count();
+      await page.goto("about:blank");
+      return { elements, calls: [...calls.keys()].sort(), ...(await costOf(suite.world, owner, calls)) };
+    }
+    const [small, large] = [await open(100), await open(10_000)];
+    expect(large).toEqual(small);
+    expect(large.queries).toBeGreaterThanOrEqual(large.calls.length);
+    expect(large.rows).toBeLessThan(100);
+  });
+});
