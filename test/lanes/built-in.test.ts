@@ -9,7 +9,13 @@ describe("content-ops", () => {
     const crew = await team(world);
     const run = await crew.start("content-ops", { topic: "the 2.0 release", channel: "the blog" });
     await work(crew.first, "sources", seen("source", link("https://example.com/notes")));
-    await work(crew.first, "draft", seen("draft", { summary: "2.0 is out.", ref: "post.md", revision: "d1" }));
+    const asides = ["one", "two", "three"].map((kind) => seen(kind));
+    await work(
+      crew.first,
+      "draft",
+      seen("draft", { summary: "2.0 is out.", ref: "post.md", revision: "d1" }),
+      ...asides,
+    );
     await work(crew.second, "fact-check", seen("fact-check"));
     return { ...crew, run };
   }

@@ -31,6 +31,8 @@ test.each([
   ["CRLF", LANE.replaceAll("\n", "\r\n")],
   ["CR", LANE.replaceAll("\n", "\r")],
   ["no-break spaces", LANE.replace(/^ +/gm, (indent) => "\u00a0".repeat(indent.length))],
+  ["a no-break space after a name", LANE.replace("rounds: ", "rounds:\u00a0")],
+  ["a Markdown fence", `\`\`\`yaml\n${LANE}\`\`\`\n`],
   ["a document marker", `---\n${LANE}...\n`],
   [
     "other letter case",
@@ -75,6 +77,13 @@ test.each([
   [/.*/s, "- a list", 1, "The file: must be"],
 ])("writing %s as %j is reported at line %i", (right, wrong, line, advice) => {
   expect(checkLane(LANE.replace(right, wrong)).problems[0]).toEqual({ line, message: expect.stringContaining(advice) });
+});
+
+test("text that looks like a number stays as it was typed", () => {
+  const { lane } = checkLane(
+    LANE.replace("cats", "1.10").replace("[check]", "[007]").replace("rounds: 3", "rounds: 3.0"),
+  );
+  expect([lane.inputs.topic.default, lane.stages[1].requires, lane.stages[0].rounds]).toEqual(["1.10", ["007"], 3]);
 });
 
 test("outside text may not stand in instructions", () => {

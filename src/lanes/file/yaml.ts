@@ -37,11 +37,7 @@ export function readYaml(typed: string): Source | Problem {
   if (Buffer.byteLength(typed) > MAX_LANE_BYTES) {
     return { line: 1, message: `The file is larger than ${MAX_LANE_BYTES / 1024} KiB. Link to long material instead.` };
   }
-  const text = typed
-    .replace(/^\uFEFF/, "")
-    .replace(/\r\n?/g, "\n")
-    // Text copied from a web page or a chat is often indented with no-break spaces.
-    .replace(/^[ \u00a0]+/gm, (indent) => " ".repeat(indent.length));
+  const text = tidy(typed);
   const excess = excessIn(text);
   if (excess) return excess;
   const lineCounter = new LineCounter();
@@ -69,6 +65,15 @@ export function readYaml(typed: string): Source | Problem {
       message: `${path.map((step) => String(step).slice(0, 64)).join(".") || "The file"}: ${message}`,
     }),
   };
+}
+
+/** Undoes what editors, web pages and chats do to a file. Every line keeps its number. */
+function tidy(typed: string): string {
+  const text = typed
+    .replace(/^\uFEFF/, "")
+    .replace(/\r\n?/g, "\n")
+    .replace(/^[ \u00a0]*(?:[\w-]+:\u00a0)?/gm, (start) => start.replaceAll("\u00a0", " "));
+  return text.trimStart().startsWith("```") ? text.replace(/^```.*$/gm, "") : text;
 }
 
 /** Found token by token, because building the document recurses, and compares each name with all its neighbours. */
@@ -112,6 +117,12 @@ function firstOddity(document: Document, text: string): { offset: number; messag
 }
 
 function expand(document: Document): unknown {
+  // The version 1.10 is not 1.1. A field that wants a number reads the text again.
+  visit(document, {
+    Scalar(_key, node) {
+      if (typeof node.value === "number" && String(node.value) !== node.source) node.value = node.source;
+    },
+  });
   try {
     const json = JSON.stringify(document.toJS({ maxAliasCount: MAX_ALIASES }));
     return Buffer.byteLength(json) > MAX_EXPANDED_BYTES ? undefined : JSON.parse(json);

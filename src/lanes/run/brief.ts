@@ -3,11 +3,9 @@ import type { Hold } from "../../kernel/lease.ts";
 import { findRun } from "../../store/lanes/runs.ts";
 import type { Sql } from "../../store/sql.ts";
 import type { Stage } from "../file/schema.ts";
-import { lastDone, type Run, runIdOf, showStep, stageOf, type Visit } from "./model.ts";
+import { lastDone, type Run, runIdOf, showStep, stageOf, type Visit, WHOLE_STEPS } from "./model.ts";
 import { metricsOf, SIGNAL } from "./proof.ts";
 import { filled, shorten } from "./text.ts";
-
-const EARLIER_STEPS = 6;
 
 function terms({ state: { subject } }: Run, visit: Visit, stage: Stage): string[] {
   const { requires, verdicts, links, within, gate, next, beats } = stage;
@@ -57,7 +55,7 @@ export async function laneBrief(sql: Sql, { todo }: Hold) {
       gate: visit.approval,
       incumbent: best ? showStep(best) : null,
       baselines: run.baselines,
-      earlier: steps.slice(-EARLIER_STEPS).reverse().map(showStep),
+      earlier: steps.slice(-WHOLE_STEPS).reverse().map(showStep),
     },
   };
 }

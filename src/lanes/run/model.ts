@@ -6,6 +6,9 @@ import type { Lane, Stage } from "../file/schema.ts";
 /** The name under which a goal records that it has run a lane. */
 export const LANES = "lanes";
 
+/** How many of the latest steps are kept in full, and shown in a brief. */
+export const WHOLE_STEPS = 6;
+
 /** Why a lane asks: a stage's own gate, a loop that is used up, or no agent that may take the stage. */
 export type Cause = "lane" | "lane_rounds" | "lane_peer";
 

@@ -8,14 +8,20 @@ import { isClosed } from "../../kernel/status.ts";
 import { after } from "../../kernel/time.ts";
 import type { Stage } from "../file/schema.ts";
 import { own } from "../file/values.ts";
-import { type Cause, lastDone, type Run, type Step, stageOf, type Visit } from "./model.ts";
+import { type Cause, lastDone, type Run, type Step, stageOf, type Visit, WHOLE_STEPS } from "./model.ts";
 import { ask } from "./questions.ts";
 import { movedRef, pin } from "./subject.ts";
-import { wordsFor } from "./text.ts";
+import { shorten, wordsFor } from "./text.ts";
 
-const KEPT_STEPS = 30;
+const KEPT_STEPS = 100;
 
 export type Told = Partial<Pick<Step, "summary" | "evidence" | "metrics" | "verdicts">>;
+
+/** A run's record is written again at each move, so old steps keep only the start of their texts. */
+function inShort({ summary, evidence, ...step }: Step): Step {
+  const short = evidence.slice(0, 1).map((piece) => ({ ...piece, summary: shorten(piece.summary, 200) }));
+  return { ...step, todos: step.todos.slice(0, 1), summary: summary && shorten(summary, 200), evidence: short };
+}
 
 function todoFor(draft: Draft, run: Run, stage: Stage, item: string | null): NewTodo {
   const { priority, capabilities, write_scope, check, review, requires, beats } = stage;
@@ -85,7 +91,9 @@ export function follow(draft: Draft, run: Run, stage: Stage, outcome: string, to
   const revision = stage.subject && visit ? (state.subject?.revision ?? null) : null;
   const blank = { summary: null, evidence: [], metrics: {}, verdicts: {} };
   const step: Step = { stage: stage.id, outcome, todos: visit?.todos ?? [], revision, ...blank, ...told };
-  state.steps = [...state.steps, step].slice(-KEPT_STEPS);
+  state.steps = [...state.steps, step]
+    .slice(-KEPT_STEPS)
+    .map((kept, index, all) => (index < all.length - WHOLE_STEPS ? inShort(kept) : kept));
   if (done) state.done = [...state.done.filter((other) => other.stage !== stage.id), step];
   if (visit) clear(draft, run, visit);
 

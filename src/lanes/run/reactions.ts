@@ -2,12 +2,12 @@
 import { type Draft, gateIn, todoIn } from "../../kernel/draft.ts";
 import type { Todo } from "../../kernel/model.ts";
 import type { Event, EventType } from "../../kernel/records.ts";
-import { findRun, runIdsKeeping, stopAllRuns } from "../../store/lanes/runs.ts";
+import { findRun, runIdsKeeping, stopAllRuns, tellingEvidence } from "../../store/lanes/runs.ts";
 import { deleteSchedules } from "../../store/lanes/schedules.ts";
-import { evidenceOf } from "../../store/reads/evidence.ts";
 import type { Reaction, Tx } from "../../store/transaction.ts";
+import type { Stage } from "../file/schema.ts";
 import { advance } from "./advance.ts";
-import { LANES, type Run, runIdOf } from "./model.ts";
+import { LANES, type Run, runIdOf, stageOf } from "./model.ts";
 import { end, type Told } from "./move.ts";
 import {
   type At,
@@ -20,7 +20,6 @@ import {
   onUnfinished,
 } from "./outcomes.ts";
 import { resultOf } from "./proof.ts";
-import { shorten } from "./text.ts";
 
 const TOLD_EVIDENCE = 3;
 
@@ -28,16 +27,11 @@ export function runIdIn({ todo }: Pick<Event, "todo">, state: Draft): string | u
   return runIdOf(state.todos.get(todo ?? "")?.origin);
 }
 
-/** What the next stage, and the owner, should hear of this one: its handoff and the latest evidence of each kind. */
-async function toldBy(tx: Tx, todo: string, state: Draft): Promise<Told> {
-  const all = await evidenceOf(tx.sql, todo, 20);
-  const latest = all.filter(({ kind }, index) => all.findIndex((other) => other.kind === kind) === index);
+/** What the next stage, and the owner, should hear of this one. */
+async function toldBy(tx: Tx, { requires, verdicts }: Stage, todo: string, state: Draft): Promise<Told> {
   return {
     summary: state.records.handoff.findLast((handoff) => handoff.todo === todo)?.summary ?? null,
-    evidence: latest
-      .toSorted((a, b) => Number(a.passed) - Number(b.passed))
-      .slice(0, TOLD_EVIDENCE)
-      .map(({ kind, summary, url, passed }) => ({ kind, summary: shorten(summary, 2000), url, passed })),
+    evidence: await tellingEvidence(tx.sql, todo, [...requires, ...verdicts], TOLD_EVIDENCE),
   };
 }
 
@@ -60,7 +54,7 @@ function onStage(
       const id = event.todo ?? "";
       const run = await findRun(tx.sql, event.goal, runIdIn(event, state) ?? "");
       if (!run?.state.visit?.open.includes(id) || state.goal.status === "closed") return;
-      const told = await toldBy(tx, id, state);
+      const told = await toldBy(tx, stageOf(run, run.state.visit.stage), id, state);
       await move(tx, run, state, (at) => rule(at, todoIn(at.draft, id), told, event));
     },
   };

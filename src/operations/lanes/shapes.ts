@@ -92,7 +92,7 @@ export const RunShape = z
 
 export const WholeRunShape = RunShape.extend({
   inputs: z.record(z.string(), Value),
-  steps: z.array(StepShape).describe("How its last 30 stages ended, oldest first"),
+  steps: z.array(StepShape).describe("How its last 100 stages ended, oldest first"),
   results: z.array(StepShape).describe("For each stage, the latest step that got it done"),
 });
 

@@ -1,4 +1,5 @@
-import type { Run } from "../../lanes/run/model.ts";
+import type { Run, Step } from "../../lanes/run/model.ts";
+import { STALE } from "../reads/evidence.ts";
 import type { Slice } from "../reads/lists.ts";
 import { json, type Sql } from "../sql.ts";
 import { insertRows, type Statement } from "../write.ts";
@@ -55,4 +56,17 @@ export function stopAllRuns(sql: Sql, goal: string, at: Date): Statement {
 /** Newest first. */
 export function listRuns(sql: Sql, goal: string, { take, after = 2 ** 31 - 1 }: Slice): Promise<Run[]> {
   return sql<Run[]>`select * from lane_run where goal = ${goal} and seq < ${after} order by seq desc limit ${take}`;
+}
+
+/** The latest evidence of each kind: fresh failures first, then these kinds, then the newest. */
+export function tellingEvidence(
+  sql: Sql,
+  todo: string,
+  kinds: readonly string[],
+  limit: number,
+): Promise<Step["evidence"]> {
+  return sql<Step["evidence"]>`
+    select kind, summary, url, passed
+    from (select distinct on (kind) * from evidence where todo = ${todo} order by kind, seq desc) e
+    order by not passed and not (${sql.unsafe(STALE)}) desc, kind = any(${kinds}::text[]) desc, seq desc limit ${limit}`;
 }
