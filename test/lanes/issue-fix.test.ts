@@ -83,7 +83,7 @@ test("a new commit voids the validation, the review and the approval", async () 
   const publish = await begin(first, "publish");
   await first("state.refresh", { revisions: { [BRANCH]: "b2" } });
 
-  await expect(publish.useGrant("git push")).rejects.toMatchObject({ status: 409 });
+  await refused(publish.useGrant("git push"), "not_granted");
   await refused(publish.done(seen("pull-request", PULL)), "lease_lost");
   expect(await run()).toMatchObject({ stage: "validate", subject: { revision: "b2" } });
   expect((await first("todo.get", { todo: gate.todo })).todo.status).toBe("cancelled");

@@ -141,6 +141,15 @@ test("a grant that the agent asked for itself does not stand in for the lane's",
   await refused(ship.finish("review", [seen("shipped")]), "not_granted");
 });
 
+test("a grant does not outlive its stage, even for an agent that joined the gate", async () => {
+  const { owner, first, run, gate, answer } = await atTheGate();
+  const { question, todo, action, subject } = gate;
+  expect((await first("gate.ask", { question, todo, action, subject })).joined).toBe(true);
+  await answer("approve");
+  await owner("lane.stop", { run: run.id });
+  await refused(first("grant.use", { gate: gate.id, action, subject }), "not_granted");
+});
+
 test("cancelling a stage's todo stops the run, and a blocked stage goes where the lane says", async () => {
   const { owner, first, run, gate, start, openGates } = await atTheGate();
   await owner("todo.cancel", { todo: gate.todo });

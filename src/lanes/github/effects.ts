@@ -22,7 +22,7 @@ import { laneNamed } from "../catalog.ts";
 import { withInputs } from "../file/read.ts";
 import { baselinesFor, type Plan, startRuns } from "../run/start.ts";
 import { advanceHead } from "./head.ts";
-import type { Issue, News } from "./payloads.ts";
+import type { Issue, News } from "./news.ts";
 import { GITHUB_ACTOR, tellMonitors } from "./reports.ts";
 
 export type Outcome = "applied" | "duplicate" | "ignored";

@@ -1,50 +1,9 @@
-/** From GitHub's payloads to the little that we take from them. */
+/** The events that we take, each read from GitHub's payload. */
 import { z } from "zod";
-import { WebUrl } from "../../operations/fields/basic.ts";
-import { oneLine, shorten } from "../run/text.ts";
-import type { Push } from "./head.ts";
+import { from, Link, Repository, Sha, said, Text, Time } from "./fields.ts";
+import type { News } from "./news.ts";
+import { checkRun, checkSuite, reviewed } from "./verdicts.ts";
 
-export interface Issue {
-  label: string;
-  number: number;
-  title: string;
-  body: string;
-}
-
-/** The word of one check, reviewer or pull request on one commit. Of two with one kind, the higher rank stands. */
-export interface Report {
-  sha: string;
-  kind: string;
-  summary: string;
-  url: string | null;
-  passed: boolean;
-  rank: number;
-}
-
-export interface News {
-  repository: string;
-  issue?: Issue;
-  push?: Push & { repository: string; branch: string };
-  report?: Report;
-}
-
-export const REPORT_PREFIX = "github:";
-export const ENDINGS = ["merged", "closed"];
-
-/** JSON can spell what Postgres cannot store. */
-const Text = z.string().overwrite((text) => shorten(text, 20_000).replace(/[\0\p{Surrogate}]/gu, "\uFFFD"));
-const Label = Text.overwrite((text) => oneLine(text, 70));
-const Sha = z.string().regex(/^\w{1,64}$/);
-const Link = Text.pipe(WebUrl).nullable().catch(null);
-const Repository = z.object({ full_name: z.string().regex(/^[\w.-]{1,100}\/[\w.-]{1,100}$/) });
-/** In seconds; a push's time comes as a number, and the others as text. */
-const Time = z
-  .union([z.number(), z.string().transform((text) => Date.parse(text) / 1000)])
-  .pipe(z.number())
-  .catch(0);
-
-const from = z.object({ repository: Repository.transform(({ full_name }) => full_name) });
-const said = (what: string) => `From GitHub (untrusted): ${what}`;
 const commit = (sha: string | undefined) => (sha && /[^0]/.test(sha) ? sha : null);
 
 const labelled = from
@@ -118,78 +77,13 @@ const pullRequest = from
     },
   );
 
-/** Other conclusions, such as cancelled, say nothing of the commit. */
-const PASSES = new Map([
-  ...["success", "neutral", "skipped"].map((conclusion) => [conclusion, true] as const),
-  ...["failure", "timed_out", "action_required", "startup_failure"].map((conclusion) => [conclusion, false] as const),
-]);
-
-const Check = z.object({
-  head_sha: Sha,
-  conclusion: z.string().nullable(),
-  name: Label.optional(),
-  app: z.object({ name: Label }).nullish(),
-  html_url: Link,
-  completed_at: Time,
-  updated_at: Time,
-});
-
-function checkNews(repository: string, noun: "check" | "suite", check: z.output<typeof Check>): News {
-  const { head_sha: sha, conclusion, html_url: url } = check;
-  const passed = PASSES.get(conclusion ?? "");
-  const name = check.name ?? check.app?.name ?? "checks";
-  if (passed === undefined) return { repository };
-  const summary = said(`the ${noun} "${name}" ended in ${conclusion}.`);
-  const kind = `${REPORT_PREFIX}${noun}:${name.toLowerCase()}`;
-  return { repository, report: { sha, kind, summary, url, passed, rank: check.completed_at || check.updated_at } };
-}
-
-const REVIEWS = new Map([
-  ["approved", "approved it"],
-  ["changes_requested", "asked for changes"],
-  ["dismissed", "had their review dismissed"],
-]);
-
-const reviewed = from
-  .extend({
-    action: z.string(),
-    review: z.object({
-      state: z.string().toLowerCase(),
-      commit_id: Sha,
-      html_url: Link,
-      submitted_at: Time,
-      author_association: z.string().optional(),
-      user: z.object({ login: Label }).nullish(),
-    }),
-  })
-  .transform(({ repository, action, review }): News => {
-    const state = action === "dismissed" ? action : review.state;
-    const [did, who] = [REVIEWS.get(state), review.user?.login ?? "someone"];
-    // Anyone can review a public pull request, and a passer-by must not be able to send the work back.
-    const passerBy = /^(NONE|FIRST_TIME|CONTRIBUTOR|MANNEQUIN)/.test(review.author_association ?? "");
-    if (!did || passerBy) return { repository };
-    // A dismissal carries the time of the review that it dismisses.
-    const rank = review.submitted_at + (state === "dismissed" ? 0.5 : 0);
-    const report = { sha: review.commit_id, url: review.html_url, passed: state !== "changes_requested", rank };
-    return {
-      repository,
-      report: { ...report, kind: `${REPORT_PREFIX}review:${who.toLowerCase()}`, summary: said(`${who} ${did}.`) },
-    };
-  });
-
 /** By event, then by action. */
 export const TAKEN: ReadonlyMap<string, z.ZodType<News>> = new Map<string, z.ZodType<News>>([
   ["issues.labeled", labelled],
   ["push", pushed],
   ...["opened", "reopened", "synchronize", "closed"].map((action) => [`pull_request.${action}`, pullRequest] as const),
-  [
-    "check_run.completed",
-    from.extend({ check_run: Check }).transform((body) => checkNews(body.repository, "check", body.check_run)),
-  ],
-  [
-    "check_suite.completed",
-    from.extend({ check_suite: Check }).transform((body) => checkNews(body.repository, "suite", body.check_suite)),
-  ],
+  ["check_run.completed", checkRun],
+  ["check_suite.completed", checkSuite],
   ["pull_request_review.submitted", reviewed],
   ["pull_request_review.dismissed", reviewed],
 ]);

@@ -10,7 +10,7 @@ import { todos } from "../../store/facts/todos.ts";
 import { monitorsAt, reportsOn } from "../../store/lanes/github.ts";
 import { findRun } from "../../store/lanes/runs.ts";
 import type { Reaction, Tx } from "../../store/transaction.ts";
-import { ENDINGS, REPORT_PREFIX, type Report } from "./payloads.ts";
+import { ENDINGS, REPORT_PREFIX, type Report } from "./news.ts";
 
 /** The name under which a goal records that a repository has been connected. */
 export const GITHUB = "github";

@@ -6,7 +6,8 @@ import type { Runtime } from "../../service/runtime.ts";
 import { unrestricted } from "../../store/access.ts";
 import { storeFor } from "../../store/store.ts";
 import { applyNews } from "./effects.ts";
-import { type News, TAKEN } from "./payloads.ts";
+import type { News } from "./news.ts";
+import { TAKEN } from "./payloads.ts";
 import { GITHUB_ACTOR } from "./reports.ts";
 
 /** GitHub sends nothing larger. */

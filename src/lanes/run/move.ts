@@ -3,6 +3,7 @@ import { addTodos, type NewTodo } from "../../kernel/add-todos.ts";
 import { dropGate } from "../../kernel/answer.ts";
 import { announce, type Draft, gateIn, todoIn } from "../../kernel/draft.ts";
 import { cancelTodo } from "../../kernel/edit-todo.ts";
+import { revokeGrant } from "../../kernel/grant.ts";
 import type { Actor } from "../../kernel/model.ts";
 import { isClosed } from "../../kernel/status.ts";
 import { after } from "../../kernel/time.ts";
@@ -75,6 +76,8 @@ function clear(draft: Draft, run: Run, visit: Visit): void {
   for (const gate of visit.gates.map((id) => gateIn(draft, id))) {
     if (gate.status === "open") dropGate(draft, gate, "stage_over");
   }
+  const approval = visit.approval ? gateIn(draft, visit.approval) : undefined;
+  if (approval?.action && !approval.grant_used_at) revokeGrant(draft, approval);
 }
 
 export function end(draft: Draft, run: Run, status: "finished" | "stopped", outcome: string, by?: Actor): void {

@@ -1,60 +1,21 @@
 import { z } from "zod";
 import { editGraph } from "../../lanes/explore/edit.ts";
-import { EDGE_KINDS, frontier, NODE_KINDS, NODE_STATUSES, refutedLike } from "../../lanes/explore/graph.ts";
+import { EDGE_KINDS, frontier, refutedLike } from "../../lanes/explore/graph.ts";
 import { addNode, link, type Sheet, setStatus } from "../../lanes/explore/rules.ts";
 import { mermaid } from "../../lanes/explore/show.ts";
 import { planFrontier } from "../../lanes/explore/todos.ts";
 import { nothing } from "../../store/facts/load.ts";
 import { edgesFrom, findNode, listNodes, loadGraph } from "../../store/lanes/explore.ts";
 import type { Sql } from "../../store/sql.ts";
-import { GoalId, oneOf, optionalText, set, text } from "../fields/basic.ts";
-import { NewEvidence } from "../fields/report.ts";
+import { GoalId, oneOf, text } from "../fields/basic.ts";
 import { ANYONE, type Call, operation } from "../operation.ts";
 import { byNumber, NextCursor, page, pageFields } from "../page.ts";
 import { pick } from "../shapes/pick.ts";
-import { Instant } from "../shapes/time.ts";
 import { showTodo, TodoShape } from "../shapes/todo.ts";
-
-const NodeId = text(200).toLowerCase();
-const { summary, url, metrics } = NewEvidence.shape;
-const Evidence = z
-  .array(z.strictObject({ summary, url, metrics }).transform((seen) => ({ url: null, metrics: null, ...seen })))
-  .max(10)
-  .describe("What was seen");
-
-const Stamp = {
-  evidence: z
-    .array(
-      z.object({
-        summary: z.string(),
-        url: z.string().nullable(),
-        metrics: z.record(z.string(), z.number()).nullable(),
-      }),
-    )
-    .readonly(),
-  by: z.string(),
-  at: Instant,
-};
-const NodeShape = z
-  .object({
-    id: z.string(),
-    kind: z.enum(NODE_KINDS),
-    title: z.string(),
-    detail: z.string().nullable(),
-    parent: z.string().nullable(),
-    status: z.enum(NODE_STATUSES),
-    reason: z.string().nullable().describe("Why it is refuted, blocked, resolved or tried again"),
-    retried: z.boolean().describe("It takes up something that was refuted"),
-    todo: z.string().nullable(),
-    ...Stamp,
-  })
-  .meta({ id: "Node" });
-const EdgeShape = z.object({ from: z.string(), to: z.string(), kind: z.enum(EDGE_KINDS), ...Stamp });
-const NodeReply = z.object({ node: NodeShape });
+import { EdgeShape, Evidence, NewNode, NodeId, NodeReply, NodeShape, showNode } from "./explore-shapes.ts";
 
 async function nodeReply(sql: Sql, id: string) {
-  const node = await findNode(sql, id);
-  return { node: { ...pick(node, NodeShape), at: node.at.toISOString() } };
+  return { node: showNode(await findNode(sql, id)) };
 }
 
 function edit<Result, Reply extends object>(
@@ -75,30 +36,7 @@ export const exploreOperations = [
       "Add a question, a hypothesis or a finding to the goal's graph. What was refuted needs a reason to be added again.",
     callers: ANYONE,
     role: "member",
-    input: z
-      .strictObject({
-        goal: GoalId,
-        kind: oneOf(NODE_KINDS),
-        title: text(300).describe("The question or claim, in one line"),
-        detail: optionalText(4000),
-        parent: NodeId.nullish().describe("The node that it comes under"),
-        evidence: Evidence.nullish(),
-        supports: set(NodeId, 20).nullish().describe("Nodes that its evidence supports"),
-        refutes: set(NodeId, 20).nullish().describe("Nodes that its evidence refutes"),
-        reason: optionalText(500).describe("Why something refuted is worth another try"),
-      })
-      .refine(
-        ({ kind, evidence, supports, refutes }) =>
-          evidence?.length || !(kind === "finding" || supports?.length || refutes?.length),
-        {
-          path: ["evidence"],
-          message: "is required for a finding, and to support or refute. Say what you saw.",
-        },
-      )
-      .refine(({ supports, refutes }) => !supports?.some((id) => refutes?.includes(id)), {
-        path: ["refutes"],
-        message: "names a node that supports names too. Choose one.",
-      }),
+    input: NewNode,
     output: NodeReply.extend({
       created: z.boolean(),
       like_refuted: z
@@ -207,7 +145,7 @@ export const exploreOperations = [
         rows.map(({ id }) => id),
       );
       return {
-        nodes: rows.map((node) => ({ ...pick(node, NodeShape), at: node.at.toISOString() })),
+        nodes: rows.map(showNode),
         edges: edges.map((edge) => ({ ...pick(edge, EdgeShape), at: edge.at.toISOString() })),
         frontier: frontier(await loadGraph(sql, input.goal)).map(({ id }) => id),
         mermaid: mermaid(rows, edges),

@@ -1,6 +1,6 @@
 import type { Values } from "../../lanes/file/inputs.ts";
 import type { Head } from "../../lanes/github/head.ts";
-import type { Report } from "../../lanes/github/payloads.ts";
+import type { Report } from "../../lanes/github/news.ts";
 import { json, type Sql } from "../sql.ts";
 import type { Statement } from "../write.ts";
 
