@@ -1,9 +1,10 @@
 import { readFile } from "node:fs/promises";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { caller } from "../support/service.ts";
 import { button, consoleInChromium, submit } from "./browser.ts";
 import { chromiumPath, settled } from "./chromium.ts";
 import { costOf } from "./cost.ts";
+import { proxyUnder } from "./proxy.ts";
 
 describe.skipIf(!chromiumPath)("the console at work (needs Chromium on PATH)", () => {
   const suite = consoleInChromium();
@@ -113,6 +114,28 @@ describe.skipIf(!chromiumPath)("the console at work (needs Chromium on PATH)", (
     const svg = await readFile(await download.path(), "utf8");
     expect(svg).toContain("Agent 1");
     expect(svg).not.toContain("Final");
+  });
+
+  test("the trajectory zooms by dragging, and a turn opens its todo, also under a proxy's prefix", async () => {
+    const { goal, owner, agent, addTodo } = await suite.world.newGoal();
+    const builder = await agent();
+    await addTodo({ title: "Long job" });
+    await builder("turn.begin", { ttl_seconds: 14_400 });
+    await suite.world.shift(7200);
+    const proxy = await proxyUnder("/team/gate", suite.world.url);
+    onTestFinished(proxy.close);
+    const link = (await owner("console.link")).url.replace(suite.world.url, proxy.url);
+    const page = await suite.signIn(async () => ({ url: link }));
+    await page.goto(`${proxy.url}/goals/${goal}/trajectory`);
+    const { x, y, width, height } = await page.locator("[data-todo]").boundingBox();
+    await page.mouse.move(x + width / 4, y + height / 2);
+    await page.mouse.down();
+    await page.mouse.move(x + width / 2, y + height / 2);
+    await page.mouse.up();
+    await page.getByRole("img", { name: /· 30 min worked/ }).waitFor();
+    await page.locator("[data-todo]").click();
+    await page.getByRole("dialog", { name: "Long job" }).waitFor();
+    expect(page.url()).toContain(`${proxy.url}/goals/${goal}/todos/`);
   });
 
   test("a lost connection is shown, and the page catches up", async () => {

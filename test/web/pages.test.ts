@@ -113,5 +113,9 @@ describe.skipIf(!chromiumPath)("every page of the console (needs Chromium on PAT
     await page.goto(link.url);
     await button(page, "Sign in").click();
     await page.getByText("This link has been used").waitFor();
+    await button(page, `Continue as ${planted.owner.id}`).click();
+    await button(page, planted.owner.id).click();
+    await button(page, "Sign out").click();
+    await page.getByText("There is no password").waitFor();
   });
 });

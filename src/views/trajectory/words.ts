@@ -1,5 +1,5 @@
 const EN = {
-  locale: "en-GB",
+  locale: "en",
   title: "Agent trajectory",
   people: "People",
   backlog: "Not begun",

@@ -14,7 +14,7 @@ try {
   const { owner, goal } = await addSampleData(world);
   const page = await signedInPage(browser, (await owner("console.link")).url, {
     viewport: { width: 1360, height: 400 },
-    deviceScaleFactor: 1.5,
+    deviceScaleFactor: 1.25,
   });
   for (const [name, path] of [
     ["console", `goals/${goal}`],

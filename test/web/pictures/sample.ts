@@ -103,7 +103,7 @@ async function smallGoals(world, token: string) {
 export async function addSampleData(world) {
   await world.shift(-(HOURS + 1) * 3600);
   const { token } = await world.admin("person.add", { id: "owner" });
-  const release = await team(world, token, "sample-release", ["builder", "tester", "writer", "fixer"], {
+  const release = await team(world, token, "sample-data", ["builder", "tester", "writer", "fixer"], {
     objective: "Sample data: ship 2.0, with streaming CSV export and no open security reports",
     scope: "The web app and its API. Not billing.",
     quota: { slots: 50, usd: 120, turn_usd: 2 },
@@ -111,5 +111,5 @@ export async function addSampleData(world) {
   });
   await playHistory(world, { ...release, hours: HOURS });
   await smallGoals(world, token);
-  return { ...release, goal: "sample-release", ...(await thePresent(world, release)) };
+  return { ...release, goal: "sample-data", ...(await thePresent(world, release)) };
 }

@@ -52,7 +52,7 @@ export function Tabs({ goal, current }: { goal: string; current: string }) {
   const bar = useRef<HTMLElement>(null);
   useEffect(() => {
     bar.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
-  }, [current]);
+  }, [current, unused.explore]);
   return (
     <nav ref={bar} class="tabs" aria-label={t("Goal")}>
       {TABS.filter(([tab]) => tab === current || !unused[tab]).map(([tab, label]) => (

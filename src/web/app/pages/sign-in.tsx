@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { Failure, post, signedOut } from "../data/api.ts";
+import { useQuery } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
 import { Problem, useTitle } from "../ui/bits.tsx";
 import { useAction } from "../ui/form.tsx";
@@ -8,6 +9,21 @@ import { t } from "../words/index.ts";
 import { LanguageChoice } from "./preferences.tsx";
 
 const linkInAddress = () => /^#(lgl_[\w-]+)/.exec(location.hash)?.[1];
+
+function enter(): void {
+  navigate("./", { replace: true });
+  signedOut.set(false);
+}
+
+/** People open the same link again the next day, when its session still holds. */
+function StillSignedIn() {
+  const person = useQuery("caller.get", { limit: 1 }).data?.caller.id;
+  return person ? (
+    <button type="button" class="primary" onClick={enter}>
+      {t("Continue as {person}", { person })}
+    </button>
+  ) : null;
+}
 
 /** Only a press uses the link up, so a preview or a mail scanner that runs scripts does not. */
 export function SignIn() {
@@ -28,8 +44,7 @@ export function SignIn() {
       if (failure instanceof Failure && failure.code === "unauthenticated") return setSpent(link);
       throw failure;
     }
-    navigate("./", { replace: true });
-    signedOut.set(false);
+    enter();
   }
 
   return (
@@ -52,6 +67,7 @@ export function SignIn() {
                 {t("This link has been used or has expired.")}
               </p>
             )}
+            {link && <StillSignedIn />}
             <p>
               {t("There is no password. Open the link that the service printed when it started, or make a new one:")}
             </p>

@@ -18,6 +18,7 @@ export const ZH_PAGES = {
   Light: "浅色",
   Dark: "深色",
   "Sign in": "登录",
+  "Continue as {person}": "以 {person} 的身份继续",
   "Sign out": "退出登录",
   "Sign in to Loopgate": "登录 Loopgate",
   "This link works once, and signs in this browser.": "此链接只能使用一次，用于登录当前浏览器。",
