@@ -3,7 +3,7 @@ import type { Service } from "../../../service/service.ts";
 import { personWithAccount } from "../../../store/chat/people.ts";
 import { type Change, dropMessage, type Edit, nextMessage } from "../../../store/kanban/inbox.ts";
 import type { Row, Sheet } from "../../../store/kanban/model.ts";
-import { dropRows, rowsOfRecords, saveRows } from "../../../store/kanban/rows.ts";
+import { dropRows, rowsInDoubt, rowsOfRecords, saveRows } from "../../../store/kanban/rows.ts";
 import { fromEvent } from "./cells.ts";
 import { KEY, SHEETS } from "./columns.ts";
 import { editCard, putBack } from "./edit-card.ts";
@@ -68,6 +68,11 @@ async function readEdit(service: Service, writer: Writer, edit: Edit): Promise<v
   // A row that comes with a key is ours or a copy of one, and never a new todo.
   await adoptByKey(writer, sheet, keyed);
   const skipped = new Set(keyed.map(({ record }) => record));
+  // While a create is in doubt, a row that nobody was seen to add may be one of its rows.
+  const unseen = edit.changes.filter(({ record, action }) => !rows.has(record) && action === "record_edited");
+  if (editor && unseen.length > 0 && (await rowsInDoubt(sql, place)).length > 0) {
+    for (const { record } of unseen) skipped.add(record);
+  }
 
   for (const change of edit.changes) {
     const row = rows.get(change.record) ?? (editor && strayRow(place, change.record));

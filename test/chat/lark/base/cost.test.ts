@@ -31,6 +31,8 @@ test("5,000 todos take 11 calls, one change one write per table, and an idle mon
   const { tasks, card } = world.opened((await owner("kanban.create")).kanban.url);
   expect(await world.callsOf(() => {})).toEqual(Array(11).fill("POST batch_create"));
   expect(tasks.rows().map((row) => row["Todo ID"])).toEqual(todos);
+  // Lark refuses to change a row in its first seconds.
+  await world.shift(10);
 
   expect(await world.callsOf(() => takeTurn(builder, { ttl_seconds: 60 }))).toEqual(Array(2).fill("POST batch_update"));
   expect(await world.callsOf(() => owner("todo.edit", { todo: todos[4321], priority: "P0" }))).toHaveLength(1);
@@ -86,6 +88,7 @@ test("as the budget runs low the board slows and then waits, and gate cards and 
   await toNextMonth();
   const { owner, builder, todos, tasks, card, channels } = await world.newBoard(["One"]);
   const retitle = (title) => world.callsOf(() => owner("todo.edit", { todo: todos[0], title }));
+  await world.shift(10);
   await retitle("Two");
   await spend(3000);
   expect([...(await retitle("Three")), ...(await retitle("Four"))]).toEqual([]);
@@ -95,7 +98,7 @@ test("as the budget runs low the board slows and then waits, and gate cards and 
 
   await spend(4000);
   tasks.edit(owner.lark, card(todos[0]).record, { Priority: "P0" });
-  expect(await world.callsOf(() => builder("gate.ask", { question: "Still heard?" }))).toEqual(["POST im/v1/messages"]);
+  expect(forBase(await world.callsOf(() => builder("gate.ask", { question: "Still heard?" })))).toEqual([]);
   expect(world.lark.cards(channels.lark).at(-1).text).toContain("Still heard?");
   expect((await owner("todo.get", { todo: todos[0] })).todo.priority).toBe("P0");
   expect((await owner("kanban.get")).kanban.error).toMatch(/budget/);

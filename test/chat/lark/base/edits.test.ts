@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { RECORDS_CHANGED } from "../../../support/lark/base/changes.ts";
 import { proof, takeTurn, why } from "../../../support/story.ts";
-import { listTodos, withKanban } from "./harness.ts";
+import { CREATE, listTodos, withKanban } from "./harness.ts";
 
 const world = withKanban();
 const history = async (owner) => (await owner("event.list", { limit: 200 })).events;
@@ -136,6 +136,17 @@ test.each([
   expect(world.bases.state.events).toHaveLength(4);
   expect(await world.callsOf(() => {})).toEqual([]);
   expect(await history(owner)).toEqual(before);
+});
+
+test("an edit of a card whose create is still in doubt makes no second todo", async () => {
+  const board = await world.newBoard();
+  world.lark.fail(CREATE, "drop");
+  const todo = await board.addTodo();
+  await world.advance(3);
+  world.bases.state.events.length = 0;
+  await edit(board, board.owner.lark, todo, { Task: "Typed at once" });
+  expect(await listTodos(board.owner)).toHaveLength(1);
+  await world.expectBoard(board, [board.goal]);
 });
 
 test("no edit can answer a gate or complete a todo: each drag is put back with the reason", async () => {

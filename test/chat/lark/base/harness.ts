@@ -86,7 +86,7 @@ export function withKanban(options) {
       const shown = todos.filter(({ status }) => status !== "cancelled");
       expected.push(...(await Promise.all(shown.map(({ id }) => expectedRow(owner, goal, id)))));
     }
-    const sorted = (rows) => rows.toSorted((a, b) => a["Todo ID"].localeCompare(b["Todo ID"]));
+    const sorted = (rows) => JSON.parse(JSON.stringify(rows)).sort((a, b) => a["Todo ID"].localeCompare(b["Todo ID"]));
     const rows = tasks.rows().filter((row) => row["Todo ID"]);
     expect(sorted(rows.map((row) => ({ ...row, record: undefined, Notice: undefined })))).toEqual(sorted(expected));
   }

@@ -67,6 +67,7 @@ test("an update whose reply is lost is put right even if the todo changes back",
 
 test("Lark's own wait is kept, whatever changes meanwhile", async () => {
   const board = await world.newBoard(["One"]);
+  await world.shift(10);
   world.lark.fail(UPDATE, { retryAfter: 60 });
   expect(await world.callsOf(() => board.owner("todo.edit", { todo: board.todos[0], title: "Two" }))).toHaveLength(1);
   board.tasks.edit(board.owner.lark, board.card(board.todos[0]).record, { Priority: "P0" });
