@@ -101,7 +101,7 @@ function keepBlocked(draft: Draft, gate: Gate): void {
     return;
   }
   const how = gate.answer ? "rejected" : "expired";
-  takeBack(draft, covered, `gate_${how}`, "blocked");
+  takeBack(draft, covered, `gate_${how}`, { outcome: "blocked", at: gate.closed_at ?? draft.now });
   withdrawReview(draft, covered, `gate_${how}`);
   covered.stage = "blocked";
   covered.blocker = { by: "gate", reason: gate.answer?.comment ?? `${gate.id}: ${how}` };
@@ -123,7 +123,8 @@ export function withdrawGate(draft: Draft, gate: Gate): void {
   requireOpen(gate);
   dropGate(draft, gate, "withdrawn");
   // Otherwise an agent could ask, withdraw, and go on as if it had been told yes.
-  if (actor.kind === "agent" && gate.todo) todoIn(draft, gate.todo).review = "person";
+  const todo = actor.kind === "agent" && gate.todo ? todoIn(draft, gate.todo) : null;
+  if (todo && (gate.blocks !== "nothing" || (todo.holder ?? actor.id) === actor.id)) todo.review = "person";
 }
 
 export function dropGate(draft: Draft, gate: Gate, reason: string): void {

@@ -1,8 +1,8 @@
-import { heldByPeer, todoClosed } from "./claim.ts";
-import { ownTurn, requireNotClosed } from "./decision.ts";
+import { requireNoPeerHolds, todoClosed } from "./claim.ts";
+import { latestTurn, ownTurn, requireNotClosed } from "./decision.ts";
 import { announce, type Draft, todoIn } from "./draft.ts";
 import { coveredBy, openGate, type Question, questionFingerprint } from "./gate-state.ts";
-import type { Gate, Goal, Option, Subject } from "./model.ts";
+import type { Gate, Goal, Option, Subject, Turn } from "./model.ts";
 import { Refusal } from "./refusal.ts";
 import { isClosed } from "./status.ts";
 import { after } from "./time.ts";
@@ -50,6 +50,12 @@ export function questionOf(ask: Ask, heldTodo: string | undefined): Question {
     blocks,
     options: ask.options ?? DEFAULT_OPTIONS,
   };
+}
+
+/** A rejection ends the asker's turn, so the same words sent again no longer imply the todo. They are still the same question. */
+export function fingerprintsOf(ask: Ask, latest: Turn | undefined): string[] {
+  const implied = latest?.ended_at ? [latest.todo, undefined] : [latest?.todo];
+  return [...new Set(implied.map((todo) => questionFingerprint(questionOf(ask, todo))))];
 }
 
 /** The asker may narrow who answers, but only among those whom the owners chose. */
@@ -103,11 +109,13 @@ export function askGate(draft: Draft, ask: Ask): { gate: Gate; joined: boolean }
   if (question.blocks === "todo" && question.todo) {
     const todo = todoIn(draft, question.todo);
     if (isClosed(todo)) throw todoClosed(todo);
-    if (actor.kind === "agent" && todo.holder && todo.holder !== actor.id) throw heldByPeer(todo);
+    requireNoPeerHolds(draft, todo);
   }
 
-  const sameAs = questionFingerprint(question);
-  const existing = [...draft.gates.values()].find((gate) => gate.fingerprint === sameAs && stillStands(draft, gate));
+  const sameAs = fingerprintsOf(ask, latestTurn(draft));
+  const existing = [...draft.gates.values()].find(
+    (gate) => sameAs.includes(gate.fingerprint) && stillStands(draft, gate),
+  );
   if (existing) {
     join(draft, existing);
     return { gate: existing, joined: true };

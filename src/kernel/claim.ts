@@ -26,9 +26,14 @@ export function todoClosed(todo: Todo): Refusal {
   return new Refusal("todo_closed", `${todo.id} is ${todo.stage}. Reopen it first, or choose another todo.`);
 }
 
-export function heldByPeer(todo: Todo): Refusal {
+function heldByPeer(todo: Todo): Refusal {
   const until = todo.lease_expires_at?.toISOString();
   return new Refusal("lease_held", `${todo.holder} holds ${todo.id} until ${until}. Choose another todo, or wait.`);
+}
+
+/** A person may act on a todo that an agent holds. Another agent may not. */
+export function requireNoPeerHolds({ actor }: Draft, todo: Todo): void {
+  if (actor.kind === "agent" && todo.holder && todo.holder !== actor.id) throw heldByPeer(todo);
 }
 
 function alreadyInTurn(turn: Turn): Refusal {
@@ -164,9 +169,12 @@ function openTurn(draft: Draft, todo: Todo): Turn {
   draft.turns.set(id, turn);
   charge(draft, turn, { slots: 1, usd: turn.usd, tokens: turn.tokens });
 
-  if (kind !== "review" && !todo.authors.includes(actor.id)) todo.authors = [...todo.authors, actor.id];
-  todo.last_agent = actor.id;
-  todo.last_turn_seq = seq;
+  // Work that a reviewer sends back should return to its author.
+  if (kind !== "review") {
+    if (!todo.authors.includes(actor.id)) todo.authors = [...todo.authors, actor.id];
+    todo.last_agent = actor.id;
+    todo.last_turn_seq = seq;
+  }
   clearReservation(todo);
   return turn;
 }

@@ -1,14 +1,15 @@
 /** Changing a todo from outside a turn. An owner may do all of it; an agent, little. */
 import { isDeepStrictEqual } from "node:util";
 import { dependencyState, fieldsOf, type TodoPatch } from "./add-todos.ts";
-import { clearReservation, heldByPeer, requireFreeScope, todoClosed } from "./claim.ts";
+import { clearReservation, requireFreeScope, requireNoPeerHolds, todoClosed } from "./claim.ts";
 import { requireNotClosed } from "./decision.ts";
 import { announce, type Draft, gateIn } from "./draft.ts";
 import { closeGate } from "./gate-state.ts";
 import { takeBack } from "./lease.ts";
 import type { Todo, TodoFields } from "./model.ts";
 import { Refusal } from "./refusal.ts";
-import { ensureReviewer, withdrawReview, withdrawStaleReview } from "./review.ts";
+import { withdrawReview, withdrawStaleReview } from "./review.ts";
+import { askIfSpinning } from "./spinning.ts";
 import { isClosed } from "./status.ts";
 
 const REVIEW_RANK = [null, "agent", "person"];
@@ -20,7 +21,10 @@ export function requireEditor(draft: Draft, todo: Todo): void {
     throw new Refusal("forbidden", `Only an owner, or the agent that added ${todo.id}, may change it. Ask an owner.`);
   }
   if (todo.gates.length > 0 || todo.review_gate || todo.was_rejected) {
-    throw new Refusal("forbidden", `A gate covers or has rejected ${todo.id}, so only an owner may change it.`);
+    throw new Refusal(
+      "forbidden",
+      `A gate covers ${todo.id}, or a person has stopped it, so only an owner may change it.`,
+    );
   }
 }
 
@@ -29,30 +33,40 @@ export function requireChangeable(draft: Draft, todo: Todo): void {
   requireEditor(draft, todo);
   requireNotClosed(draft.goal);
   if (isClosed(todo)) throw todoClosed(todo);
-  if (draft.actor.kind === "agent" && todo.holder && todo.holder !== draft.actor.id) throw heldByPeer(todo);
+  requireNoPeerHolds(draft, todo);
 }
 
 function lowersTheBar(todo: Todo, next: TodoFields): boolean {
   return (
     todo.requires.some((kind) => !next.requires.includes(kind)) ||
     REVIEW_RANK.indexOf(next.review) < REVIEW_RANK.indexOf(todo.review) ||
+    // A monitor is never spinning, so becoming one would be a way out.
+    (todo.turns > 0 && !todo.every_seconds && next.every_seconds !== null) ||
     todo.not_by.some((id) => !next.not_by.includes(id)) ||
     (todo.beats !== null && !isDeepStrictEqual(todo.beats, next.beats))
   );
 }
 
-export function editTodo(draft: Draft, todo: Todo, patch: TodoPatch): void {
+export function editTodo(draft: Draft, todo: Todo, { key, ...patch }: TodoPatch & { key?: string | null }): void {
   const given = Object.fromEntries(Object.entries(patch).filter(([, value]) => value !== undefined));
   const next = fieldsOf({ ...todo, ...given, title: patch.title ?? todo.title });
   if (draft.facts.role !== "owner" && lowersTheBar(todo, next)) {
-    throw new Refusal("forbidden", "Only an owner may lower requires, review, not_by or beats. Ask one with gate.ask.");
+    throw new Refusal(
+      "forbidden",
+      "Only an owner may lower requires, review, not_by or beats, or make a started todo a monitor. Ask one with gate.ask.",
+    );
   }
   requireChangeable(draft, todo);
   if (draft.facts.cycle) {
     throw new Refusal("dependency_cycle", `depends_on: ${todo.id} would wait for itself. Remove that dependency.`);
   }
 
-  const changed = Object.entries(next).filter(([field, value]) => !isDeepStrictEqual(value, Reflect.get(todo, field)));
+  const namesake = key && [...draft.todos.values()].find((other) => other.key === key && other !== todo);
+  if (namesake) throw new Refusal("already_exists", `key: ${namesake.id} has it already. Choose another.`);
+
+  const changed = Object.entries(key === undefined ? next : { ...next, key }).filter(
+    ([field, value]) => !isDeepStrictEqual(value, Reflect.get(todo, field)),
+  );
   if (changed.length === 0) return;
   Object.assign(todo, Object.fromEntries(changed));
   if (patch.depends_on !== undefined) Object.assign(todo, dependencyState(draft, todo.depends_on));
@@ -60,11 +74,13 @@ export function editTodo(draft: Draft, todo: Todo, patch: TodoPatch): void {
   todo.epoch += 1;
   announce(draft, "todo.edited", { todo: todo.id, data: { fields: changed.map(([field]) => field) } });
   withdrawStaleReview(draft, todo);
-  ensureReviewer(draft, todo);
 }
 
 export function cancelTodo(draft: Draft, todo: Todo): void {
   requireChangeable(draft, todo);
+  // An agent must not undo an owner's decision, nor drop a turn from its own record.
+  if (draft.facts.role === "owner") todo.was_rejected = true;
+  else if (todo.holder) todo.turns += 1;
   takeBack(draft, todo, "cancelled");
   withdrawReview(draft, todo, "todo_cancelled");
   for (const id of todo.gates) closeGate(draft, gateIn(draft, id), "withdrawn", { data: { reason: "todo_cancelled" } });
@@ -84,6 +100,7 @@ export function reopenTodo(draft: Draft, todo: Todo): void {
     throw new Refusal("dependencies", `${cause} Reopen that one, or edit depends_on.`);
   }
   if (todo.stage === "open") return;
+  requireNoPeerHolds(draft, todo);
 
   const from = todo.stage;
   withdrawReview(draft, todo, "todo_reopened");
@@ -96,6 +113,7 @@ export function reopenTodo(draft: Draft, todo: Todo): void {
   // An agent must not be able to clear its own record of spinning.
   if (draft.facts.role === "owner") todo.stalls = todo.turns = 0;
   announce(draft, "todo.reopened", { todo: todo.id, data: { from } });
+  askIfSpinning(draft, todo);
 }
 
 export function revokeLease(draft: Draft, todo: Todo): void {

@@ -39,6 +39,11 @@ export function isFresh(draft: Draft, todo: Todo, { ref, epoch }: Proof): boolea
   return ref === null ? epoch === todo.epoch : isCurrent(draft, ref, epoch);
 }
 
+/** Whether the todo has evidence at this ref's present revision. */
+export function hasSeen(draft: Draft, todo: Todo, ref: string): boolean {
+  return todo.proof.some((proof) => proof.ref === ref && isFresh(draft, todo, proof));
+}
+
 /** Once a todo has evidence with a ref, a bare "it works" no longer counts. A bare failure still does. */
 function counts(todo: Todo, proof: Proof): boolean {
   return !todo.anchored || proof.ref !== null || !proof.passed;

@@ -23,7 +23,7 @@ export function report(draft: Draft, hold: Hold, { outcome, evidence, handoff, .
   const handsIn = outcome === "done" || outcome === "review";
   if (handsIn) requireWorkAllowed(draft.goal);
   for (const claimed of evidence ?? []) addEvidence(draft, todo, turn, claimed);
-  if (handoff) recordHandoff(draft, hold, handoff, outcome === "done" && !reviewAfter(hold, outcome));
+  if (handoff) recordHandoff(draft, hold, handoff, handsIn ? (reviewAfter(hold, outcome) ? "review" : "done") : "open");
   if (handsIn) requireProof(draft, todo);
   reportCost(draft, turn, cost);
 

@@ -32,6 +32,12 @@ export function useGrant(draft: Draft, gate: Gate, use: { action?: string | null
   if (!gate.agents.includes(agent) && !(gate.todo && todoIn(draft, gate.todo).holder === agent)) {
     throw new Refusal("not_granted", "This grant is for the agent that asked for it, or that holds its todo.");
   }
+  if (gate.todo && todoIn(draft, gate.todo).rejections.length > 0) {
+    throw new Refusal(
+      "not_granted",
+      `Another gate has blocked ${gate.todo}. The grant waits until an owner reopens it.`,
+    );
+  }
   requireUnused(gate);
   if ((use.action ?? null) !== gate.action || use.subject.ref !== ref || use.subject.revision !== revision) {
     const granted = `${gate.action ? `"${gate.action}"` : "no named action"} on ${ref} at ${revision}`;

@@ -13,15 +13,22 @@ export interface HandedOff {
 
 /**
  * `to` reserves what comes next: the follow-ups if this todo is finished, else this todo.
+ * On the way to a review it names the reviewer, unless there are follow-ups, and never an author.
  * The reservation lapses after the length of one turn, so that an absent agent cannot strand the work.
  */
-export function recordHandoff(draft: Draft, { turn, todo }: Hold, handoff: HandedOff, finished: boolean): void {
+export function recordHandoff(
+  draft: Draft,
+  { turn, todo }: Hold,
+  handoff: HandedOff,
+  bound: "done" | "review" | "open",
+): void {
   const [to_agent, to_capability] = [handoff.to?.agent ?? null, handoff.to?.capability ?? null];
   const followUps = addTodos(draft, handoff.todos ?? [], { kind: "turn", id: turnId(turn), todo: todo.id });
   const added = followUps.filter(({ created }) => created).map((entry) => entry.todo);
 
   if (to_agent || to_capability) {
-    for (const target of finished ? added : [todo]) {
+    const namesReviewer = bound === "review" && added.length === 0 && !todo.authors.includes(to_agent ?? "");
+    for (const target of bound === "open" || namesReviewer ? [todo] : added) {
       target.reserved_agent = to_agent;
       target.reserved_capability = to_capability;
       target.reserved_until = after(draft.now, draft.goal.max_turn_seconds);

@@ -1,6 +1,6 @@
 /** What one change means for other todos. The store runs these in the same transaction as the change. */
 import { announce, type Draft } from "./draft.ts";
-import { isFresh } from "./evidence.ts";
+import { hasSeen } from "./evidence.ts";
 import type { Todo } from "./model.ts";
 import { withdrawStaleReview } from "./review.ts";
 import { isClosed } from "./status.ts";
@@ -22,9 +22,9 @@ export function followDependency(draft: Draft, dependent: Todo, dependency: Todo
 }
 
 /** A ref that this todo watches has moved. */
-export function followRef(draft: Draft, todo: Todo): void {
+export function followRef(draft: Draft, todo: Todo, ref: string): void {
   withdrawStaleReview(draft, todo);
-  if (todo.proof.some((proof) => proof.ref !== null && !isFresh(draft, todo, proof))) wakeMonitor(draft, todo);
+  if (!hasSeen(draft, todo, ref)) wakeMonitor(draft, todo);
 }
 
 /** Makes a resting monitor due now. */

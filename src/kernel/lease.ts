@@ -47,7 +47,10 @@ export function requireOwnTurn(draft: Draft, id: string): Hold {
 
 export function extendLease(draft: Draft, { turn, todo }: Hold, ttlSeconds?: number | null): void {
   const { goal, now } = draft;
-  const expires = earliest(after(turn.began_at, goal.max_turn_seconds), after(now, ttlSeconds ?? DEFAULT_TTL_SECONDS));
+  const longest = after(turn.began_at, goal.max_turn_seconds);
+  // A limit that was lowered during the turn stops it growing, but does not take back what was given.
+  const limit = todo.lease_expires_at && todo.lease_expires_at > longest ? todo.lease_expires_at : longest;
+  const expires = earliest(limit, after(now, ttlSeconds ?? DEFAULT_TTL_SECONDS));
   todo.lease_expires_at = expires;
   goal.leases_due_at = earliest(goal.leases_due_at, expires);
 }
@@ -80,6 +83,6 @@ export function closeTurn(draft: Draft, { turn, todo }: Hold, ending: Ending): v
 }
 
 /** Takes a todo from its holder, if it has one. That is never held against the agent as spinning. */
-export function takeBack(draft: Draft, todo: Todo, reason: string, outcome: Ending["outcome"] = "expired"): void {
-  if (todo.turn) closeTurn(draft, { todo, turn: turnIn(draft, todo.turn) }, { outcome, reason });
+export function takeBack(draft: Draft, todo: Todo, reason: string, ending: Ending = { outcome: "expired" }): void {
+  if (todo.turn) closeTurn(draft, { todo, turn: turnIn(draft, todo.turn) }, { ...ending, reason });
 }

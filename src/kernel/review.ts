@@ -8,15 +8,17 @@ import { SERVICE, type Todo } from "./model.ts";
 import { isCurrent } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
 import { reviewQuestion } from "./service-questions.ts";
+import { askIfSpinning } from "./spinning.ts";
 
 function basisMoved(draft: Draft, todo: Todo): boolean {
   return todo.review_basis.some(({ ref, epoch }) => !isCurrent(draft, ref, epoch));
 }
 
-/** Done needs fresh proof, and no open gate over the todo. */
+/** Done needs fresh proof, no open gate over the todo, and no dependency that has appeared or been reopened meanwhile. */
 export function requireProof(draft: Draft, todo: Todo): void {
   const gate = todo.gates[0] ?? draft.goal.gates[0];
   if (gate) throw refusalFor("gate_open", gate);
+  if (todo.waiting_on.length > 0) throw refusalFor("dependencies");
   if (todo.stage === "review" && basisMoved(draft, todo)) {
     throw new Refusal("evidence_stale", `${todo.id} has changed since it went to review. Send it back with continue.`);
   }
@@ -73,5 +75,6 @@ export function withdrawStaleReview(draft: Draft, todo: Todo): void {
   if (todo.stage !== "review") return;
   if (basisMoved(draft, todo) || missingProof(draft, todo)?.code === "evidence_stale") {
     withdrawReview(draft, todo, "evidence_stale");
+    askIfSpinning(draft, todo);
   }
 }

@@ -1,9 +1,10 @@
 /** Tells work from spinning, as each turn ends. */
 import { halt } from "./decision.ts";
 import { announce, type Draft } from "./draft.ts";
+import { hasSeen } from "./evidence.ts";
 import { openGate } from "./gate-state.ts";
 import type { Hold } from "./lease.ts";
-import { SERVICE, type Turn } from "./model.ts";
+import { SERVICE, type Todo, type Turn } from "./model.ts";
 import { spinningQuestion } from "./service-questions.ts";
 import { after } from "./time.ts";
 
@@ -29,8 +30,14 @@ export function judgeTurn(draft: Draft, hold: Hold): void {
 
   todo.turns += 1;
   if (!progress && turn.reason !== "rate_limited") todo.stalls += 1;
-  const handedIn = turn.outcome === "done" || turn.outcome === "review";
-  if (!handedIn && (todo.stalls > goal.repair_after_turns || todo.turns >= goal.ask_after_turns)) {
+  if (turn.outcome !== "done" && turn.outcome !== "review") askIfSpinning(draft, todo);
+}
+
+/** Asked as a turn ends, and when work that was handed in comes back without a person sending it. */
+export function askIfSpinning(draft: Draft, todo: Todo): void {
+  const { goal } = draft;
+  if (todo.every_seconds || todo.gates.length > 0 || goal.status === "closed") return;
+  if (todo.stalls > goal.repair_after_turns || todo.turns >= goal.ask_after_turns) {
     openGate(draft, spinningQuestion(goal, todo), SERVICE);
   }
 }
@@ -41,5 +48,8 @@ function scheduleMonitor(draft: Draft, { turn, todo }: Hold, changed: boolean): 
   if (changed) announce(draft, "monitor.changed", { todo: todo.id, data: { origin: todo.origin } });
   else todo.stalls += 1;
   const backoff = Math.min(2 ** Math.max(0, todo.stalls - 1), MAX_BACKOFF);
-  todo.not_before = after(turn.ended_at ?? draft.now, todo.every_seconds * backoff);
+  const missed = todo.watched_refs.some(
+    (ref) => (draft.refs.get(ref)?.epoch ?? 0) > turn.seq && !hasSeen(draft, todo, ref),
+  );
+  todo.not_before = missed ? null : after(turn.ended_at ?? draft.now, todo.every_seconds * backoff);
 }

@@ -12,8 +12,8 @@ export function statusOf(todo: Todo): Status {
   if (todo.blocker?.by === "gate") return "blocked";
   if (todo.gates.length > 0) return "user_gate";
   if (todo.holder) return todo.running ? "running" : "claimed";
-  if (todo.stage !== "open") return todo.stage;
-  return todo.cancelled_dependencies.length > 0 ? "blocked" : "todo";
+  if (todo.cancelled_dependencies.length > 0 && !todo.review_gate) return "blocked";
+  return todo.stage === "open" ? "todo" : todo.stage;
 }
 
 /** A write scope as a prefix that ends at a segment: `src/**` and `src` both give `src/`. */

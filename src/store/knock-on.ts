@@ -27,7 +27,7 @@ export const knockOn: readonly Reaction[] = [
     run(tx, { goal, data }, state) {
       const ref = data.ref as string;
       return tx.decideAs(state.actor, goal, withSurroundings(todosWatching(ref)), (draft) => {
-        for (const todo of draft.todos.values()) if (todo.watched_refs.includes(ref)) followRef(draft, todo);
+        for (const todo of draft.todos.values()) if (todo.watched_refs.includes(ref)) followRef(draft, todo, ref);
       });
     },
   },
@@ -38,10 +38,10 @@ export const knockOn: readonly Reaction[] = [
       tx.decideAs(actor, goal, withSurroundings(todosAwaitingAgentReview), ensureReviewers),
   },
   {
-    // The last able reviewer may have gone while the todo was held or gated.
-    on: ["turn.finished", "lease.expired", "lease.revoked", "gate.answered", "gate.withdrawn"],
-    when: ({ todo }, { todos, facts }) =>
-      todos.get(todo ?? "")?.stage === "review" && !facts.reviewable?.includes(todo ?? ""),
+    // The last able reviewer may have gone while the todo was held or gated, and an edit may ask more of one.
+    on: ["todo.edited", "turn.finished", "lease.expired", "lease.revoked", "gate.answered", "gate.withdrawn"],
+    when: ({ type, todo }, { todos, facts }) =>
+      todos.get(todo ?? "")?.stage === "review" && (type === "todo.edited" || !facts.reviewable?.includes(todo ?? "")),
     run: (tx, { goal, todo }, { actor }) =>
       tx.decideAs(actor, goal, todoFacts(todo ?? ""), (draft) => ensureReviewer(draft, todoIn(draft, todo ?? ""))),
   },

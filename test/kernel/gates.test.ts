@@ -105,7 +105,7 @@ describe("asking", () => {
     });
     await world.shift(200);
     expect(await ask({}, peer)).not.toBe(loose);
-    expect(await ask({ todo })).toBe(over);
+    expect([await ask({ todo }), await ask()]).toEqual([over, over]);
     await owner("todo.reopen", { todo });
     expect(await ask({ todo })).not.toBe(over);
   });
@@ -257,6 +257,12 @@ describe("withdrawing", () => {
     expect((await turn.done()).todo).toMatchObject({ status: "review", review: "person" });
   });
 
+  test("a peer cannot force a review on a held todo by asking about it and withdrawing", async () => {
+    const { peer, todo, turn, ask } = await working();
+    await peer("gate.withdraw", { gate: await ask({ todo, blocks: "nothing" }, peer) });
+    expect((await turn.done()).todo.status).toBe("done");
+  });
+
   test("closing a goal is final, and withdraws its gates", async () => {
     const { owner, ask, addTodo } = await working();
     await ask();
@@ -319,6 +325,16 @@ describe("grants", () => {
     await builder("state.refresh", { revisions: { main: "a" } });
     expect(await refusal(builder("grant.use", { gate, ...terms }))).toBe("grant_stale");
     expect((await builder("gate.get", { gate })).gate.subject_stale).toBe(true);
+  });
+
+  test("it waits while a later rejection blocks its todo", async () => {
+    const { owner, builder, todo, ask, answer } = await working();
+    const gate = await ask(terms);
+    await answer(gate, "approve");
+    await answer(await ask({ question: "The tests fail. Push anyway?" }), "reject");
+    expect(await refusal(builder("grant.use", { gate, ...terms }))).toBe("not_granted");
+    await owner("todo.reopen", { todo });
+    await builder("grant.use", { gate, ...terms });
   });
 
   test("nothing but a standing approval with a subject grants anything", async () => {

@@ -124,3 +124,28 @@ test("a reviewer can neither accept a revision that was not submitted nor go on 
   expect(await refusal(turn.done())).toBe("lease_lost");
   expect(await statusOf(owner, todo)).toBe("todo");
 });
+
+test("an edit that leaves no able reviewer asks a person", async () => {
+  const { owner, todo, openGates } = await submitted("agent");
+  await owner("todo.edit", { todo, capabilities: ["cobol"] });
+  expect(await openGates()).toMatchObject([{ kind: "review" }]);
+});
+
+test("an author can neither reserve the review for itself nor evict the reviewer, and gets sent-back work first", async () => {
+  const { agent, addTodo } = await world.newGoal();
+  const [author, reviewer] = [await agent(), await agent()];
+  await addTodo();
+  const todo = (await author("todo.add", { title: "Mine", review: "agent" })).todo.id;
+  const { turn } = await author("todo.claim", { todo });
+  await author("turn.finish", {
+    turn: turn.id,
+    outcome: "done",
+    evidence: proof,
+    handoff: { summary: "Done", to: { agent: author.id } },
+  });
+  const review = await reviewer("todo.claim", { todo });
+  expect(await refusal(author("todo.reopen", { todo }))).toBe("lease_held");
+  await reviewer("turn.finish", { turn: review.turn.id, outcome: "continue" });
+  expect((await author("quota.should-run")).todo.id).toBe(todo);
+  expect((await reviewer("quota.should-run")).todo.id).not.toBe(todo);
+});

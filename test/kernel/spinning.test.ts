@@ -105,3 +105,30 @@ test("an agent cannot clear its count by cancelling and reopening its todo", asy
   await builder("todo.reopen", { todo });
   expect(await verdict(builder)).toBe("repair no_progress");
 });
+
+test.each([
+  ["cancelling in mid-turn", (_turn, builder, todo) => builder("todo.cancel", { todo })],
+  ["finishing it", (turn) => turn.done()],
+])("going round by %s and reopening still reaches the owner", async (_how, end) => {
+  const { builder, todo } = await looping({ ask_after_turns: 2 });
+  for (let round = 0; round < 2; round++) {
+    await end(await takeTurn(builder), builder, todo);
+    await builder("todo.reopen", { todo });
+  }
+  expect(await verdict(builder)).toBe("ask gate_open");
+});
+
+test("reviews that keep going stale reach the owner too", async () => {
+  const { builder, turn, openGate } = await looping({ ask_after_turns: 2 });
+  for (const revision of ["a", "b"]) {
+    await turn("review", { evidence: [{ summary: "Green", ref: "pr", revision }] });
+    await builder("state.refresh", { revisions: { pr: `${revision}2` } });
+  }
+  expect(await openGate()).toMatchObject({ cause: "spinning" });
+});
+
+test("an agent cannot turn a todo that it has worked on into a monitor", async () => {
+  const { builder, todo, stall } = await looping();
+  await stall(1);
+  await expect(builder("todo.edit", { todo, every_seconds: 1 })).rejects.toThrow(/forbidden/);
+});

@@ -269,3 +269,45 @@ describe("monitors", () => {
     expect(await verdict(watcher)).toBe("deliver monitor_due");
   });
 });
+
+describe("changes under way", () => {
+  test("an agent cannot reopen what an owner cancelled", async () => {
+    const { owner, agent } = await world.newGoal();
+    const builder = await agent();
+    const todo = (await builder("todo.add", { title: "Mine" })).todo.id;
+    await owner("todo.cancel", { todo });
+    await expectRefused(owner, "forbidden", () => builder("todo.reopen", { todo }));
+  });
+
+  test("a held todo that gains a dependency cannot be done before it", async () => {
+    const { owner, agent, addTodo } = await world.newGoal();
+    const todo = await addTodo();
+    const turn = await takeTurn(await agent());
+    await owner("todo.edit", { todo, depends_on: [await addTodo()] });
+    await expectRefused(owner, "dependencies", turn.done);
+  });
+
+  test("a key can be edited, but not to one that is taken", async () => {
+    const { owner, addTodo } = await world.newGoal();
+    const [todo] = [await addTodo({ key: "a" }), await addTodo({ key: "b" })];
+    await expectRefused(owner, "already_exists", () => owner("todo.edit", { todo, key: "b" }));
+    await owner("todo.edit", { todo, key: "c" });
+    expect(await addTodo({ key: "c" })).toBe(todo);
+  });
+
+  test("a monitor rests if it has seen the ref's new revision under any kind, and not if the ref moved behind its back", async () => {
+    const { owner, agent, addTodo } = await world.newGoal();
+    const watcher = await agent();
+    await addTodo({ every_seconds: 3600 });
+    const saw = (kind, revision) => ({ evidence: [{ summary: "Seen", kind, ref: "pr", revision }] });
+    await (await takeTurn(watcher)).finish("continue", saw("ci", "a"));
+    await world.shift(3600);
+    await (await takeTurn(watcher)).finish("continue", saw("note", "b"));
+    expect(await verdict(watcher)).toBe("wait not_due");
+    await world.shift(3600);
+    const turn = await takeTurn(watcher);
+    await owner("state.refresh", { revisions: { pr: "c" } });
+    await turn.finish("continue", saw("note", "b"));
+    expect(await verdict(watcher)).toBe("deliver monitor_due");
+  });
+});

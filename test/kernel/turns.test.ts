@@ -159,3 +159,11 @@ test("the expiry job records the end of a lease that nobody looked at", async ()
   const stored = await world.service.database.prisma.event.findMany({ where: { goal, type: "lease.expired" } });
   expect(stored).toMatchObject([{ actor: "loopgate", data: { agent: first.id } }]);
 });
+
+test("lowering the longest turn stops a lease from growing, but does not end it", async () => {
+  const { first, owner } = await goalWithOneTodo();
+  const turn = await takeTurn(first);
+  await world.shift(100);
+  await owner("goal.update", { max_turn_seconds: 10 });
+  expect((await takeTurn(first, { resume: true })).lease.expires_at).toBe(turn.lease.expires_at);
+});

@@ -111,7 +111,7 @@ export function onAnswered(at: At, { id, cause, answer }: Gate): void {
 export function onTakenBack({ draft, visit }: At, todo: Todo, gate: Gate): void {
   if (gate.cause === "lane_peer") return;
   if (visit.approval === gate.id) Object.assign(visit, { approval: null, asks: ["lane"] });
-  takeBack(draft, todo, "approval_withdrawn", "blocked");
+  takeBack(draft, todo, "approval_withdrawn", { outcome: "blocked" });
   withdrawReview(draft, todo, "approval_withdrawn");
   todo.stage = "blocked";
   todo.blocker = { by: "person", reason: `${gate.id} was taken back. Reopen this todo to ask again, or cancel it.` };

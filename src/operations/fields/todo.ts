@@ -21,6 +21,7 @@ const OtherTodo = text(200);
 export const editableTodoFields = {
   title: text(500).describe("What to do, in one line"),
   description: optionalText(20_000).describe("The details"),
+  key: optionalText(200).describe("Adding the same key again returns the existing todo"),
   priority: oneOf(PRIORITIES).nullish().describe("P0 is first (default P2)"),
   depends_on: set(OtherTodo, 1000).nullish().describe("Todos that must be done first"),
   capabilities: set(Tag, 50).nullish().describe("What an agent must be able to do"),
@@ -44,7 +45,6 @@ export const editableTodoFields = {
 
 export const newTodoFields = {
   ...editableTodoFields,
-  key: optionalText(200).describe("Adding the same key again returns the existing todo"),
   untrusted: z.boolean().nullish().describe("Marks the text, in briefs, as coming from outside the team"),
 };
 

@@ -1,9 +1,8 @@
 /** The facts that each command needs, by name. */
 import { type NewTodo, type TodoPatch, todosNamedBy } from "../../kernel/add-todos.ts";
-import { type Ask, questionOf } from "../../kernel/ask.ts";
+import { type Ask, fingerprintsOf } from "../../kernel/ask.ts";
 import type { Loaded } from "../../kernel/draft.ts";
 import type { Report } from "../../kernel/finish.ts";
-import { questionFingerprint } from "../../kernel/gate-state.ts";
 import { type GoalPatch, PLAN_KEY } from "../../kernel/goal.ts";
 import { gates, gatesWithDeadlines, latestGateLike, openGates, ownGateCount } from "./gates.ts";
 import { usageWithin } from "./goal.ts";
@@ -51,9 +50,14 @@ export function addFacts(entries: readonly NewTodo[]): Load {
   );
 }
 
-export function editFacts(todo: string, patch: TodoPatch): Load {
+export function editFacts(todo: string, patch: TodoPatch & { key?: string | null }): Load {
   const cycle = patch.depends_on && cycleThrough(todo, patch.depends_on);
-  return together(withSurroundings(todos([todo, ...todosNamedBy(patch)])), heldScopes, cycle);
+  return together(
+    withSurroundings(todos([todo, ...todosNamedBy(patch)])),
+    heldScopes,
+    cycle,
+    patch.key && todosWithKeys([patch.key]),
+  );
 }
 
 /** For a holder's write, to a todo that it names directly or by its turn. */
@@ -78,7 +82,7 @@ export function askFacts(ask: Ask): Load {
     existing("person", ask.approvers ?? []),
     ownGateCount,
   );
-  return withTodos(andThen(named, (loaded) => latestGateLike(questionFingerprint(questionOf(ask, heldTodo(loaded))))));
+  return withTodos(andThen(named, (loaded) => together(...fingerprintsOf(ask, loaded.turns?.[0]).map(latestGateLike))));
 }
 
 export function configureFacts({ owners = [], approvers = [], escalate_to = [], quota, plan }: GoalPatch): Load {

@@ -3,11 +3,11 @@ import type { Evidence, Handoff, Note } from "../../kernel/records.ts";
 import type { Sql } from "../sql.ts";
 import { STALE } from "./evidence.ts";
 
-/** Each list holds its newest rows first, and one more than a brief shows, so that a cut can be told. */
+/** Each list holds its newest rows first (and a todo's own notes before the goal's), and one more than a brief shows, so that a cut can be told. */
 export interface History {
   handoffs: (Omit<Handoff, "at"> & { at: string })[];
   turns: Pick<Turn, "id" | "agent" | "outcome" | "reason" | "new_evidence">[];
-  evidence: (Pick<Evidence, "turn" | "kind" | "summary" | "url" | "ref" | "revision" | "passed"> & {
+  evidence: (Pick<Evidence, "turn" | "kind" | "summary" | "ref" | "revision" | "passed"> & {
     stale: boolean;
   })[];
   gates: (Pick<Gate, "id" | "question" | "status" | "action" | "subject"> & { answer: Answer | null })[];
@@ -15,6 +15,8 @@ export interface History {
 }
 
 export const BRIEF_ROWS = 5;
+/** How far back it looks for what failed or went stale. */
+const EVIDENCE_ROWS = 30;
 
 /** A todo with no handoff of its own starts from the one that gave rise to it. */
 const HISTORY = `
@@ -27,8 +29,10 @@ const HISTORY = `
       select id, agent, outcome, reason, new_evidence from turn
       where todo = $2 and ended_at is not null order by seq desc limit ${BRIEF_ROWS + 1}) t) as turns,
     (select coalesce(json_agg(e), '[]') from (
-      select turn, kind, summary, url, ref, revision, passed, ${STALE} as stale from evidence e
-      where todo = $2 order by seq desc limit ${2 * BRIEF_ROWS + 1}) e) as evidence,
+      select * from (
+        select turn, kind, summary, ref, revision, passed, ${STALE} as stale from evidence e
+        where todo = $2 order by seq desc limit ${EVIDENCE_ROWS}) recent
+      where stale or not passed) e) as evidence,
     (select coalesce(json_agg(g order by closed_at desc), '[]') from (
       (select id, question, status, action, subject, answer, closed_at from gate
        where todo = $2 and status in ('answered', 'expired') order by seq desc limit ${BRIEF_ROWS + 1})
@@ -37,7 +41,7 @@ const HISTORY = `
          select * from gate where goal = $1 and blocks <> 'todo' and closed_at is not null order by closed_at desc limit 50) recent
        where status <> 'withdrawn' and todo is distinct from $2 and (blocks = 'goal' or $3 = any(agents))
        order by closed_at desc limit ${BRIEF_ROWS + 1})) g) as gates,
-    (select coalesce(json_agg(n order by seq desc), '[]') from (
+    (select coalesce(json_agg(n order by todo is null, seq desc), '[]') from (
       (select seq, by, text, todo, at from note where goal = $1 and todo = $2 order by seq desc limit ${BRIEF_ROWS + 1})
       union all
       (select seq, by, text, todo, at from note where goal = $1 and todo is null order by seq desc limit ${BRIEF_ROWS + 1})) n) as notes`;

@@ -24,7 +24,7 @@ export function evidenceModel() {
       for (const row of all) if (row.todo === todo && !row.ref) row.stale = true;
     },
     proves({ id, requires }) {
-      const own = all.filter(({ todo }) => todo === id);
+      const own = all.filter(({ todo, kind }) => todo === id && kind !== "review");
       const counted = own.filter((row) => row.ref || !row.passed || !own.some(({ ref }) => ref));
       const fresh = [...new Map(counted.map((row) => [row.kind, row])).values()].filter(({ stale }) => !stale);
       return (
