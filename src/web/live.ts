@@ -42,8 +42,8 @@ async function pump(
     const watches = [...seen.keys()].map(watch);
     const heartbeat = setTimeout(stream.wake, HEARTBEAT_MS);
     try {
-      await service.admit(session, "session");
       const [versions, now] = await Promise.all([goalVersions(sql, stream.person, MAX_GOALS), databaseNow(sql)]);
+      await service.admit(session, "session");
       out.write(`data: ${JSON.stringify({ changed: differences(seen, versions), now })}\n\n`);
       // A goal that is new here was not being watched while it was read.
       if ([...versions.keys()].some((goal) => !seen.has(goal))) stream.wake();

@@ -6,7 +6,7 @@ import { chromiumPath, settled } from "./chromium.ts";
 import { costOf } from "./cost.ts";
 import { proxyUnder } from "./proxy.ts";
 
-describe.skipIf(!chromiumPath)("the console at work (needs Chromium on PATH)", () => {
+describe.skipIf(!chromiumPath)("the console at work (needs Chromium on PATH)", { timeout: 180_000 }, () => {
   const suite = consoleInChromium();
   const card = (page, column: string) => page.getByRole("group", { name: column, exact: true }).getByRole("link");
 

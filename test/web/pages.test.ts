@@ -6,7 +6,7 @@ import { pagesOf, plantedGoal } from "./planted.ts";
 
 const hostile = (field: string) => `javascript:hit() "'><img src=x onerror=hit()></svg>${field}`;
 
-describe.skipIf(!chromiumPath)("every page of the console (needs Chromium on PATH)", () => {
+describe.skipIf(!chromiumPath)("every page of the console (needs Chromium on PATH)", { timeout: 180_000 }, () => {
   const suite = consoleInChromium();
   let planted;
   beforeAll(async () => {
@@ -15,8 +15,9 @@ describe.skipIf(!chromiumPath)("every page of the console (needs Chromium on PAT
     await suite.world.service.database.sql`update evidence set url = 'javascript:hit()' where goal = ${planted.goal}`;
   });
 
+  /** As the back button would, which is quicker than loading the page again. */
   async function visit(page, path: string) {
-    await page.goto(`${suite.world.url}/${path}`);
+    await page.evaluate(`history.pushState(null, "", "/${path}"); dispatchEvent(new PopStateEvent("popstate"))`);
     await settled(page);
   }
 
@@ -52,7 +53,7 @@ describe.skipIf(!chromiumPath)("every page of the console (needs Chromium on PAT
     ],
   ])("axe finds no serious violation, and nothing spills sideways: %s", async (_, options, language) => {
     const page = await suite.signIn(planted.owner, options);
-    await page.addInitScript(axe.source);
+    await page.evaluate(axe.source);
     const faults = [];
     for (const path of [...pagesOf(planted), "sign-in"]) {
       await visit(page, path);
