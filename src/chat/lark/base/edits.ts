@@ -51,6 +51,28 @@ async function follow(reading: Reading, row: Row, change: Change): Promise<Row |
   return touched.length > 0 ? editCard(editor, doubting(stamped, touched), before, asked) : undefined;
 }
 
+/** Finds the records that look new and are, or may be, ours or copies of ours. None of them becomes a todo. */
+async function sortOutOurs({ writer, sheet, edit }: Reading, rows: Map<string | null, Row>): Promise<Set<string>> {
+  const { sql, base } = writer;
+  const place = { base: base.id, sheet };
+  const isNew = ({ record, action }: Change) => {
+    const row = rows.get(record);
+    return row ? isStray(row) && action === "record_added" : action !== "record_deleted";
+  };
+  const news = edit.changes.filter(isNew);
+  const keyed = news
+    .map(({ record, after }) => ({ record, cells: fromEvent(base, sheet, after) }))
+    .filter(({ cells }) => cells[KEY[sheet]]);
+  const mistaken = keyed.flatMap(({ record }) => rows.get(record) ?? []);
+  await dropRows(sql, place, mistaken);
+  await adoptByKey(writer, sheet, keyed);
+
+  // While a create is in doubt, a row that nobody was seen to add may be one of its rows.
+  const unseen = news.filter(({ action }) => action === "record_edited");
+  const inDoubt = unseen.length > 0 && (await rowsInDoubt(sql, place)).length > 0;
+  return new Set([...keyed, ...(inDoubt ? unseen : [])].map(({ record }) => record));
+}
+
 async function readEdit(service: Service, writer: Writer, edit: Edit): Promise<void> {
   const { sql, base } = writer;
   const sheet = SHEETS.find((one) => base.layout.tables[one]?.id === edit.table);
@@ -59,25 +81,15 @@ async function readEdit(service: Service, writer: Writer, edit: Edit): Promise<v
   const named = sheet === "tasks" && edit.editor !== base.layout.bot ? edit.editor : null;
   const editor = named ? { service, writer, edit, person: await personWithAccount(sql, "lark", named) } : undefined;
 
+  const reading = { writer, sheet, edit, editor };
+
   const records = edit.changes.map(({ record }) => record);
   const rows = new Map((await rowsOfRecords(sql, place, records)).map((row) => [row.record, row]));
-  const keyed = edit.changes
-    .filter(({ record, action }) => !rows.has(record) && action !== "record_deleted")
-    .map(({ record, after }) => ({ record, cells: fromEvent(base, sheet, after) }))
-    .filter(({ cells }) => cells[KEY[sheet]]);
-  // A row that comes with a key is ours or a copy of one, and never a new todo.
-  await adoptByKey(writer, sheet, keyed);
-  const skipped = new Set(keyed.map(({ record }) => record));
-  // While a create is in doubt, a row that nobody was seen to add may be one of its rows.
-  const unseen = edit.changes.filter(({ record, action }) => !rows.has(record) && action === "record_edited");
-  if (editor && unseen.length > 0 && (await rowsInDoubt(sql, place)).length > 0) {
-    for (const { record } of unseen) skipped.add(record);
-  }
+  const skipped = await sortOutOurs(reading, rows);
 
   for (const change of edit.changes) {
     const row = rows.get(change.record) ?? (editor && strayRow(place, change.record));
-    const next =
-      row && !skipped.has(change.record) ? await follow({ writer, sheet, edit, editor }, row, change) : undefined;
+    const next = row && !skipped.has(change.record) ? await follow(reading, row, change) : undefined;
     if (!row || next === undefined) continue;
     await writer.renew();
     if (next) await saveRows(sql, [next]);

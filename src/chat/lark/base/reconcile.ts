@@ -42,14 +42,13 @@ export async function scan(writer: Writer, sheet: Sheet): Promise<void> {
     const shown = cellsOf.get(row.record ?? "");
     return shown ? { ...row, shown, dirty: true } : movedTo(row, null);
   });
-  const vanished = (row: Row) => isStray(row) && !row.record;
-  await dropRows(writer.sql, place, checked.filter(vanished));
-  await saveRows(
-    writer.sql,
-    checked.filter((row) => !vanished(row)),
-  );
+  // What was taken for a new row is looked at afresh if it has a key: it may be a copy whose event was lost.
+  const forgotten = (row: Row) => isStray(row) && (!row.record || Boolean(row.shown[KEY[sheet]]));
+  const kept = checked.filter((row) => !forgotten(row));
+  await dropRows(writer.sql, place, checked.filter(forgotten));
+  await saveRows(writer.sql, kept);
 
-  const tracked = new Set(placed.map(({ record }) => record));
+  const tracked = new Set(kept.map(({ record }) => record));
   const untracked = seen.filter(({ record }) => !tracked.has(record));
   const others = await adoptByKey(writer, sheet, untracked);
   if (sheet === "tasks") await writer.save({ other_rows: others.length });

@@ -149,6 +149,19 @@ test("an edit of a card whose create is still in doubt makes no second todo", as
   await world.expectBoard(board, [board.goal]);
 });
 
+test.each(["lost", "overtaken"])("a copy is deleted even if its event is %s and it is edited first", async (fate) => {
+  const board = await world.newBoard(["One"]);
+  const { tasks, owner } = board;
+  const { record: _record, ...cells } = tasks.rows()[0];
+  tasks.edit(owner.lark, tasks.add(owner.lark, cells), { Status: "Review" });
+  world.bases.state.events.reverse();
+  if (fate === "lost") world.bases.state.events.pop();
+  await world.sync();
+  if (fate === "lost") await world.callsOf(() => owner("kanban.reconcile"));
+  expect(tasks.rows()).toHaveLength(1);
+  await world.expectBoard(board, [board.goal]);
+});
+
 test("no edit can answer a gate or complete a todo: each drag is put back with the reason", async () => {
   const board = await world.newBoard();
   const { owner, tasks, goals } = board;

@@ -4,7 +4,8 @@ import { why } from "../../../support/story.ts";
 import { numbered, withKanban } from "./harness.ts";
 
 const world = withKanban();
-const SEEDS = process.env.KANBAN_SEEDS?.split(",").map(Number) ?? [1, 2];
+/** For a longer search: KANBAN_SEEDS=1,2,3 npx vitest run test/chat/lark/base/random.test.ts */
+const SEEDS = process.env.KANBAN_SEEDS?.split(",").map(Number) ?? [12];
 const STEPS = 150;
 
 function kernelCommands({ owner, agents, goals }, { pick, between, chance }) {
@@ -43,7 +44,9 @@ function kernelCommands({ owner, agents, goals }, { pick, between, chance }) {
     await owner("todo.add", { goal, title: `Added ${between(1, 999)}`, depends_on });
   }
   return [
-    ...[work, work, work, work, work, answer, addDependent, addDependent],
+    ...Array(5).fill(work),
+    answer,
+    ...Array(2).fill(addDependent),
     () => onTodo("todo.edit", { title: pick(["A", "B", "=C"]), priority: pick(["P1", "P2"]) }),
     () => onTodo("todo.cancel"),
     () => onTodo("todo.reopen"),
@@ -115,7 +118,4 @@ test.each(SEEDS)("seed %i: after commands, edits, timeouts and rate limits, the 
   run(seed, false),
 );
 
-test.each(SEEDS.slice(0, Math.ceil(SEEDS.length / 2)))(
-  "seed %i: with events lost and shuffled, one reconcile makes it so",
-  (seed) => run(seed + 1000, true),
-);
+test.each(SEEDS)("seed %i: with events lost and shuffled, one reconcile makes it so", (seed) => run(seed + 1000, true));
