@@ -1,4 +1,4 @@
-import type { Language } from "../../../views/words/index.ts";
+import { type Language, wordsFor } from "../../../views/words/index.ts";
 
 const en = {
   base: (goal: string) => `Loopgate: ${goal}`,
@@ -26,13 +26,7 @@ const en = {
   },
   /** A choice that is not listed, such as a priority, is its own name. */
   choices: {
-    todo: "Todo",
-    claimed: "Claimed",
-    running: "Running",
-    user_gate: "User Gate",
-    blocked: "Blocked",
-    review: "Review",
-    done: "Done",
+    ...wordsFor("en").board.columns,
     fresh: "Fresh",
     stale: "Stale",
     failed: "Failed",
@@ -96,13 +90,7 @@ const zh: typeof en = {
     questions: "待决问题",
   },
   choices: {
-    todo: "待办",
-    claimed: "已认领",
-    running: "进行中",
-    user_gate: "待人决定",
-    blocked: "受阻",
-    review: "评审中",
-    done: "已完成",
+    ...wordsFor("zh").board.columns,
     fresh: "有效",
     stale: "已过时",
     failed: "未通过",
