@@ -11,7 +11,12 @@ export async function transfer(as: Identity, path: string, body?: AsyncIterable<
   const url = new URL(as.url.replace(/\/*$/, path));
   const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
   const headers = { authorization: `Bearer ${as.token}`, ...(body && { "content-type": "application/x-ndjson" }) };
-  const outgoing = request(url, { method: body ? "POST" : "GET", headers, agent: false });
+  // Told to close, the service would do so as soon as it refuses, and the broken pipe would hide its reason.
+  const outgoing = request(url, {
+    method: body ? "POST" : "GET",
+    headers: { ...headers, connection: "keep-alive" },
+    agent: false,
+  });
   const answered = once(outgoing, "response") as Promise<[IncomingMessage]>;
   // A refusal can come before the whole body is sent, so only the reply says how it went, unless the body itself fails.
   const sent = pipeline(body ?? [], outgoing).catch((error: unknown) => {
