@@ -30,6 +30,8 @@ export async function startCluster(cli: string) {
     LOOPGATE_ADMIN_TOKEN: ADMIN_TOKEN,
     LOOPGATE_LOG_LEVEL: "warn",
     LOOPGATE_RATE_LIMIT: "0",
+    // Left free, Node collects so lazily that a leak cannot be told from garbage. Held to this, a leak is a crash.
+    NODE_OPTIONS: "--max-old-space-size=160",
   };
   const processes = new Map<Role, ServiceProcess>();
   const unexpectedExits: string[] = [];
