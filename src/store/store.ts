@@ -2,6 +2,7 @@ import { draftOf, type Rule } from "../kernel/apply.ts";
 import type { Draft, Facts } from "../kernel/draft.ts";
 import { SERVICE } from "../kernel/model.ts";
 import { type Access, loadFacts, unrestricted } from "./access.ts";
+import { batching } from "./batching.ts";
 import type { Database } from "./database/open.ts";
 import { type Load, nothing } from "./facts/load.ts";
 import { newId } from "./ids.ts";
@@ -33,36 +34,38 @@ export function storeFor(backend: Backend, access: Access, keyed?: Keyed): Store
   const { database } = backend;
 
   async function change<Reply extends object | void>(body: (tx: Tx) => Promise<Reply>): Promise<Reply> {
-    const sql = await database.sql.reserve();
+    const connection = await database.sql.reserve();
+    const { tx, effects, commit, rollback } = openTransaction(connection, access, backend.reactions);
+    let reply: Reply;
     try {
-      const { tx, effects, end } = openTransaction(sql, access, backend.reactions);
-      const reply = await body(tx).catch(async (error: unknown) => {
-        throw (await end("rollback")) ?? error;
-      });
-      if (keyed && effects.changed) tx.write(rememberReply(sql, keyed, reply ?? {}));
-      const failure = await end("commit");
-      if (failure) throw failure;
-      if (keyed && effects.changed) keyed.used = true;
-      backend.committed(effects);
-      return reply;
+      reply = await body(tx);
+      if (keyed && effects.changed) tx.write(rememberReply(tx.sql, keyed, reply ?? {}));
+      await commit();
+    } catch (error) {
+      await rollback();
+      throw error;
     } finally {
-      sql.release();
+      connection.release();
     }
+    if (keyed && effects.changed) keyed.used = true;
+    backend.committed(effects);
+    return reply;
   }
 
   /** Several queries must see one moment, or advice could rest on a state that never was. */
   async function snapshot(goal: string, load: Load): Promise<Facts | null> {
     const { actor } = access;
     if (load === nothing) return loadFacts({ sql: database.sql, goal, actor }, load, access);
-    const sql = await database.sql.reserve();
+    const connection = await database.sql.reserve();
+    const sql = batching(connection);
     try {
       const begun = sql`begin isolation level repeatable read read only`.execute();
       const [, facts] = await Promise.allSettled([begun, loadFacts({ sql, goal, actor }, load, access)]);
-      await sql`rollback`;
+      await connection`rollback`;
       if (facts.status === "rejected") throw facts.reason;
       return facts.value;
     } finally {
-      sql.release();
+      connection.release();
     }
   }
 

@@ -5,6 +5,7 @@ import { type Actor, SERVICE } from "../kernel/model.ts";
 import { catchUp } from "../kernel/overdue.ts";
 import type { Event, EventType } from "../kernel/records.ts";
 import { type Access, loadFacts } from "./access.ts";
+import { batching } from "./batching.ts";
 import { overdueFacts } from "./facts/commands.ts";
 import { lockGoal } from "./facts/goal.ts";
 import type { Load } from "./facts/load.ts";
@@ -46,15 +47,15 @@ export interface Effects {
   raised: Raised[];
 }
 
-export function openTransaction(sql: postgres.ReservedSql, access: Access, reactions: readonly Reaction[]) {
+export function openTransaction(connection: postgres.ReservedSql, access: Access, reactions: readonly Reaction[]) {
+  const sql = batching(connection);
   const effects: Effects = { changed: false, events: [], raised: [] };
   const sent: Promise<unknown>[] = [];
   const locked = new Set<string>();
-  let failure: unknown;
 
   /** Statements run in the order sent, so nobody need wait for one until its result or the commit matters. */
   function send(statement: Promise<unknown>): void {
-    sent.push(statement.catch((error: unknown) => void (failure ??= error)));
+    sent.push(statement.catch(() => {}));
   }
 
   function lock(goal: string): void {
@@ -65,11 +66,8 @@ export function openTransaction(sql: postgres.ReservedSql, access: Access, react
   async function run<Result>(facts: Facts, rule: Rule<Result>): Promise<Decided<Result>> {
     const { result, state, changes } = apply(facts, newId, rule);
     const events = changes.records.event;
-    const statements = statementsFor(sql, facts.goal.id, changes);
-    if (events.length > 0) statements.push(raiseStatement(sql, facts.goal.id, topicsOf(events)));
-    if (statements.length > 0) {
-      send(sql.batch(statements).then((results) => events.length > 0 && keep(results.at(-1))));
-    }
+    for (const statement of statementsFor(sql, facts.goal.id, changes)) send(statement.execute());
+    if (events.length > 0) send(raiseStatement(sql, facts.goal.id, topicsOf(events)).then(keep));
     for (const event of events) effects.events.push(event);
     for (const event of events) {
       for (const reaction of reactions) {
@@ -80,7 +78,7 @@ export function openTransaction(sql: postgres.ReservedSql, access: Access, react
     return { result, state };
   }
 
-  function keep(rows: readonly postgres.Row[] = []): void {
+  function keep(rows: readonly postgres.Row[]): void {
     for (const row of rows) effects.raised.push(row as Raised);
   }
 
@@ -115,13 +113,16 @@ export function openTransaction(sql: postgres.ReservedSql, access: Access, react
     },
   };
 
-  /** Resolves with the first statement's failure, which says more than the "transaction is aborted" that follow it. */
-  async function end(how: "commit" | "rollback"): Promise<unknown> {
-    send((how === "commit" ? sql`commit` : sql`rollback`).execute());
+  async function commit(): Promise<void> {
+    await sql`commit`;
     await Promise.all(sent);
-    return failure;
+  }
+
+  async function rollback(): Promise<void> {
+    await Promise.all(sent);
+    await connection`rollback`.catch(() => {});
   }
 
   send(sql`begin`.execute());
-  return { tx, effects, end };
+  return { tx, effects, commit, rollback };
 }
