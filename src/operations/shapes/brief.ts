@@ -142,7 +142,7 @@ export async function showBrief(sql: Sql, state: Draft, hold: Hold, modules: rea
   const { turn, todo } = hold;
   const { objective, scope, authority, revision } = state.goal;
   const [history, ...additions] = await Promise.all([
-    historyFor(sql, turn, todo.origin.todo),
+    historyFor(sql, turn, todo),
     ...modules.flatMap((module) => module.addToBrief?.(sql, state, hold) ?? []),
   ]);
   const { lists, cut } = fromHistory(history);

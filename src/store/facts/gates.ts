@@ -4,7 +4,9 @@ import { type Load, nothing, requireAll } from "./load.ts";
 export function gates(ids: readonly string[]): Load {
   if (ids.length === 0) return nothing;
   return async ({ sql, goal }) => {
-    const rows = await sql<Gate[]>`select g.* from unnest((select ${ids}::text[])) wanted join gate g on g.id = wanted`;
+    const rows = await sql<
+      Gate[]
+    >`select g.* from unnest((select ${ids}::text[])) wanted, lateral (select * from gate where id = wanted limit 1) g`;
     const ours = rows.filter((gate) => gate.goal === goal);
     requireAll("gate", ids, ours);
     return { gates: ours };

@@ -12,6 +12,7 @@ export interface Scope {
 /**
  * Loads a bounded set of facts. The queries that it starts before its first `await` share one round trip.
  * A list of ids goes in as `unnest((select $1))`: a planner that can see its length plans the query afresh on every call.
+ * Each row is then fetched by `lateral (... limit 1)`, which stays an index probe whatever the statistics say.
  */
 export type Load = (scope: Scope) => Promise<Loaded>;
 

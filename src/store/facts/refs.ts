@@ -8,7 +8,7 @@ export function refs(names: readonly string[]): Load {
   return async ({ sql, goal }) => ({
     refs: await sql<
       Ref[]
-    >`select r.* from unnest((select ${names}::text[])) wanted join ref r on r.goal = ${goal} and r.id = wanted`,
+    >`select r.* from unnest((select ${names}::text[])) wanted, lateral (select * from ref where goal = ${goal} and id = wanted limit 1) r`,
   });
 }
 

@@ -6,7 +6,9 @@ import { type Load, nothing, requireAll } from "./load.ts";
 export function todos(ids: readonly string[]): Load {
   if (ids.length === 0) return nothing;
   return async ({ sql, goal }) => {
-    const rows = await sql<Todo[]>`select t.* from unnest((select ${ids}::text[])) wanted join todo t on t.id = wanted`;
+    const rows = await sql<
+      Todo[]
+    >`select t.* from unnest((select ${ids}::text[])) wanted, lateral (select * from todo where id = wanted limit 1) t`;
     const ours = rows.filter((todo) => todo.goal === goal);
     requireAll("todo", ids, ours);
     return { todos: ours };

@@ -8,7 +8,7 @@ export function turns(ids: readonly string[]): Load {
     const rowIds = ids.map(turnRowId);
     const rows = await sql<
       Turn[]
-    >`select t.* from unnest((select ${rowIds}::text[])) wanted join turn t on t.id = wanted`;
+    >`select t.* from unnest((select ${rowIds}::text[])) wanted, lateral (select * from turn where id = wanted limit 1) t`;
     const ours = rows.filter((turn) => turn.goal === goal);
     requireAll("turn", rowIds, ours);
     return { turns: ours };

@@ -1,7 +1,6 @@
-import type { Answer, Gate, Turn } from "../../kernel/model.ts";
+import type { Answer, Gate, Todo, Turn } from "../../kernel/model.ts";
 import type { Evidence, Handoff, Note } from "../../kernel/records.ts";
 import type { Sql } from "../sql.ts";
-import { STALE } from "./evidence.ts";
 
 /** Each list holds its newest rows first (and a todo's own notes before the goal's), and one more than a brief shows, so that a cut can be told. */
 export interface History {
@@ -20,6 +19,11 @@ const EVIDENCE_ROWS = 30;
 
 /** A todo with no handoff of its own starts from the one that gave rise to it. */
 const HISTORY = `
+  with recent as (
+    select seq, turn, kind, summary, ref, revision, passed, epoch from evidence where todo = $2 order by seq desc limit ${EVIDENCE_ROWS}
+  ), fresh as (
+    select ref, (select epoch from ref where goal = $1 and id = named.ref) as epoch from (select distinct ref from recent) named
+  )
   select
     (select coalesce(json_agg(h), '[]') from (
       (select * from handoff where todo = $2 order by seq desc limit ${BRIEF_ROWS + 1})
@@ -29,10 +33,9 @@ const HISTORY = `
       select id, agent, outcome, reason, new_evidence from turn
       where todo = $2 and ended_at is not null order by seq desc limit ${BRIEF_ROWS + 1}) t) as turns,
     (select coalesce(json_agg(e), '[]') from (
-      select * from (
-        select turn, kind, summary, ref, revision, passed, ${STALE} as stale from evidence e
-        where todo = $2 order by seq desc limit ${EVIDENCE_ROWS}) recent
-      where stale or not passed) e) as evidence,
+      select turn, kind, summary, recent.ref, revision, passed, recent.epoch <> coalesce(fresh.epoch, $5) as stale
+      from recent left join fresh on fresh.ref = recent.ref order by seq desc) e
+     where stale or not passed) as evidence,
     (select coalesce(json_agg(g order by closed_at desc), '[]') from (
       (select id, question, status, action, subject, answer, closed_at from gate
        where todo = $2 and status in ('answered', 'expired') order by seq desc limit ${BRIEF_ROWS + 1})
@@ -46,9 +49,13 @@ const HISTORY = `
       union all
       (select seq, by, text, todo, at from note where goal = $1 and todo is null order by seq desc limit ${BRIEF_ROWS + 1})) n) as notes`;
 
-export async function historyFor(sql: Sql, turn: Turn, parentTodo: string | null): Promise<History> {
-  const [history] = await sql.unsafe<[History]>(HISTORY, [turn.goal, turn.todo, turn.agent, parentTodo], {
-    prepare: true,
-  });
+export async function historyFor(sql: Sql, turn: Turn, todo: Todo): Promise<History> {
+  const [history] = await sql.unsafe<[History]>(
+    HISTORY,
+    [turn.goal, turn.todo, turn.agent, todo.origin.todo, todo.epoch],
+    {
+      prepare: true,
+    },
+  );
   return history;
 }
