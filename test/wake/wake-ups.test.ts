@@ -28,13 +28,11 @@ async function sleeper(fields = {}) {
   /** Runs the jobs, and returns the wake-ups since last time, each verified. */
   async function wakes(seconds = 0) {
     await world.advance(seconds);
-    return received
-      .splice(0)
-      .map(({ body, headers, path }) => ({
-        ...new Webhook(builder.wakeSecret).verify(body, headers).data,
-        id: headers["webhook-id"],
-        path,
-      }));
+    return received.splice(0).map(({ body, headers, path }) => ({
+      ...new Webhook(builder.wakeSecret).verify(body, headers).data,
+      id: headers["webhook-id"],
+      path,
+    }));
   }
   expect(await wakes()).toEqual([]);
   return { ...story, builder, wakes, statuses, wake_url };
