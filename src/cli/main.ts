@@ -45,8 +45,8 @@ process.exitCode = await runCli(
     cwd: process.cwd(),
     self: [process.execPath, fileURLToPath(import.meta.url)],
     stdin,
-    print: (line) => process.stdout.write(`${line}\n`),
-    warn: (line) => process.stderr.write(`${line}\n`),
+    print: (line) => void process.stdout.write(`${line}\n`),
+    warn: (line) => void process.stderr.write(`${line}\n`),
   },
   {
     manifest: JSON.parse(readFileSync(MANIFEST, "utf8")) as Manifest,

@@ -107,6 +107,11 @@ describe.each(PLATFORMS)("on %s", (on) => {
     expect((await cards())[0].text).toMatch(/main has moved on to def[^]*\[STALE] tests/);
   });
 
+  test("a card says beforehand that rejecting a gate over the goal pauses it", async () => {
+    const { card } = await asked(on, { blocks: "goal" });
+    expect(card.text).toContain("Reject → the goal is paused until an owner resumes it");
+  });
+
   test("a gate that ends outside chat loses its buttons too", async () => {
     const withdrawn = await asked(on);
     await withdrawn.builder("gate.withdraw", { gate: withdrawn.gate.id });

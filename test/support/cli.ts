@@ -22,8 +22,8 @@ export function shell(settings, { cwd = scratchFolder(), home = scratchFolder() 
       cwd,
       self: ["node", "/opt/my tools/loopgate.js"],
       stdin: async () => Buffer.from(input),
-      print: (line) => stdout.push(line),
-      warn: (line) => stderr.push(line),
+      print: (line) => void stdout.push(line),
+      warn: (line) => void stderr.push(line),
     };
     const code = await runCli(argv, terminal, { manifest: await (manifest ??= deriveManifest("1.0.0")), loadCommand });
     const out = stdout.join("\n");
