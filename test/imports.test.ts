@@ -75,7 +75,7 @@ test("the service loads no chat SDK until one is configured", () => {
   expect(loadedBy("src/service/start.ts").filter((target) => /^@(slack|larksuiteoapi)\//.test(target))).toEqual([]);
 });
 
-test.each(["src/client/index.ts", "src/cli/main.ts"])("%s loads no server code", (entry) => {
+test.each(["src/client/index.ts", "src/agent/cli/main.ts"])("%s loads no server code", (entry) => {
   const loaded = loadedBy(entry);
   expect(loaded.length).toBeGreaterThan(3);
   expect(

@@ -1,6 +1,6 @@
 import { chmod, readFile, writeFile } from "node:fs/promises";
 import { build, type Plugin } from "esbuild";
-import { deriveManifest } from "../../src/cli/manifest/derive.ts";
+import { deriveManifest } from "../../src/agent/cli/manifest/derive.ts";
 
 const { version } = JSON.parse(await readFile("package.json", "utf8")) as { version: string };
 await writeFile("dist/cli-manifest.json", JSON.stringify(await deriveManifest(version)));
@@ -25,7 +25,7 @@ const leanBuiltIns: Plugin = {
 
 // One file loads much faster than thirty. The banner gives commander, which is CommonJS, its `require`.
 await build({
-  entryPoints: ["src/cli/main.ts"],
+  entryPoints: ["src/agent/cli/main.ts"],
   outfile: "dist/loopgate.js",
   bundle: true,
   platform: "node",

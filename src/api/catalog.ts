@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { OperationEntry, Schema } from "../cli/manifest/types.ts";
+import type { OperationEntry, Schema } from "../agent/cli/manifest/types.ts";
 import { operations } from "../operations/registry.ts";
 
 /** A declaration as JSON Schema. Replies may gain fields, so their objects are left open. */

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { usageError } from "../cli/exit.ts";
+import { usageError } from "../agent/cli/exit.ts";
 import type { RegisteredGoal } from "./registry.ts";
 import { digest } from "./text.ts";
 

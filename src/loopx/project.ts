@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { usageError } from "../cli/exit.ts";
+import { usageError } from "../agent/cli/exit.ts";
 import { readHistory } from "./history.ts";
 import { entriesOf } from "./items.ts";
 import { databasesIn, refuseStoredGoal, storedGoal } from "./later-versions.ts";

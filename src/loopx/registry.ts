@@ -1,6 +1,6 @@
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import { z } from "zod";
-import { lineAt } from "../cli/text-file.ts";
+import { lineAt } from "../agent/cli/text-file.ts";
 import { damaged, parseJsonAt, readLoopxFile } from "./text.ts";
 
 const Names = z.array(z.string().trim().min(1)).nullish();

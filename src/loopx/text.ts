@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import { type ParseError, parse } from "jsonc-parser";
-import { usageError } from "../cli/exit.ts";
-import { lineAt, readTextFile } from "../cli/text-file.ts";
+import { usageError } from "../agent/cli/exit.ts";
+import { lineAt, readTextFile } from "../agent/cli/text-file.ts";
 import type { Report } from "./plan.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;

@@ -1,4 +1,4 @@
-import { durationSeconds } from "../cli/values.ts";
+import { durationSeconds } from "../agent/cli/values.ts";
 import { type Entry, listOf, remainder } from "./items.ts";
 import type { PlannedGate, PlannedTodo, Report } from "./plan.ts";
 import { fit, paragraphs, pieces } from "./text.ts";

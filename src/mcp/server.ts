@@ -1,7 +1,7 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
-import { requires } from "../cli/manifest/schema.ts";
-import type { OperationEntry } from "../cli/manifest/types.ts";
+import { requires } from "../agent/cli/manifest/schema.ts";
+import type { OperationEntry } from "../agent/cli/manifest/types.ts";
 import { isLoopgateError, LoopgateError, messageOf } from "../client/errors.ts";
 import { nextStep } from "./next-steps.ts";
 import { agentOperations, INSTRUCTIONS, LONGEST_WAIT_SECONDS, toolName, toolOf } from "./tools.ts";

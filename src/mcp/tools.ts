@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
-import { valueSchema } from "../cli/manifest/schema.ts";
-import type { OperationEntry, Schema } from "../cli/manifest/types.ts";
+import { valueSchema } from "../agent/cli/manifest/schema.ts";
+import type { OperationEntry, Schema } from "../agent/cli/manifest/types.ts";
 
 /** The hosts give up on a call at 60 seconds; with the reply's way back, a wait must end within 50. */
 export const LONGEST_WAIT_SECONDS = 45;

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { onTestFinished } from "vitest";
-import { deriveManifest, loadCommand } from "../../src/cli/manifest/derive.ts";
-import { runCli } from "../../src/cli/program.ts";
+import { deriveManifest, loadCommand } from "../../src/agent/cli/manifest/derive.ts";
+import { runCli } from "../../src/agent/cli/program.ts";
 import { scratchFolder } from "./scratch.ts";
 
 let manifest;

@@ -1,0 +1,65 @@
+import { messageOf } from "../../../client/errors.ts";
+import { DIALECTS, type Dialect, type HookInput } from "../../hosts/hooks/dialects.ts";
+import { reasonToDeny } from "../../hosts/hooks/shell.ts";
+import { startContext } from "../../hosts/hooks/start.ts";
+import { reasonToGoOn } from "../../hosts/hooks/stop.ts";
+import { hostNamed } from "../../hosts/names.ts";
+import { type Cli, command } from "../command.ts";
+import { connectionsAround } from "../connections.ts";
+import { usageError } from "../exit.ts";
+import { readInput } from "../text-file.ts";
+
+interface Hook {
+  answer(cli: Cli, dialect: Dialect, input: HookInput, signal: AbortSignal): Promise<object | null>;
+  onError(dialect: Dialect, message: string): object | null;
+}
+
+/** Well inside the hosts' own limit, after which they would run the command unchecked. */
+const DEADLINE_MS = 10_000;
+
+const HOOKS: Record<string, Hook> = {
+  start: {
+    async answer(cli, dialect, _input, signal) {
+      const context = await startContext(cli, signal);
+      return context ? dialect.context(context) : null;
+    },
+    onError: (dialect, message) => dialect.context(`Loopgate could not be read: ${message}`),
+  },
+  shell: {
+    async answer(cli, dialect, input, signal) {
+      const reason = await reasonToDeny(cli, input, signal);
+      return reason ? dialect.deny(reason) : dialect.pass;
+    },
+    onError: (dialect, message) => dialect.deny(`Loopgate could not check this command, so it is denied: ${message}`),
+  },
+  stop: {
+    async answer(cli, dialect, input, signal) {
+      const reason = await reasonToGoOn(cli, input, signal);
+      return reason ? dialect.goOn(reason) : null;
+    },
+    onError: () => null,
+  },
+};
+
+export default command({
+  summary: "Answer a host's hook. `loopgate connect` writes these calls; people need not run them.",
+  arguments: { "<host>": "The host that calls", "<event>": "start, shell or stop" },
+  examples: [`echo '{"command": "git push"}' | loopgate hook shell shell`],
+  async run(cli) {
+    const [typedHost = "", event = ""] = cli.args;
+    const host = hostNamed(typedHost);
+    const hook = Object.hasOwn(HOOKS, event) ? HOOKS[event] : undefined;
+    if (!hook) throw usageError(`There is no hook "${event}". Choose from: ${Object.keys(HOOKS).join(", ")}.`);
+    let answer: object | null;
+    try {
+      const input = JSON.parse((await readInput(cli, "-")) || "{}") as HookInput;
+      // Cursor runs Claude Code's hooks as well as its own, and one command must not use two grants.
+      if (host === "claude-code" && input.cursor_version && connectionsAround(cli).some((one) => one.host === "cursor"))
+        return;
+      answer = await hook.answer(cli, DIALECTS[host], input, AbortSignal.timeout(DEADLINE_MS));
+    } catch (error) {
+      answer = hook.onError(DIALECTS[host], messageOf(error));
+    }
+    if (answer) cli.print(JSON.stringify(answer));
+  },
+});

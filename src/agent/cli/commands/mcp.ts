@@ -1,0 +1,24 @@
+import { once } from "node:events";
+import { command } from "../command.ts";
+
+export default command({
+  summary: "Serve the agent's operations as MCP tools, on stdio.",
+  options: { "--goal <id>": "The goal of a call that names none" },
+  examples: ["LOOPGATE_TOKEN=<agent's token> loopgate mcp"],
+  async run(cli) {
+    const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
+    const { mcpServers } = await import("../../../mcp/server.ts");
+    // The token is looked up at each call: the server starts without one, and its tools then say what is missing.
+    const server = mcpServers(
+      cli.manifest.operations,
+      cli.manifest.version,
+    )({
+      call: (operation, input, signal) => cli.client("agent").send(operation, input, { signal, retries: 4 }),
+      goal: () => cli.goal("agent"),
+    });
+    await server.connect(new StdioServerTransport());
+    await once(process.stdin, "end");
+    // Replies on their way still go out, but a long poll must not claim a todo for a host that has gone.
+    setTimeout(() => void server.close(), 1000).unref();
+  },
+});

@@ -1,0 +1,55 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { withEnvFile } from "../../env-file.ts";
+import type { Command, Terminal } from "./command.ts";
+import { usageError } from "./exit.ts";
+import type { Manifest } from "./manifest/types.ts";
+import { runCli } from "./program.ts";
+import { MAX_INPUT_BYTES } from "./text-file.ts";
+
+// The build bundles this file as dist/loopgate.js, so these paths start at dist/.
+const MANIFEST = new URL("./cli-manifest.json", import.meta.url);
+const COMMANDS = new URL("./src/agent/cli/commands/", import.meta.url);
+
+/** The folder may be any project's, so its `.env` may be anything: only Loopgate's lines are taken. */
+function dotEnv(): Terminal["env"] {
+  try {
+    const lines = Object.entries(withEnvFile({}));
+    return Object.fromEntries(lines.filter(([name]) => /^(LOOPGATE_\w+|HOST|PORT)$/.test(name)));
+  } catch {
+    return {};
+  }
+}
+
+async function stdin(): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_INPUT_BYTES)
+      throw usageError(`stdin is larger than the limit of ${MAX_INPUT_BYTES / 1024 / 1024} MiB.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+// A reader that has seen enough, like `head`, is no failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+process.exitCode = await runCli(
+  process.argv.slice(2),
+  {
+    env: { ...dotEnv(), ...process.env },
+    cwd: process.cwd(),
+    self: [process.execPath, fileURLToPath(import.meta.url)],
+    stdin,
+    print: (line) => void process.stdout.write(`${line}\n`),
+    warn: (line) => void process.stderr.write(`${line}\n`),
+  },
+  {
+    manifest: JSON.parse(readFileSync(MANIFEST, "utf8")) as Manifest,
+    loadCommand: async (name) => ((await import(new URL(`${name}.js`, COMMANDS).href)) as { default: Command }).default,
+  },
+);

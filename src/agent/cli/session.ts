@@ -1,0 +1,104 @@
+import { type Client, createClient } from "../../client/client.ts";
+import { isLoopgateError, LoopgateError } from "../../client/errors.ts";
+import { onlyGoal } from "../../client/only-goal.ts";
+import type { Cli, Terminal } from "./command.ts";
+import { usageError } from "./exit.ts";
+import { identify, type Role, setting, type Wanted } from "./identity.ts";
+import { requires } from "./manifest/schema.ts";
+import type { Manifest, OperationEntry } from "./manifest/types.ts";
+import { forgetTurn, recall, remember } from "./memory.ts";
+
+export interface SessionOptions extends Omit<Wanted, "role"> {
+  operation: OperationEntry | undefined;
+  /** `--goal`. */
+  goal: string | undefined;
+  idempotencyKey: string | undefined;
+}
+
+/** The admin may call these too, but a caller who lost its token must not be recorded as the admin. */
+const AGENTS_OWN = new Set(["gate.ask", "state.refresh"]);
+const ENDS_TURN = new Set(["turn.finish", "todo.release", "quota.spend-slot"]);
+
+function roleFor(operation: OperationEntry | undefined): Role {
+  return !operation || (operation.callers.includes("admin") && !AGENTS_OWN.has(operation.name)) ? "member" : "agent";
+}
+
+/** One command's way to the service: who calls, and what is filled in for them. */
+export function openSession(
+  terminal: Terminal,
+  manifest: Manifest,
+  options: SessionOptions,
+): Pick<Cli, "identity" | "client" | "goal" | "call"> {
+  const identity = (role = roleFor(options.operation)) => identify(terminal, { ...options, role });
+  const client = (role?: Role) => {
+    const { url, token } = identity(role);
+    return createClient({ url, token, retries: 2 });
+  };
+
+  async function goal(role?: Role): Promise<string> {
+    const who = identity(role);
+    const memory = recall(terminal, who);
+    // A look at another goal does not move a connected folder; a turn in one does.
+    const current = memory.turn ? memory.goal : (who.connection?.goal ?? memory.goal);
+    const named = options.goal ?? setting(terminal.env, "LOOPGATE_GOAL") ?? current;
+    return (named ?? (await soleGoal(client(role)))).trim().toLowerCase();
+  }
+
+  async function call(name: string, given: Record<string, unknown>): Promise<Record<string, unknown>> {
+    const operation = manifest.operations.find((entry) => entry.name === name);
+    if (!operation) throw usageError(`There is no operation ${name}.`);
+    const role = roleFor(operation);
+    const who = identity(role);
+    if (options.agent && !who.connection) await requireCaller(client(role), options.agent);
+
+    const body = { ...given };
+    if (name === "goal.close" && !body.goal) throw usageError("Closing a goal is final, so name it with --goal.");
+    if (requires(operation.input, "goal")) body.goal ??= await goal(role);
+    const named = name === "goal.create" ? body.id : body.goal;
+    const goalId = typeof named === "string" ? named.trim().toLowerCase() : undefined;
+    const memory = recall(terminal, who);
+    fillTurn(operation, body, (memory.goal ?? goalId) === goalId ? memory : {});
+
+    try {
+      const reply = (await client(role).send(name, body, { idempotencyKey: options.idempotencyKey })) as typeof body;
+      if (goalId) remember(terminal, who, goalId, reply);
+      if (goalId && ENDS_TURN.has(name)) forgetTurn(terminal, who, goalId);
+      return reply;
+    } catch (error) {
+      if (!isLoopgateError(error, "forbidden") || !who.connection) throw error;
+      const hint = `This folder acts as the agent ${who.connection.agent}; a person sets their own LOOPGATE_TOKEN.`;
+      throw new LoopgateError(error.code, `${error.message} ${hint}`, error.status);
+    }
+  }
+
+  return { identity, client, goal, call };
+}
+
+/** Only a holder's calls and `todo get` assume the todo: `todo claim` means the next one, and `todo cancel` is final. */
+function fillTurn(
+  { name, input }: OperationEntry,
+  body: Record<string, unknown>,
+  memory: ReturnType<typeof recall>,
+): void {
+  const byFence = requires(input, "fence");
+  if (byFence || name === "todo.get") body.todo ??= memory.todo;
+  if (byFence && body.todo === memory.todo) body.fence ??= memory.fence;
+  if (requires(input, "turn") || name === "quota.spend-slot") body.turn ??= memory.turn;
+  const missing = ["fence", "turn"].find((field) => requires(input, field) && body[field] === undefined);
+  if (missing) {
+    throw usageError(
+      `No such turn is remembered in this folder. Begin one with \`loopgate turn begin\`, or pass --${missing}.`,
+    );
+  }
+}
+
+export async function soleGoal(client: Client): Promise<string> {
+  return onlyGoal((await client.call("goal.list", {})).goals, "--goal or LOOPGATE_GOAL");
+}
+
+async function requireCaller(client: Client, agent: string): Promise<void> {
+  const { caller } = await client.call("caller.get", {});
+  if (caller.id !== agent.trim().toLowerCase()) {
+    throw usageError(`--agent-id is ${agent}, but LOOPGATE_TOKEN belongs to ${caller.id}. Use that agent's token.`);
+  }
+}
