@@ -14,7 +14,14 @@ const refuseSkips: Reporter = {
 
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
+    projects: [
+      { extends: true, test: { name: "service", include: ["test/**/*.test.ts"], exclude: ["test/e2e/**"] } },
+      // These install the real agent hosts and run them, which takes minutes.
+      {
+        extends: true,
+        test: { name: "e2e", include: ["test/e2e/**/*.test.ts"], testTimeout: 180_000, hookTimeout: 600_000 },
+      },
+    ],
     reporters: process.env.CI === "true" ? ["default", refuseSkips] : ["default"],
     globalSetup: "test/support/global-setup.ts",
     // Tests spend much of their time waiting for a database or a child process.

@@ -1,6 +1,6 @@
-import { jsonSchema } from "../../src/api/catalog.ts";
 import { requires, valueSchema } from "../../src/agent/cli/manifest/schema.ts";
 import type { CommandEntry, Manifest, Schema } from "../../src/agent/cli/manifest/types.ts";
+import { jsonSchema } from "../../src/api/catalog.ts";
 import { agentOperations, toolName } from "../../src/mcp/tools.ts";
 import type { Operation } from "../../src/operations/operation.ts";
 import { operationsByName } from "../../src/operations/registry.ts";

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { commitStamp } from "../git/stamp.ts";
 import { briefMarkdown } from "../../client/brief.ts";
 import { messageOf } from "../../client/errors.ts";
 import { keepLease } from "../../client/lease.ts";
 import type { OpenTurn } from "../../client/types.ts";
+import { commitStamp } from "../git/stamp.ts";
+import { runToEnd } from "../process-tree.ts";
 import { commandEnvironment, quotable } from "./environment.ts";
-import { runInGroup } from "./process-group.ts";
 import type { Runner } from "./runner.ts";
 import { endedByHolder, finish, giveBack, isStillOpen, spend, todoOf } from "./service.ts";
 import { type Findings, startTranscript } from "./transcript.ts";
@@ -107,7 +107,7 @@ async function runCommand(
 
   const transcript = startTranscript();
   try {
-    const exitCode = await runInGroup({
+    const exitCode = await runToEnd({
       argv: runner.command,
       cwd,
       env,

@@ -1,8 +1,8 @@
-import { type Stamp, treeStamp } from "../git/stamp.ts";
 import { isLoopgateError, messageOf } from "../../client/errors.ts";
 import type { TurnReport } from "../../client/types.ts";
+import { type Stamp, treeStamp } from "../git/stamp.ts";
+import { runToEnd } from "../process-tree.ts";
 import { quotable } from "./environment.ts";
-import { runInGroup } from "./process-group.ts";
 import { finish, patiently } from "./service.ts";
 import type { Work } from "./turn.ts";
 import type { Cost } from "./usage.ts";
@@ -67,7 +67,7 @@ async function runCheck({ runner, open, cwd, env, signal }: Work): Promise<{ evi
       output: "",
     };
   let tail = "";
-  const exitCode = await runInGroup({
+  const exitCode = await runToEnd({
     argv: ["/bin/sh", "-c", line],
     cwd,
     env,

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { parse } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { afterAll, expect, test } from "vitest";
-import { HOST_NAMES } from "../../../src/agent/hosts/names.ts";
+import { hostNames } from "../../../src/agent/hosts/index.ts";
 import { shell } from "../../support/cli.ts";
 import { filesIn, scratchFolder, writeFiles } from "../../support/scratch.ts";
 import { caller, startTestService } from "../../support/service.ts";
@@ -10,6 +10,7 @@ import { caller, startTestService } from "../../support/service.ts";
 const loopgate = await startTestService();
 afterAll(() => loopgate.stop());
 
+const HOST_NAMES = hostNames("connect");
 const EXISTING = {
   "AGENTS.md": "\uFEFF# Rules\r\n\r\nBe kind.",
   ".mcp.json": '{\n\t// ours\n\t"mcpServers": { "db": { "command": "db" } /* keep */ },\n}\n',

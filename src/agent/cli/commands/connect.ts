@@ -1,13 +1,12 @@
 import { type Connected, connect, disconnect, setupOf, type Wish } from "../../hosts/connect/connect.ts";
 import { actionOf, addedLines } from "../../hosts/connect/files.ts";
-import { PROFILES } from "../../hosts/connect/profiles.ts";
-import { HOST_NAMES, hostNamed } from "../../hosts/names.ts";
+import { hostNamed, hostNames } from "../../hosts/index.ts";
 import { shellQuote } from "../../hosts/shell-words.ts";
 import { type Cli, command } from "../command.ts";
 
 export default command({
   summary: "Register an agent and set up its host in this folder: MCP entry, instructions and hooks.",
-  arguments: { "<host>": HOST_NAMES.join(", ") },
+  arguments: { "<host>": hostNames("connect").join(", ") },
   options: {
     "--goal <id>": "The goal to join; default: your only one",
     "--agent <id>": "The agent's name; default: the host's, with a suffix for this folder",
@@ -24,7 +23,7 @@ export default command({
   async run(cli) {
     const { goal, agent, capabilities = "", rotate, dryRun, undo } = cli.options as Record<string, string | undefined>;
     const wish: Wish = {
-      host: hostNamed(cli.args[0] ?? ""),
+      host: hostNamed(cli.args[0] ?? "", "connect"),
       goal,
       agent,
       capabilities: capabilities.split(/[\s,]+/).filter(Boolean),
@@ -38,17 +37,20 @@ export default command({
       ...(dryRun && !undo ? addedLines(change).map((line) => `    + ${line}`) : []),
     ]);
     const next = undo || dryRun ? [] : nextSteps(cli, wish, result);
-    const done = undo ? `Disconnected ${wish.host}.` : `Connected ${wish.host} to ${result.goal} as ${result.agent}.`;
+    const done = undo
+      ? `Disconnected ${wish.host.name}.`
+      : `Connected ${wish.host.name} to ${result.goal} as ${result.agent}.`;
     const headline = dryRun
       ? `Dry run: nothing was changed${undo ? "" : `, and ${result.agent} was not registered`}.`
       : done;
-    const reply = { host: wish.host, agent: result.agent, goal: result.goal, dry_run: wish.dryRun, files };
+    const reply = { host: wish.host.name, agent: result.agent, goal: result.goal, dry_run: wish.dryRun, files };
     cli.show(reply, [headline, ...fileLines, ...next].join("\n"));
   },
 });
 
 function nextSteps(cli: Cli, { host }: Wish, { agent }: Connected): string[] {
-  const { trust, loops, headless, resume } = PROFILES[host];
+  const { trust, loops, command: line, resume } = host.connect;
+  const how = line ? `-- ${line}` : `--host ${host.name}`;
   const loopgate = setupOf(cli).program.map(shellQuote).join(" ");
   return [
     "The token is kept outside this folder.",
@@ -56,9 +58,9 @@ function nextSteps(cli: Cli, { host }: Wish, { agent }: Connected): string[] {
     "",
     "Start its loop:",
     ...Object.entries(loops).map(([where, line]) => `  ${where}: ${line}`),
-    `  Unattended, with no model call while idle: ${loopgate} run --agent-id ${agent} -- ${headless}`,
+    `  Unattended, with no model call while idle: ${loopgate} run --agent-id ${agent} ${how}`,
     "",
     `After a crash: ${resume}. Left alone, its todo goes to a peer when the lease ends.`,
-    `To undo: ${loopgate} connect ${host} --undo`,
+    `To undo: ${loopgate} connect ${host.name} --undo`,
   ];
 }

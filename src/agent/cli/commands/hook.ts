@@ -1,9 +1,9 @@
 import { messageOf } from "../../../client/errors.ts";
-import { DIALECTS, type Dialect, type HookInput } from "../../hosts/hooks/dialects.ts";
+import type { Dialect, HookInput } from "../../hosts/hooks/dialects.ts";
 import { reasonToDeny } from "../../hosts/hooks/shell.ts";
 import { startContext } from "../../hosts/hooks/start.ts";
 import { reasonToGoOn } from "../../hosts/hooks/stop.ts";
-import { hostNamed } from "../../hosts/names.ts";
+import { hostNamed } from "../../hosts/index.ts";
 import { type Cli, command } from "../command.ts";
 import { connectionsAround } from "../connections.ts";
 import { usageError } from "../exit.ts";
@@ -47,7 +47,7 @@ export default command({
   examples: [`echo '{"command": "git push"}' | loopgate hook shell shell`],
   async run(cli) {
     const [typedHost = "", event = ""] = cli.args;
-    const host = hostNamed(typedHost);
+    const { name: host, connect } = hostNamed(typedHost, "connect");
     const hook = Object.hasOwn(HOOKS, event) ? HOOKS[event] : undefined;
     if (!hook) throw usageError(`There is no hook "${event}". Choose from: ${Object.keys(HOOKS).join(", ")}.`);
     let answer: object | null;
@@ -56,9 +56,9 @@ export default command({
       // Cursor runs Claude Code's hooks as well as its own, and one command must not use two grants.
       if (host === "claude-code" && input.cursor_version && connectionsAround(cli).some((one) => one.host === "cursor"))
         return;
-      answer = await hook.answer(cli, DIALECTS[host], input, AbortSignal.timeout(DEADLINE_MS));
+      answer = await hook.answer(cli, connect.dialect, input, AbortSignal.timeout(DEADLINE_MS));
     } catch (error) {
-      answer = hook.onError(DIALECTS[host], messageOf(error));
+      answer = hook.onError(connect.dialect, messageOf(error));
     }
     if (answer) cli.print(JSON.stringify(answer));
   },

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { commitStamp } from "../../git/stamp.ts";
 import { createClient } from "../../../client/client.ts";
 import { DEFAULT_TTL_SECONDS } from "../../../client/turn.ts";
+import { commitStamp } from "../../git/stamp.ts";
 import { runTurns } from "../../runner/loop.ts";
 import { command } from "../command.ts";
 import { EXIT, usageError } from "../exit.ts";

@@ -8,13 +8,13 @@ import { setting } from "../../cli/identity.ts";
 import { forgetTurn } from "../../cli/memory.ts";
 import { soleGoal } from "../../cli/session.ts";
 import { rememberAuthority } from "../hooks/authority.ts";
-import type { HostName } from "../names.ts";
+import type { ConnectSetup } from "../host.ts";
+import type { HostWith } from "../index.ts";
 import { type Change, planConnect, planUndo, recordOf, writeChanges } from "./files.ts";
-import { PROFILES, type Setup } from "./profiles.ts";
 import { joinGoal, register, revoke, stillValid } from "./register.ts";
 
 export interface Wish {
-  host: HostName;
+  host: HostWith<"connect">;
   goal?: string;
   agent?: string;
   capabilities: string[];
@@ -29,7 +29,7 @@ export interface Connected {
 }
 
 /** `loopgate` where that is installed, so that the files suit a teammate too; else this very copy. */
-export function setupOf(cli: Cli): Setup {
+export function setupOf(cli: Cli): ConnectSetup {
   // npm and npx put these folders on the PATH only while they run.
   const lasting = (cli.env.PATH ?? "").split(delimiter).filter((folder) => folder && !folder.includes("node_modules"));
   return {
@@ -39,8 +39,8 @@ export function setupOf(cli: Cli): Setup {
 }
 
 export async function connect(cli: Cli, wish: Wish): Promise<Connected> {
-  const { host } = wish;
-  const changes = planConnect(cli.cwd, PROFILES[host].edits(setupOf(cli)));
+  const host = wish.host.name;
+  const changes = planConnect(cli.cwd, wish.host.connect.edits(setupOf(cli)));
   const saved = connectionsIn(cli.env, cli.cwd);
   const earlier = saved.find((one) => one.host === host);
 
@@ -80,9 +80,9 @@ export async function connect(cli: Cli, wish: Wish): Promise<Connected> {
 
 export async function disconnect(cli: Cli, { host, dryRun }: Wish): Promise<Connected> {
   const saved = connectionsIn(cli.env, cli.cwd);
-  const connection = saved.find((one) => one.host === host);
+  const connection = saved.find((one) => one.host === host.name);
   const others = saved.filter((one) => one !== connection);
-  const edits = PROFILES[host].edits(setupOf(cli)).filter(({ file }) => file !== "AGENTS.md" || others.length === 0);
+  const edits = host.connect.edits(setupOf(cli)).filter(({ file }) => file !== "AGENTS.md" || others.length === 0);
   const changes = planUndo(cli.cwd, edits, connection?.changed ?? {});
   if (!dryRun) {
     writeChanges(cli.cwd, changes);
@@ -94,6 +94,6 @@ export async function disconnect(cli: Cli, { host, dryRun }: Wish): Promise<Conn
 }
 
 /** Stable for one machine and folder, and different for a teammate's: an agent has one open turn at a time. */
-function defaultName(host: HostName, folder: string): string {
+function defaultName(host: string, folder: string): string {
   return `${host}-${createHash("sha256").update(`${hostname()}\0${folder}`).digest("hex").slice(0, 6)}`;
 }

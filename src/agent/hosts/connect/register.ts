@@ -1,8 +1,8 @@
+import { type Client, createClient } from "../../../client/client.ts";
+import { isLoopgateError } from "../../../client/errors.ts";
 import type { Cli } from "../../cli/command.ts";
 import type { Connection } from "../../cli/connections.ts";
 import { usageError } from "../../cli/exit.ts";
-import { type Client, createClient } from "../../../client/client.ts";
-import { isLoopgateError } from "../../../client/errors.ts";
 
 export interface Joining {
   agent: string;

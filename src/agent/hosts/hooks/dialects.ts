@@ -1,5 +1,3 @@
-import type { HostName } from "../names.ts";
-
 /** What the hosts send a hook, as far as we read it. */
 export interface HookInput {
   cwd?: string;
@@ -18,10 +16,13 @@ export interface Dialect {
   context(text: string): object;
   deny(reason: string): object;
   pass: object | null;
+  /** In place of `pass`, for a command that a person has approved. */
+  granted?: object;
   goOn(reason: string): object;
 }
 
-const claudeCode: Dialect = {
+/** Claude Code's, which Codex shares. */
+export const NESTED_DIALECT: Dialect = {
   context: (additionalContext) => ({ hookSpecificOutput: { hookEventName: "SessionStart", additionalContext } }),
   deny: (permissionDecisionReason) => ({
     hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason },
@@ -31,23 +32,9 @@ const claudeCode: Dialect = {
   goOn: (reason) => ({ decision: "block", reason }),
 };
 
-const plain: Dialect = {
+export const PLAIN_DIALECT: Dialect = {
   context: (context) => ({ context }),
   deny: (deny) => ({ deny }),
   pass: null,
   goOn: (reason) => ({ go_on: reason }),
-};
-
-export const DIALECTS: Record<HostName, Dialect> = {
-  "claude-code": claudeCode,
-  codex: claudeCode,
-  cursor: {
-    context: (additional_context) => ({ additional_context }),
-    deny: (reason) => ({ permission: "deny", agent_message: reason, user_message: reason }),
-    // Under `failClosed`, Cursor takes no answer as a failure.
-    pass: { permission: "allow" },
-    goOn: (followup_message) => ({ followup_message }),
-  },
-  opencode: plain,
-  shell: plain,
 };

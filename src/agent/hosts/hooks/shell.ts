@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { resolve } from "node:path";
-import { commitStamp, type Stamp } from "../../git/stamp.ts";
-import type { Cli } from "../../cli/command.ts";
 import type { Client } from "../../../client/client.ts";
 import { isLoopgateError, messageOf } from "../../../client/errors.ts";
+import type { Cli } from "../../cli/command.ts";
+import { commitStamp, type Stamp } from "../../git/stamp.ts";
 import { performs, simpleCommands } from "../shell-words.ts";
 import { lastAuthority, rememberAuthority } from "./authority.ts";
 import type { HookInput } from "./dialects.ts";

@@ -1,6 +1,6 @@
+import { briefMarkdown } from "../../../client/brief.ts";
 import type { Cli } from "../../cli/command.ts";
 import { setting } from "../../cli/identity.ts";
-import { briefMarkdown } from "../../../client/brief.ts";
 
 /** What a new session should know. It claims nothing: opening an editor must not cost a slot. */
 export async function startContext(cli: Cli, signal: AbortSignal): Promise<string | null> {

@@ -1,14 +1,24 @@
-/** The same for every host and teammate, so that it can be committed: it names no agent, goal or address. */
-export const INSTRUCTIONS = `## Loopgate
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { jsonEntry, ownFile } from "../connect/edits.ts";
+import { instructionsIn, RESUME_TURN, START_LOOP } from "../connect/entries.ts";
+import { PLAIN_DIALECT } from "../hooks/dialects.ts";
+import type { ConnectProfile } from "../host.ts";
 
-Loopgate coordinates work here. Use its MCP tools or, without them, the CLI (\`turn_begin\` is \`loopgate turn begin\`).
-
-1. Call \`turn_begin\`. If \`should_run\` is false, say why and stop: do not invent work. If you were handed a brief, its turn is open already.
-2. Do the brief's todo and nothing else. Put other work in \`todo_add\`. Call \`lease_renew\` before the lease ends.
-3. For a decision that is a person's, call \`gate_ask\`, then \`gate_get\` with \`wait_seconds\`. If it stays open, finish with \`continue\`: a later brief has the answer.
-4. Call \`turn_finish\`: \`done\` with evidence of what you ran and saw, or \`continue\` or \`blocked\` with a handoff. Go back to 1.
-
-After a crash or \`lease_held\`, call \`turn_begin\` with \`resume\`. After \`lease_lost\`, stop working on that todo.`;
+export const connect: ConnectProfile = {
+  edits: ({ folder, program }) => [
+    jsonEntry(existsSync(join(folder, "opencode.jsonc")) ? "opencode.jsonc" : "opencode.json", ["mcp", "loopgate"], {
+      type: "local",
+      command: [...program, "mcp"],
+      environment: { LOOPGATE_HOST: "opencode" },
+    }),
+    ownFile(".opencode/plugins/loopgate.js", opencodePlugin(program)),
+    instructionsIn(),
+  ],
+  dialect: PLAIN_DIALECT,
+  loops: { "In OpenCode": START_LOOP },
+  resume: `\`opencode --continue\`, ${RESUME_TURN}`,
+};
 
 /** OpenCode has plugins instead of hooks. This one only relays to `loopgate hook`. */
 export function opencodePlugin(program: string[]): string {

@@ -1,0 +1,31 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { type Edit, jsonEntry, markdownBlock } from "../connect/edits.ts";
+import { instructionsIn, mcpCommand, nestedHooks, RESUME_TURN, START_LOOP } from "../connect/entries.ts";
+import { NESTED_DIALECT } from "../hooks/dialects.ts";
+import type { ConnectProfile, ConnectSetup } from "../host.ts";
+
+/** Many projects link CLAUDE.md to AGENTS.md, and that file must not import itself. */
+function claudeImport({ folder }: ConnectSetup): Edit[] {
+  const [claude, agents] = ["CLAUDE.md", "AGENTS.md"].map(
+    (file) => existsSync(join(folder, file)) && realpathSync(join(folder, file)),
+  );
+  return claude && claude === agents ? [] : [markdownBlock("CLAUDE.md", "@AGENTS.md")];
+}
+
+export const connect: ConnectProfile = {
+  edits: (setup) => [
+    jsonEntry(".mcp.json", ["mcpServers", "loopgate"], { ...mcpCommand(setup), env: { LOOPGATE_HOST: "claude-code" } }),
+    nestedHooks(".claude/settings.json", "claude-code", setup),
+    instructionsIn(),
+    ...claudeImport(setup),
+  ],
+  dialect: {
+    ...NESTED_DIALECT,
+    // Without this, Claude Code's own settings could refuse a command whose grant has just been used up.
+    granted: { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "allow" } },
+  },
+  trust: "Start `claude` here and approve the loopgate MCP server.",
+  loops: { "In Claude Code": `/loop 10m ${START_LOOP}`, "or, once": `/goal ${START_LOOP}` },
+  resume: `\`claude --continue\`, ${RESUME_TURN}`,
+};

@@ -1,0 +1,30 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { tomlBlock } from "../connect/edits.ts";
+import { instructionsIn, mcpCommand, nestedHooks, RESUME_TURN, START_LOOP } from "../connect/entries.ts";
+import { NESTED_DIALECT } from "../hooks/dialects.ts";
+import type { ConnectProfile } from "../host.ts";
+
+/** Variables that Codex must pass on: it starts MCP servers with almost none. */
+const PASSED = ["URL", "TOKEN", "GOAL", "TODO", "TURN", "FENCE"]
+  .map((name) => `LOOPGATE_${name}`)
+  .concat("XDG_STATE_HOME");
+
+export const connect: ConnectProfile = {
+  edits: (setup) => [
+    tomlBlock(".codex/config.toml", {
+      mcp_servers: { loopgate: { ...mcpCommand(setup), env_vars: PASSED, env: { LOOPGATE_HOST: "codex" } } },
+    }),
+    nestedHooks(".codex/hooks.json", "codex", setup),
+    instructionsIn(),
+    // Where this file exists, Codex reads it instead.
+    ...(existsSync(join(setup.folder, "AGENTS.override.md")) ? [instructionsIn("AGENTS.override.md")] : []),
+  ],
+  dialect: NESTED_DIALECT,
+  trust: "Start `codex` here, trust the project, and trust the three hooks in /hooks.",
+  loops: {
+    "In the Codex CLI": `/goal ${START_LOOP}`,
+    "In the Codex App": `Add a heartbeat automation to this thread, every 10 minutes: ${START_LOOP}`,
+  },
+  resume: `\`codex resume --last\`, ${RESUME_TURN}`,
+};
