@@ -1,5 +1,5 @@
 import { isRecord } from "../cli/flags.ts";
-import { rateLimitReset } from "./rate-limit.ts";
+import { rateLimitReset } from "../hosts/rate-limit.ts";
 import { addCost, type Cost } from "./usage.ts";
 
 /** What the runner learns from a command's output, in bounded memory however much it prints. */
