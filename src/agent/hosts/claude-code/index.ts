@@ -1,5 +1,6 @@
 import type { Host } from "../host.ts";
 import { connect } from "./connect.ts";
+import { headless } from "./headless.ts";
 
 export const claudeCode: Host = {
   name: "claude-code",
@@ -7,4 +8,11 @@ export const claudeCode: Host = {
   title: "Claude Code",
   program: "claude",
   connect,
+  headless,
+  driver: {
+    install: "npm install -g @anthropic-ai/claude-code",
+    testedVersion: "2.1.358",
+    meters: "dollars",
+    start: async (launch) => (await import("./driver.ts")).start(launch),
+  },
 };
