@@ -88,7 +88,7 @@ export const codex: OfflineHost = {
       // The tests' folders all lie in /tmp. If the sandbox could write there, nothing would be outside it, and a
       // Codex that is killed would leave its mount points there.
       sandbox_workspace_write: { exclude_slash_tmp: true },
-      model_providers: { scripted },
+      model_providers: { scripted: { ...scripted, request_max_retries: 0, stream_max_retries: 2 } },
     };
     writeFiles(join(home, ".codex"), { "config.toml": `${toToml(settings)}\n` });
     return { SCRIPTED_KEY: "dummy" };

@@ -7,4 +7,10 @@ export const codex: Host = {
   title: "Codex",
   program: "codex",
   connect,
+  driver: {
+    install: "npm install -g @openai/codex",
+    testedVersion: "0.177.3",
+    meters: "tokens",
+    start: async (launch) => (await import("./driver.ts")).start(launch),
+  },
 };
