@@ -10,6 +10,22 @@ function section(title: string, lines: Line[]): string[] {
 const listed = (label: string, values: readonly string[]) => values.length > 0 && `- ${label}: ${values.join(", ")}`;
 const item = (text: string) => `- ${text.replaceAll("\n", "\n  ")}`;
 
+function answerItem({
+  gate,
+  question,
+  status,
+  option,
+  effect,
+  by,
+  comment,
+  command,
+}: Brief["answers"][number]): string {
+  const said = comment ? `: ${comment}` : "";
+  if (!command) return item(`${question} (${gate}): ${option ? `${by} chose ${option} (${effect})` : status}${said}`);
+  const verdict = effect === "approve" ? "allowed one run of this command, exactly as written" : "refused this command";
+  return item(`${by} ${verdict} (${gate})${said}\n\n${command.replace(/^/gm, "    ")}`);
+}
+
 /** A brief as a prompt. Fields that lanes and later versions add are shown too, as JSON. */
 export function briefMarkdown(brief: Brief): string {
   const { objective, scope, objective_changed, authority, instructions, todo, handoff, ...lists } = brief;
@@ -38,14 +54,7 @@ export function briefMarkdown(brief: Brief): string {
       handoff?.next && `Next: ${handoff.next}`,
       handoff?.verify && `To verify: ${handoff.verify}`,
     ]),
-    ...section(
-      "Answers",
-      answers.map(({ gate, question, status, option, effect, by, comment }) =>
-        item(
-          `${question} (${gate}): ${option ? `${by} chose ${option} (${effect})` : status}${comment ? `: ${comment}` : ""}`,
-        ),
-      ),
-    ),
+    ...section("Answers", answers.map(answerItem)),
     ...section(
       "Notes from people",
       notes.map(({ by, text }) => item(`${by}: ${text}`)),

@@ -88,10 +88,10 @@ export function expireGate(draft: Draft, gate: Gate): void {
   keepBlocked(draft, gate);
 }
 
-/** After a "no", or no answer, the block outlives the gate until an owner lifts it. */
+/** After a "no", or no answer, the block outlives the gate until an owner lifts it. A command just stays unrun. */
 function keepBlocked(draft: Draft, gate: Gate): void {
   const covered = coveredBy(draft, gate);
-  if (!covered) return;
+  if (!covered || gate.command !== null) return;
   covered.rejections = [...covered.rejections, gate.id];
 
   if (!("stage" in covered)) {
@@ -122,6 +122,8 @@ export function withdrawGate(draft: Draft, gate: Gate): void {
   }
   requireOpen(gate);
   dropGate(draft, gate, "withdrawn");
+  // A withdrawn request for permission is a "no", which the runner enforces.
+  if (gate.command !== null) return;
   // Otherwise an agent could ask, withdraw, and go on as if it had been told yes.
   const todo = actor.kind === "agent" && gate.todo ? todoIn(draft, gate.todo) : null;
   if (todo && (gate.blocks !== "nothing" || (todo.holder ?? actor.id) === actor.id)) todo.review = "person";

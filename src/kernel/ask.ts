@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { requireNoPeerHolds, todoClosed } from "./claim.ts";
 import { latestTurn, ownTurn, requireNotClosed } from "./decision.ts";
 import { announce, type Draft, todoIn } from "./draft.ts";
@@ -12,7 +13,7 @@ export const MAX_OPEN_GATES_PER_AGENT = 200;
 /** How long a "no" to a question that blocks nothing still answers the same question. */
 const REJECTION_SECONDS = 3600;
 
-const DEFAULT_OPTIONS: readonly Option[] = [
+export const DEFAULT_OPTIONS: readonly Option[] = [
   { id: "approve", label: "Approve", effect: "approve", description: null },
   { id: "reject", label: "Reject", effect: "reject", description: null },
 ];
@@ -78,14 +79,47 @@ function approversFor(goal: Goal, ask: Ask): { approvers: readonly string[]; nee
   return { approvers, needed };
 }
 
-function stillStands(draft: Draft, gate: Gate): boolean {
-  if (gate.status === "open") return true;
+/** A space is not nothing: "rm -rf /a b" is not "rm -rf /ab". */
+function spaced(text: string | null | undefined): string {
+  return text?.replace(/\s+/g, " ") ?? "";
+}
+
+/** All that a card shows of a question, apart from its context and what its fingerprint holds exactly. */
+function wording({ question, options, recommend, approvers, needed }: Question) {
+  const choices = options.map(({ label, description }) => [spaced(label), spaced(description)]);
+  return [spaced(question).toLowerCase(), choices, recommend ?? null, new Set(approvers), needed];
+}
+
+function rejectionHolds(draft: Draft, gate: Gate): boolean {
   if (gate.answer?.effect !== "reject" || !gate.closed_at) return false;
   const covered = coveredBy(draft, gate);
   return covered ? covered.rejections.includes(gate.id) : after(gate.closed_at, REJECTION_SECONDS) > draft.now;
 }
 
-function join(draft: Draft, gate: Gate): void {
+/** The gate that already asks or refuses this. A new reason for asking does not get round a "no". */
+function standingGate(draft: Draft, ask: Ask, question: Question): Gate | undefined {
+  for (const fingerprint of fingerprintsOf(ask, latestTurn(draft))) {
+    const alike = [...draft.gates.values()].filter(
+      (gate) => gate.fingerprint === fingerprint && isDeepStrictEqual(wording(gate), wording(question)),
+    );
+    const standing =
+      alike.find((gate) => gate.status === "open" && spaced(gate.context) === spaced(question.context)) ??
+      alike.find((gate) => rejectionHolds(draft, gate));
+    if (standing) return standing;
+  }
+  return undefined;
+}
+
+export function requireRoomForGate({ facts }: Draft): void {
+  if ((facts.own_gates ?? 0) >= MAX_OPEN_GATES_PER_AGENT) {
+    throw new Refusal(
+      "limit_reached",
+      `You have ${MAX_OPEN_GATES_PER_AGENT} open gates. Wait for answers, or withdraw some.`,
+    );
+  }
+}
+
+export function joinGate(draft: Draft, gate: Gate): void {
   const { kind, id } = draft.actor;
   const known =
     kind === "agent" ? gate.agents.includes(id) : gate.shared || (gate.asked_by_kind === kind && gate.asked_by === id);
@@ -112,20 +146,12 @@ export function askGate(draft: Draft, ask: Ask): { gate: Gate; joined: boolean }
     requireNoPeerHolds(draft, todo);
   }
 
-  const sameAs = fingerprintsOf(ask, latestTurn(draft));
-  const existing = [...draft.gates.values()].find(
-    (gate) => sameAs.includes(gate.fingerprint) && stillStands(draft, gate),
-  );
+  const existing = standingGate(draft, ask, { ...question, ...answerers });
   if (existing) {
-    join(draft, existing);
+    joinGate(draft, existing);
     return { gate: existing, joined: true };
   }
-  if ((draft.facts.own_gates ?? 0) >= MAX_OPEN_GATES_PER_AGENT) {
-    throw new Refusal(
-      "limit_reached",
-      `You have ${MAX_OPEN_GATES_PER_AGENT} open gates. Wait for answers, or withdraw some.`,
-    );
-  }
+  requireRoomForGate(draft);
   const deadline_at = ask.deadline_seconds ? after(draft.now, ask.deadline_seconds) : null;
   return { gate: openGate(draft, { ...question, ...answerers, deadline_at }, actor), joined: false };
 }

@@ -9,7 +9,7 @@ import {
   type Verdict,
 } from "./decision.ts";
 import { announce, type Draft, todoIn } from "./draft.ts";
-import { extendLease, type Hold, turnId } from "./lease.ts";
+import { extendLease, type Hold, keepClaimedWords, turnId } from "./lease.ts";
 import type { Todo, Turn } from "./model.ts";
 import { allowanceFor, charge, hasQuota } from "./quota.ts";
 import { Refusal } from "./refusal.ts";
@@ -127,11 +127,19 @@ function takeTurn(draft: Draft, todo: Todo, claim: Claim): Hold {
 }
 
 function resumeTurn(draft: Draft, todo: Todo, turn: Turn): Turn {
+  // Whoever takes over starts afresh: the runner that supervised the turn is gone.
+  keepClaimedWords(draft, turn);
+  turn.supervised = false;
+  turn.claim = null;
+  turn.activity = null;
   turn.fence = todo.fence;
   turn.resumed = true;
   turn.objective_changed ||= turn.goal_revision !== draft.goal.revision;
   turn.goal_revision = draft.goal.revision;
-  announce(draft, "turn.resumed", { todo: todo.id, data: { turn: turnId(turn), fence: turn.fence } });
+  announce(draft, "turn.resumed", {
+    todo: todo.id,
+    data: { turn: turnId(turn), agent: turn.agent, fence: turn.fence },
+  });
   return turn;
 }
 
@@ -156,12 +164,17 @@ function openTurn(draft: Draft, todo: Todo): Turn {
     ended_at: null,
     outcome: null,
     reason: null,
+    detail: null,
+    supervised: false,
+    claim: null,
+    activity: null,
     allowance_usd,
     allowance_tokens,
     usd: allowance_usd ?? 0,
     tokens: allowance_tokens ?? 0,
-    usd_reported: false,
-    tokens_reported: false,
+    reported_usd: null,
+    reported_tokens: null,
+    reported_estimate: false,
     evidence_count: 0,
     new_evidence: false,
     follow_ups: false,

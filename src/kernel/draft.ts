@@ -38,6 +38,10 @@ export interface Loaded {
   /** How many unfinished todos and open gates the calling agent has made. */
   own_todos?: number;
   own_gates?: number;
+  /** How many notes it has left within the last hour. */
+  own_notes?: number;
+  /** Answers to the todo's requests for permission have lapsed if they were asked before this event. */
+  lapsed_before?: number;
   /** The usage within a window other than the goal's present one. */
   recount?: { used: Charge; from: Date };
 }

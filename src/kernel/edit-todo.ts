@@ -6,7 +6,7 @@ import { requireNotClosed } from "./decision.ts";
 import { announce, type Draft, gateIn } from "./draft.ts";
 import { closeGate } from "./gate-state.ts";
 import { takeBack } from "./lease.ts";
-import type { Todo, TodoFields } from "./model.ts";
+import { type Todo, type TodoFields, turnScopeOf } from "./model.ts";
 import { Refusal } from "./refusal.ts";
 import { withdrawReview, withdrawStaleReview } from "./review.ts";
 import { askIfSpinning } from "./spinning.ts";
@@ -36,9 +36,24 @@ export function requireChangeable(draft: Draft, todo: Todo): void {
   requireNoPeerHolds(draft, todo);
 }
 
+/** The runner checks the todo as it was when the turn began, so the turn's own token may not move it out of reach. */
+function requireNotUnderCheck({ actor }: Draft, todo: Todo, attempt: string): void {
+  if (turnScopeOf(actor) && todo.holder === actor.id) {
+    throw new Refusal(
+      "forbidden",
+      `A turn's token cannot ${attempt} the todo that it is working on. State an outcome with turn.finish, and say why in its handoff.`,
+    );
+  }
+}
+
+function changesCheck(todo: Todo, next: TodoFields): boolean {
+  return todo.check?.toLowerCase() !== next.check?.toLowerCase();
+}
+
 function lowersTheBar(todo: Todo, next: TodoFields): boolean {
   return (
     todo.requires.some((kind) => !next.requires.includes(kind)) ||
+    (todo.check !== null && changesCheck(todo, next)) ||
     REVIEW_RANK.indexOf(next.review) < REVIEW_RANK.indexOf(todo.review) ||
     // A monitor is never spinning, so becoming one would be a way out.
     (todo.turns > 0 && !todo.every_seconds && next.every_seconds !== null) ||
@@ -53,10 +68,12 @@ export function editTodo(draft: Draft, todo: Todo, { key, ...patch }: TodoPatch 
   if (draft.facts.role !== "owner" && lowersTheBar(todo, next)) {
     throw new Refusal(
       "forbidden",
-      "Only an owner may lower requires, review, not_by or beats, or make a started todo a monitor. Ask one with gate.ask.",
+      "Only an owner may lower requires, review, not_by or beats, change a check, or make a started todo a monitor. Ask one with gate.ask.",
     );
   }
   requireChangeable(draft, todo);
+  if (!todo.every_seconds && next.every_seconds) requireNotUnderCheck(draft, todo, "make a monitor of");
+  if (changesCheck(todo, next)) requireNotUnderCheck(draft, todo, "choose the check of");
   if (draft.facts.cycle) {
     throw new Refusal("dependency_cycle", `depends_on: ${todo.id} would wait for itself. Remove that dependency.`);
   }
@@ -78,6 +95,7 @@ export function editTodo(draft: Draft, todo: Todo, { key, ...patch }: TodoPatch 
 
 export function cancelTodo(draft: Draft, todo: Todo): void {
   requireChangeable(draft, todo);
+  requireNotUnderCheck(draft, todo, "cancel");
   // An agent must not undo an owner's decision, nor drop a turn from its own record.
   if (draft.facts.role === "owner") todo.was_rejected = true;
   else if (todo.holder) todo.turns += 1;

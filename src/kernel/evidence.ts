@@ -1,6 +1,7 @@
 import { announce, type Draft, todoIn } from "./draft.ts";
 import { fingerprint, gist } from "./fingerprint.ts";
-import type { Metrics, Proof, Todo, Turn } from "./model.ts";
+import { type Metrics, type Proof, type Todo, type Turn, turnScopeOf } from "./model.ts";
+import type { Source } from "./records.ts";
 import { isCurrent, STALE_EPOCH, sight } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -15,6 +16,7 @@ export interface Claimed {
   revision?: string | null;
   passed?: boolean | null;
   metrics?: Metrics | null;
+  source?: Source | null;
 }
 
 function withDefaults({ summary, kind, url, ref, revision, passed, metrics }: Claimed) {
@@ -49,12 +51,22 @@ function counts(todo: Todo, proof: Proof): boolean {
   return !todo.anchored || proof.ref !== null || !proof.passed;
 }
 
+function requireRunner({ actor }: Draft, turn: Turn | null): Turn {
+  if (turn?.supervised && !turnScopeOf(actor)) return turn;
+  throw new Refusal(
+    "forbidden",
+    'source: only a runner, with the agent\'s own token in a turn that it supervises, may say "runner". Leave source out.',
+  );
+}
+
 /** Appends evidence to a todo. `turn` is null for evidence from outside, such as a CI result. */
 export function addEvidence(draft: Draft, todo: Todo, turn: Turn | null, claimed: Claimed): void {
   const fields = withDefaults(claimed);
   const { kind, ref, revision, passed, metrics } = fields;
   const epoch = ref !== null && revision !== null ? sight(draft, { ref, revision }) : todo.epoch;
-  const proof: Proof = { kind, passed, ref, epoch, fingerprint: fingerprintOf(claimed), metrics };
+  const source = claimed.source ?? "agent";
+  const checked = source === "runner" && { checked_in: requireRunner(draft, turn).id };
+  const proof: Proof = { kind, passed, ref, epoch, fingerprint: fingerprintOf(claimed), metrics, ...checked };
   const previous = todo.proof.find((latest) => latest.kind === kind);
 
   if (turn) {
@@ -76,9 +88,9 @@ export function addEvidence(draft: Draft, todo: Todo, turn: Turn | null, claimed
     throw new Refusal("limit_reached", `A todo may have ${MAX_KINDS_PER_TODO} kinds of evidence. Reuse a kind.`);
   }
 
-  const source = { turn: turn?.id ?? null, agent: turn?.agent ?? null };
+  const author = { turn: turn?.id ?? null, agent: turn?.agent ?? null, source };
   const stamp = announce(draft, "evidence.added", { todo: todo.id, data: { kind, passed } });
-  draft.records.evidence.push({ ...stamp, ...fields, ...source, todo: todo.id, epoch, fingerprint: proof.fingerprint });
+  draft.records.evidence.push({ ...stamp, ...fields, ...author, todo: todo.id, epoch, fingerprint: proof.fingerprint });
 }
 
 /** Why this todo's evidence would not do for `done`, or null if it would. */
@@ -105,6 +117,22 @@ export function missingProof(draft: Draft, todo: Todo): Refusal | null {
     return new Refusal("evidence_stale", `The ${what} for ${todo.id} is stale. Check again and add the result${hint}.`);
   }
   return shortfall(draft, todo, fresh);
+}
+
+/** Under a runner, a todo's check counts only if the runner itself ran it, in this turn, on the work as it is now. */
+export function requireCheckRun(draft: Draft, todo: Todo, turn: Turn): void {
+  if (!turn.supervised || !todo.check) return;
+  const kind = todo.check.toLowerCase();
+  const proof = todo.proof.find((latest) => latest.kind === kind && counts(todo, latest));
+  if (!proof?.passed || proof.checked_in !== turn.id) {
+    throw new Refusal(
+      "evidence_required",
+      `The runner has not seen the check "${kind}" pass in this turn. Run it, and add the result with source "runner".`,
+    );
+  }
+  if (!isFresh(draft, todo, proof)) {
+    throw new Refusal("evidence_stale", `The work has changed since the check "${kind}" ran. Run it again.`);
+  }
 }
 
 function latestMetric(proofs: readonly Proof[], metric: string): number | undefined {

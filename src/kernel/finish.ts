@@ -1,57 +1,87 @@
 /** What a holder may write, and how it ends its turn. */
-import { latestTurn, requireWorkAllowed } from "./decision.ts";
+import { latestTurn, refusalFor, requireWorkAllowed } from "./decision.ts";
 import { announce, type Draft, todoIn } from "./draft.ts";
-import { addEvidence, type Claimed } from "./evidence.ts";
+import { addEvidence, type Claimed, requireCheckRun } from "./evidence.ts";
 import { type HandedOff, recordHandoff } from "./handoff.ts";
-import { closeTurn, type Hold, leaseLost, turnId, turnIn } from "./lease.ts";
-import type { Outcome } from "./model.ts";
+import { closeTurn, type Ending, type Hold, leaseLost, turnId, turnIn } from "./lease.ts";
+import { type ClaimedOutcome, type Outage, type Outcome, turnScopeOf } from "./model.ts";
 import { type Cost, reportCost } from "./quota.ts";
 import { Refusal } from "./refusal.ts";
-import { complete, requestReview, requireProof, sendBack, withdrawStaleReview } from "./review.ts";
+import { complete, gateOver, requestReview, requireProof, sendBack, withdrawStaleReview } from "./review.ts";
 import { judgeTurn } from "./spinning.ts";
 
 export interface Report extends Cost {
   /** Without an outcome the turn stays open. */
   outcome?: Outcome;
+  reviewer?: "person" | null;
   evidence?: readonly Claimed[] | null;
   handoff?: HandedOff | null;
 }
 
+const handsIn = (outcome?: Outcome) => outcome === "done" || outcome === "review";
+
 /** Evidence, a handoff and cost are always taken. Only `done` and `review` can be refused. */
-export function report(draft: Draft, hold: Hold, { outcome, evidence, handoff, ...cost }: Report): void {
+export function report(draft: Draft, hold: Hold, reported: Report): void {
   const { turn, todo } = hold;
-  const handsIn = outcome === "done" || outcome === "review";
-  if (handsIn) requireWorkAllowed(draft.goal);
+  const { outcome, reviewer, evidence, handoff = null, ...cost } = reported;
+  if (outcome && turnScopeOf(draft.actor)) {
+    claimOutcome(draft, hold, { outcome, handoff, reason: null, ...(reviewer && { reviewer }) });
+    return report(draft, hold, { evidence, ...cost });
+  }
+
+  if (handsIn(outcome)) requireWorkAllowed(draft.goal);
   for (const claimed of evidence ?? []) addEvidence(draft, todo, turn, claimed);
-  if (handoff) recordHandoff(draft, hold, handoff, handsIn ? (reviewAfter(hold, outcome) ? "review" : "done") : "open");
-  if (handsIn) requireProof(draft, todo);
+  const finished = reviewAfter(hold, reported) ? "review" : "done";
+  if (handoff) recordHandoff(draft, hold, handoff, handsIn(outcome) ? finished : "open");
+  if (handsIn(outcome)) {
+    requireProof(draft, todo);
+    requireCheckRun(draft, todo, turn);
+  }
   reportCost(draft, turn, cost);
 
   if (outcome) {
-    closeTurn(draft, hold, { outcome });
-    moveOn(draft, hold, outcome, handoff?.summary ?? "");
+    endOwnTurn(draft, hold, { outcome });
+    moveOn(draft, hold, { ...reported, outcome });
     judgeTurn(draft, hold);
   }
   withdrawStaleReview(draft, todo);
 }
 
-/** Whose review must follow this outcome, if anyone's. */
-function reviewAfter({ turn, todo }: Hold, outcome: "done" | "review"): "agent" | "person" | null {
-  if (turn.kind === "review") return outcome === "review" || todo.review === "person" ? "person" : null;
-  return todo.review ?? (outcome === "review" ? "person" : null);
+/** With a turn's token, an outcome is only a claim. It needs no proof yet, as the runner is about to look for that. */
+function claimOutcome(draft: Draft, { turn, todo }: Hold, claim: ClaimedOutcome): void {
+  const { outcome } = claim;
+  if (handsIn(outcome)) {
+    requireWorkAllowed(draft.goal);
+    const gate = gateOver(draft, todo);
+    if (gate) throw refusalFor("gate_open", gate);
+  }
+  turn.claim = claim;
+  announce(draft, "turn.claimed", { todo: todo.id, data: { turn: turnId(turn), agent: turn.agent, outcome } });
 }
 
-function moveOn(draft: Draft, hold: Hold, outcome: Outcome, why: string): void {
+/** The holder has had the last word, so what its command claimed is of no more use. */
+function endOwnTurn(draft: Draft, hold: Hold, ending: Ending): void {
+  hold.turn.claim = null;
+  closeTurn(draft, hold, ending);
+}
+
+/** Whose review must follow if the work is handed in, if anyone's. */
+function reviewAfter({ turn, todo }: Hold, { outcome, reviewer }: Report): "agent" | "person" | null {
+  if (turn.kind === "review") return outcome === "review" || todo.review === "person" ? "person" : null;
+  return reviewer ?? todo.review ?? (outcome === "review" ? "person" : null);
+}
+
+function moveOn(draft: Draft, hold: Hold, reported: Report & { outcome: Outcome }): void {
   const { turn, todo } = hold;
-  switch (outcome) {
+  switch (reported.outcome) {
     case "done":
     case "review": {
-      const reviewer = reviewAfter(hold, outcome);
+      const reviewer = reviewAfter(hold, reported);
       return reviewer ? requestReview(draft, todo, reviewer) : complete(draft, todo);
     }
     case "blocked":
       todo.stage = "blocked";
-      todo.blocker = { by: "agent", reason: why };
+      todo.blocker = { by: "agent", reason: reported.handoff?.summary ?? "" };
       announce(draft, "todo.blocked", { todo: todo.id, data: { by: "agent", origin: todo.origin } });
       return;
     case "continue":
@@ -68,9 +98,26 @@ export function markRunning(draft: Draft, { todo }: Hold): void {
   announce(draft, "todo.running", { todo: todo.id });
 }
 
+/** It is no event: a turn may report every few seconds, and neither the history nor a chat should grow with that. */
+export function reportProgress(draft: Draft, { turn }: Hold, activity: string, cost: Cost): void {
+  turn.activity = activity;
+  reportCost(draft, turn, cost);
+  draft.goal.activity_seq += 1;
+}
+
+export interface Release extends Cost {
+  reason?: Outage | null;
+  detail?: string | null;
+}
+
 /** Gives the todo back as it is. A review that is released still awaits its reviewer. */
-export function release(draft: Draft, hold: Hold, reason?: "rate_limited" | null): void {
-  closeTurn(draft, hold, { outcome: "continue", reason: reason ?? "released" });
+export function release(draft: Draft, hold: Hold, { reason = null, detail = null, ...cost }: Release): void {
+  reportCost(draft, hold.turn, cost);
+  if (turnScopeOf(draft.actor)) {
+    return claimOutcome(draft, hold, { outcome: "continue", handoff: null, reason, ...(detail && { detail }) });
+  }
+  hold.turn.detail = detail;
+  endOwnTurn(draft, hold, { outcome: "continue", reason: reason ?? "released" });
   judgeTurn(draft, hold);
 }
 
@@ -81,13 +128,15 @@ export function spend(draft: Draft, id: string | null | undefined, cost: Cost): 
     throw new Refusal("no_turn", "You have had no turn in this goal. Claim a todo first; that takes the slot.");
   const superseded = id && id !== turnId(turn) && turn.ended_at === null;
   if (turn.agent !== draft.actor.id || superseded) throw leaseLost(turn.todo);
+  const scope = turnScopeOf(draft.actor);
+  if (scope && scope.turn !== turn.id) {
+    throw new Refusal("forbidden", "turn: this token can report only its own turn's cost. Leave turn out.");
+  }
 
   if (turn.ended_at === null) {
-    report(
-      draft,
-      { turn, todo: todoIn(draft, turn.todo) },
-      { usd: cost.usd, tokens: cost.tokens, outcome: "continue" },
-    );
+    // In the step-by-step protocol this call follows the outcome, which it must not replace.
+    const outcome = scope && turn.claim ? undefined : "continue";
+    report(draft, { turn, todo: todoIn(draft, turn.todo) }, { ...cost, outcome });
   } else if (reportCost(draft, turn, cost)) {
     announce(draft, "turn.charged", { todo: turn.todo, data: { turn: turnId(turn) } });
   }

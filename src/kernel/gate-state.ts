@@ -10,11 +10,24 @@ export type Question = Pick<Gate, "question" | "options" | "todo" | "blocks"> &
   Partial<
     Pick<
       Gate,
-      "kind" | "cause" | "context" | "recommend" | "approvers" | "needed" | "action" | "subject" | "deadline_at"
+      | "kind"
+      | "cause"
+      | "context"
+      | "recommend"
+      | "approvers"
+      | "needed"
+      | "action"
+      | "subject"
+      | "deadline_at"
+      | "command"
+      | "fingerprint"
     >
   >;
 
-/** Two questions with one fingerprint are the same question. */
+/**
+ * Finds the gates that might be the same question; `ask.ts` then compares what they say.
+ * Stored gates are found by it, so what goes into it can never change.
+ */
 export function questionFingerprint({ todo, blocks, action, subject, options, question }: Question): string {
   const choices = options.map(({ id, label, effect }) => [id, gist(label), effect]);
   return fingerprint([
@@ -31,7 +44,9 @@ export function openGate(draft: Draft, asked: Question, asker: Actor): Gate {
   const { goal } = draft;
   const { kind = "question", cause = null, subject = null, deadline_at = null, todo, blocks } = asked;
   const id = draft.newId("gate");
-  const subject_epoch = subject && sight(draft, subject);
+  const command = asked.command ?? null;
+  // A command's subject only says which commit it was asked at. It is no news of where the ref is.
+  const subject_epoch = subject && command === null ? sight(draft, subject) : null;
   const { seq } = announce(draft, "gate.asked", { gate: id, todo, by: asker, data: { kind, cause, blocks } });
   const gate: Gate = {
     id,
@@ -42,6 +57,7 @@ export function openGate(draft: Draft, asked: Question, asker: Actor): Gate {
     status: "open",
     question: asked.question,
     context: asked.context ?? null,
+    command,
     options: asked.options,
     recommend: asked.recommend ?? null,
     todo,
@@ -55,7 +71,7 @@ export function openGate(draft: Draft, asked: Question, asker: Actor): Gate {
     asked_by_kind: asker.kind,
     agents: asker.kind === "agent" ? [asker.id] : [],
     shared: false,
-    fingerprint: questionFingerprint(asked),
+    fingerprint: asked.fingerprint ?? questionFingerprint(asked),
     votes: [],
     answer: null,
     grant_used_by: null,

@@ -7,6 +7,7 @@ import { setMember } from "./members.ts";
 import type { Goal, Quota, Todo } from "./model.ts";
 import { DEFAULT_QUOTA, NO_CHARGE } from "./quota.ts";
 import type { Note } from "./records.ts";
+import { Refusal } from "./refusal.ts";
 import { after } from "./time.ts";
 
 type Setting =
@@ -68,6 +69,7 @@ export function blankGoal(id: string, now: Date): Goal {
     watchers: 0,
     uses: [],
     event_seq: 0,
+    activity_seq: 0,
     packet_seq: 0,
     last_position: 0,
     leases_due_at: null,
@@ -155,10 +157,20 @@ export function closeGoal(draft: Draft): void {
   announce(draft, "goal.closed");
 }
 
+export const MAX_AGENT_NOTES_PER_HOUR = 60;
+
 export function addNote(draft: Draft, text: string, todo: Todo | null): Note {
+  const { actor } = draft;
   requireNotClosed(draft.goal);
+  if ((draft.facts.own_notes ?? 0) >= MAX_AGENT_NOTES_PER_HOUR) {
+    throw new Refusal(
+      "limit_reached",
+      `An agent may leave ${MAX_AGENT_NOTES_PER_HOUR} notes an hour in a goal. Put the rest in your handoff.`,
+    );
+  }
   const about = { todo: todo?.id ?? null };
-  const note = { ...announce(draft, "note.added", about), ...about, by: draft.actor.id, text };
+  const by_kind = actor.kind === "agent" ? "agent" : "person";
+  const note: Note = { ...announce(draft, "note.added", about), ...about, by: actor.id, by_kind, text };
   draft.records.note.push(note);
   return note;
 }

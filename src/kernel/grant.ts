@@ -4,15 +4,21 @@ import type { Gate, Subject } from "./model.ts";
 import { isCurrent } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
 
-function requireGranted(gate: Gate): Subject {
+function grantsNothing(gate: Gate): Refusal {
+  return new Refusal(
+    "not_granted",
+    `${gate.id} grants nothing. Ask a gate with the action and its subject, and wait for approval.`,
+  );
+}
+
+/** A yes to a subject, or to a host's command, is good for one use. */
+export function yieldsGrant({ answer, subject, command }: Gate): boolean {
+  return answer?.effect === "approve" && (subject !== null || command !== null);
+}
+
+function requireGranted(gate: Gate): void {
   if (gate.status === "open") throw refusalFor("gate_open", gate.id);
-  if (gate.answer?.effect !== "approve" || !gate.subject || gate.grant_revoked_at) {
-    throw new Refusal(
-      "not_granted",
-      `${gate.id} grants nothing. Ask a gate with the action and its subject, and wait for approval.`,
-    );
-  }
-  return gate.subject;
+  if (!yieldsGrant(gate) || gate.grant_revoked_at) throw grantsNothing(gate);
 }
 
 function requireUnused(gate: Gate): void {
@@ -28,7 +34,12 @@ function requireUnused(gate: Gate): void {
 export function useGrant(draft: Draft, gate: Gate, use: { action?: string | null; subject: Subject }): void {
   const agent = draft.actor.id;
   requireWorkAllowed(draft.goal);
-  const { ref, revision } = requireGranted(gate);
+  if (gate.command !== null) {
+    throw new Refusal("not_granted", `${gate.id} is about one command, and only the runner uses it. Run that command.`);
+  }
+  requireGranted(gate);
+  if (!gate.subject) throw grantsNothing(gate);
+  const { ref, revision } = gate.subject;
   if (!gate.agents.includes(agent) && !(gate.todo && todoIn(draft, gate.todo).holder === agent)) {
     throw new Refusal("not_granted", "This grant is for the agent that asked for it, or that holds its todo.");
   }
@@ -46,7 +57,11 @@ export function useGrant(draft: Draft, gate: Gate, use: { action?: string | null
   if (!isCurrent(draft, ref, gate.subject_epoch)) {
     throw new Refusal("grant_stale", `${ref} has moved since this was asked. Ask again about its present revision.`);
   }
-  gate.grant_used_by = agent;
+  markGrantUsed(draft, gate);
+}
+
+export function markGrantUsed(draft: Draft, gate: Gate): void {
+  gate.grant_used_by = draft.actor.id;
   gate.grant_used_at = draft.now;
   announce(draft, "grant.used", { gate: gate.id, todo: gate.todo, data: { action: gate.action } });
 }

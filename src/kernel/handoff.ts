@@ -8,7 +8,7 @@ export interface HandedOff {
   next?: string | null;
   verify?: string | null;
   to?: { agent?: string | null; capability?: string | null } | null;
-  todos?: readonly NewTodo[] | null;
+  todos?: NewTodo[] | null;
 }
 
 /**

@@ -1,6 +1,7 @@
 import { requireWorkAllowed } from "./decision.ts";
 import { announce, type Draft, todoIn } from "./draft.ts";
 import type { Actor, Todo, Turn } from "./model.ts";
+import { settle } from "./quota.ts";
 import { notFound, Refusal } from "./refusal.ts";
 import { after, earliest } from "./time.ts";
 
@@ -32,9 +33,13 @@ export function leaseLost(todo: string): Refusal {
 }
 
 /** A lease ends by the clock, whether or not the expiry job has noticed. */
-export function requireHolder(draft: Draft, todo: Todo, fence: number): Hold {
+export function holds(draft: Draft, todo: Todo, fence: number): boolean {
   const live = todo.lease_expires_at !== null && todo.lease_expires_at > draft.now;
-  if (!live || !todo.turn || todo.holder !== draft.actor.id || todo.fence !== fence) throw leaseLost(todo.id);
+  return live && todo.holder === draft.actor.id && todo.fence === fence;
+}
+
+export function requireHolder(draft: Draft, todo: Todo, fence: number): Hold {
+  if (!todo.turn || !holds(draft, todo, fence)) throw leaseLost(todo.id);
   return { todo, turn: turnIn(draft, todo.turn) };
 }
 
@@ -68,12 +73,29 @@ export interface Ending {
   by?: Actor;
 }
 
+/** When no runner will send a claim's handoff on, its words are kept. Its follow-ups and its `to` take no effect. */
+export function keepClaimedWords(draft: Draft, turn: Turn): void {
+  if (!turn.claim?.handoff) return;
+  const { summary, next = null, verify = null } = turn.claim.handoff;
+  const unreserved = { to_agent: null, to_capability: null };
+  const stamp = announce(draft, "handoff.recorded", {
+    todo: turn.todo,
+    by: { kind: "agent", id: turn.agent },
+    data: { turn: turnId(turn), ...unreserved },
+  });
+  const author = { todo: turn.todo, turn: turn.id, by: turn.agent };
+  draft.records.handoff.push({ ...stamp, ...author, summary, next, verify, ...unreserved, todos: [] });
+}
+
 /** Ends the turn and frees the todo. What becomes of the todo is for the caller to say. */
 export function closeTurn(draft: Draft, { turn, todo }: Hold, ending: Ending): void {
   const { outcome, reason = null, at = draft.now, by } = ending;
+  keepClaimedWords(draft, turn);
   turn.ended_at = at;
   turn.outcome = outcome;
   turn.reason = reason;
+  turn.activity = null;
+  settle(draft, turn);
   todo.holder = null;
   todo.turn = null;
   todo.running = false;

@@ -6,12 +6,21 @@
 export type Role = "owner" | "member" | "viewer";
 export type Via = "slack" | "lark" | "web" | "api";
 
+/** The one turn, by its row's id, for which a turn's token acts as its agent. */
+export type TurnScope = Readonly<{ goal: string; turn: string }>;
+
 export type Actor =
-  | { readonly kind: "admin" | "service" | "agent"; readonly id: string }
+  | { readonly kind: "admin" | "service"; readonly id: string }
+  | { readonly kind: "agent"; readonly id: string; readonly only?: TurnScope }
   | { readonly kind: "person"; readonly id: string; readonly via: Via };
 
 export const SERVICE: Actor = { kind: "service", id: "loopgate" };
 export const ADMIN: Actor = { kind: "admin", id: "admin" };
+
+/** Set if the caller showed a turn's token, and not the agent's own. */
+export function turnScopeOf(actor: Actor): TurnScope | undefined {
+  return actor.kind === "agent" ? actor.only : undefined;
+}
 
 /** Money is in whole millionths of a dollar, so that sums are exact. */
 export type Charge = Readonly<{ slots: number; usd: number; tokens: number }>;
@@ -57,6 +66,8 @@ export interface Goal {
   /** The modules that it has called on. The others can leave its commands alone without a query. */
   uses: readonly string[];
   event_seq: number;
+  /** Rises with each report of progress, which is no event, so that a live page can tell that there was one. */
+  activity_seq: number;
   packet_seq: number;
   last_position: number;
   /** No lease ends, and no gate expires, before these times. */
@@ -86,6 +97,8 @@ export type Proof = Readonly<{
   epoch: number;
   fingerprint: string;
   metrics: Metrics | null;
+  /** The turn in which a runner produced it, if one did. */
+  checked_in?: string;
 }>;
 
 export type Beats = Readonly<{ todo: string; metric: string; margin: number; direction: "higher" | "lower" }>;
@@ -166,6 +179,26 @@ export interface Todo extends TodoFields {
 export const OUTCOMES = ["done", "continue", "review", "blocked", "no_progress"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+/** Why a turn can be given back through no fault of its work. */
+export const OUTAGES = ["rate_limited", "provider"] as const;
+export type Outage = (typeof OUTAGES)[number];
+
+/** The outcome that a supervised turn's command has stated. The runner decides what comes of it. */
+export type ClaimedOutcome = Readonly<{
+  outcome: Outcome;
+  /** As it was sent, so that the runner can send it on. */
+  handoff: Readonly<{
+    summary: string;
+    next?: string | null;
+    verify?: string | null;
+    to?: { agent?: string | null; capability?: string | null } | null;
+    todos?: { title: string }[] | null;
+  }> | null;
+  reason: Outage | null;
+  detail?: string;
+  reviewer?: "person";
+}>;
+
 export interface Turn {
   /** Stays the same through a resume; see `turnId` for the id that callers hold. */
   id: string;
@@ -183,13 +216,21 @@ export interface Turn {
   outcome: Outcome | "expired" | null;
   /** Why it ended, where the outcome does not say: `released`, `rate_limited`, `revoked` and so on. */
   reason: string | null;
+  /** What the provider said, when that is the reason. */
+  detail: string | null;
+  /** A runner watches over it, and holds the only token that can end it. */
+  supervised: boolean;
+  claim: ClaimedOutcome | null;
+  activity: string | null;
   allowance_usd: number | null;
   allowance_tokens: number | null;
-  /** The hold, until a report replaces it. */
+  /** What it takes from the quota: see `settle`. */
   usd: number;
   tokens: number;
-  usd_reported: boolean;
-  tokens_reported: boolean;
+  /** The highest figures reported, and whether the report called its dollars an estimate. */
+  reported_usd: number | null;
+  reported_tokens: number | null;
+  reported_estimate: boolean;
   evidence_count: number;
   new_evidence: boolean;
   follow_ups: boolean;
@@ -212,11 +253,13 @@ export interface Gate {
   goal: string;
   seq: number;
   kind: "question" | "review";
-  /** Why the service opened it; null when a member asked. */
+  /** Why the service opened it, or `permission` for a host's request. Null for a member's own question. */
   cause: string | null;
   status: "open" | "answered" | "withdrawn" | "expired";
   question: string;
   context: string | null;
+  /** The command that a host asks to run. Only a request for permission has one. */
+  command: string | null;
   options: readonly Option[];
   recommend: string | null;
   todo: string | null;

@@ -13,6 +13,7 @@ export const DEFAULT_QUOTA: Quota = {
 export const NO_CHARGE: Charge = { slots: 0, usd: 0, tokens: 0 };
 
 const RESOURCES = ["slots", "usd", "tokens"] as const;
+const METERED = ["usd", "tokens"] as const;
 const LOW = 0.8;
 
 function plus(used: Charge, charge: Charge, sign = 1): Charge {
@@ -69,27 +70,47 @@ export function charge(draft: Draft, turn: Turn, amount: Charge): void {
   const { goal, share } = draft;
   if (turn.began_at <= goal.window_from) return;
   goal.used = plus(goal.used, amount);
-  if (share) draft.share = { limits: share.limits, used: plus(share.used, amount) };
+  if (share && turn.agent === draft.actor.id) draft.share = { limits: share.limits, used: plus(share.used, amount) };
   goal.tick_at ??= after(turn.began_at, goal.quota.window_seconds);
 }
 
 export interface Cost {
   usd?: number | null;
   tokens?: number | null;
+  estimated?: boolean | null;
 }
 
-/** The first report of each resource replaces its hold, in full. Returns whether anything was new. */
-export function reportCost(draft: Draft, turn: Turn, cost: Cost): boolean {
-  let reported = false;
-  for (const resource of ["usd", "tokens"] as const) {
-    const amount = cost[resource];
-    if (amount == null || turn[`${resource}_reported`]) continue;
-    charge(draft, turn, { ...NO_CHARGE, [resource]: amount - turn[resource] });
+/** A rate limit can come after much work, so only a report of nothing shows that there was none. */
+export function neverReachedModel({ reason, reported_usd, reported_tokens }: Turn): boolean {
+  if (reported_usd || reported_tokens) return false;
+  return reason === "provider" || (reason === "rate_limited" && (reported_usd === 0 || reported_tokens === 0));
+}
+
+/** An open turn keeps its hold, or more if it has spent more. One that has ended costs what was reported, else its hold. */
+export function settle(draft: Draft, turn: Turn): void {
+  for (const resource of METERED) {
+    const reported = turn[`reported_${resource}`];
+    const hold = neverReachedModel(turn) ? 0 : (turn[`allowance_${resource}`] ?? 0);
+    const amount = turn.ended_at ? (reported ?? hold) : Math.max(reported ?? 0, hold);
+    if (amount !== turn[resource]) charge(draft, turn, { ...NO_CHARGE, [resource]: amount - turn[resource] });
     turn[resource] = amount;
-    turn[`${resource}_reported`] = true;
-    reported = true;
   }
-  return reported;
+}
+
+export function isEstimated(turn: Turn): boolean {
+  return turn.reported_estimate || (turn.reported_usd === null && turn.usd > 0);
+}
+
+/** A higher report replaces a lower one, in full. Returns whether any figure was new. */
+export function reportCost(draft: Draft, turn: Turn, cost: Cost): boolean {
+  const higher = METERED.filter((resource) => (cost[resource] ?? -1) > (turn[`reported_${resource}`] ?? -1));
+  // The mark belongs to the dollars that stand, and a measurement that agrees with an estimate confirms it.
+  if (higher.includes("usd")) turn.reported_estimate = cost.estimated ?? false;
+  else if (turn.reported_usd === null) turn.reported_estimate ||= cost.estimated ?? false;
+  else if (cost.usd === turn.reported_usd) turn.reported_estimate &&= cost.estimated ?? false;
+  for (const resource of higher) turn[`reported_${resource}`] = cost[resource] ?? null;
+  settle(draft, turn);
+  return higher.length > 0;
 }
 
 function levelOf({ quota, used }: Goal): Goal["quota_level"] {

@@ -6,7 +6,7 @@ export type EventType =
   | `member.${"set" | "updated" | "removed"}`
   | `todo.${"added" | "edited" | "moved" | "ready" | "done" | "blocked" | "cancelled" | "reopened" | "running"}`
   | `review.${"requested" | "accepted" | "sent_back" | "withdrawn"}`
-  | `turn.${"began" | "resumed" | "finished" | "charged"}`
+  | `turn.${"began" | "resumed" | "claimed" | "finished" | "charged"}`
   | `lease.${"renewed" | "expired" | "revoked"}`
   | `gate.${"asked" | "joined" | "voted" | "answered" | "withdrawn" | "expired"}`
   | `grant.${"used" | "revoked"}`
@@ -41,6 +41,10 @@ interface Appended {
   at: Date;
 }
 
+/** Who vouches for a piece of evidence. */
+export const SOURCES = ["runner", "github", "agent"] as const;
+export type Source = (typeof SOURCES)[number];
+
 export interface Evidence extends Appended {
   todo: string;
   turn: string | null;
@@ -52,6 +56,7 @@ export interface Evidence extends Appended {
   revision: string | null;
   passed: boolean;
   metrics: Metrics | null;
+  source: Source;
   /** The epoch of its ref, or of its todo if it has none. 0 if it arrived stale. */
   epoch: number;
   fingerprint: string;
@@ -72,6 +77,7 @@ export interface Handoff extends Appended {
 export interface Note extends Appended {
   todo: string | null;
   by: string;
+  by_kind: "person" | "agent";
   text: string;
 }
 

@@ -69,3 +69,10 @@ export class Refusal extends Error {
 export function notFound(noun: string, id: string): Refusal {
   return new Refusal("not_found", `There is no ${noun} "${id}" that you can see. Check the id.`);
 }
+
+export function turnTokenDead(): Refusal {
+  return new Refusal(
+    "unauthenticated",
+    "This token was for one turn, which has ended or has a new token. Stop working.",
+  );
+}

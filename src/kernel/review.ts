@@ -14,9 +14,13 @@ function basisMoved(draft: Draft, todo: Todo): boolean {
   return todo.review_basis.some(({ ref, epoch }) => !isCurrent(draft, ref, epoch));
 }
 
+export function gateOver(draft: Draft, todo: Todo): string | undefined {
+  return todo.gates[0] ?? draft.goal.gates[0];
+}
+
 /** Done needs fresh proof, no open gate over the todo, and no dependency that has appeared or been reopened meanwhile. */
 export function requireProof(draft: Draft, todo: Todo): void {
-  const gate = todo.gates[0] ?? draft.goal.gates[0];
+  const gate = gateOver(draft, todo);
   if (gate) throw refusalFor("gate_open", gate);
   if (todo.waiting_on.length > 0) throw refusalFor("dependencies");
   if (todo.stage === "review" && basisMoved(draft, todo)) {

@@ -1,6 +1,9 @@
-/** The two questions that the service itself asks, in the goal's language. */
+/** The questions that the service itself words, in the goal's language. */
 import type { Question } from "./gate-state.ts";
 import type { Goal, Todo } from "./model.ts";
+import { visible } from "./visible.ts";
+
+const MAX_QUESTION_LENGTH = 2000;
 
 const WORDS = {
   en: {
@@ -13,6 +16,7 @@ const WORDS = {
     goOn: "Go on",
     steer: "Go on, with guidance",
     stop: "Stop",
+    permission: (command: string) => `Run this command once? ${command}`,
   },
   zh: {
     review: (title: string) => `是否接受“${title}”的成果？`,
@@ -24,6 +28,7 @@ const WORDS = {
     goOn: "继续",
     steer: "给出指引后继续",
     stop: "停止",
+    permission: (command: string) => `是否运行一次此命令？${command}`,
   },
 } satisfies Record<Goal["language"], unknown>;
 
@@ -57,4 +62,11 @@ export function spinningQuestion(goal: Goal, todo: Todo): Question {
       { id: "reject", label: words.stop, effect: "reject", description: null },
     ],
   };
+}
+
+/** It holds the command, so that a list, or a client that knows no `command`, still says what is asked. */
+export function permissionQuestion(goal: Goal, command: string): string {
+  const characters = [...WORDS[goal.language].permission(visible(command))];
+  const tooLong = characters.length > MAX_QUESTION_LENGTH;
+  return (tooLong ? [...characters.slice(0, MAX_QUESTION_LENGTH - 1), "…"] : characters).join("");
 }

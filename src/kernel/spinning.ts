@@ -4,7 +4,8 @@ import { announce, type Draft } from "./draft.ts";
 import { hasSeen } from "./evidence.ts";
 import { openGate } from "./gate-state.ts";
 import type { Hold } from "./lease.ts";
-import { SERVICE, type Todo, type Turn } from "./model.ts";
+import { OUTAGES, SERVICE, type Todo, type Turn } from "./model.ts";
+import { neverReachedModel } from "./quota.ts";
 import { spinningQuestion } from "./service-questions.ts";
 import { after } from "./time.ts";
 
@@ -25,11 +26,12 @@ export function judgeTurn(draft: Draft, hold: Hold): void {
     todo.stalls = 0;
     goal.progress_at = draft.now;
   }
+  if (neverReachedModel(turn)) return;
   if (turn.kind === "monitor") return scheduleMonitor(draft, hold, progress);
   if (turn.outcome === "blocked" || todo.gates.length > 0 || halt(goal)) return;
 
   todo.turns += 1;
-  if (!progress && turn.reason !== "rate_limited") todo.stalls += 1;
+  if (!progress && !OUTAGES.some((outage) => outage === turn.reason)) todo.stalls += 1;
   if (turn.outcome !== "done" && turn.outcome !== "review") askIfSpinning(draft, todo);
 }
 

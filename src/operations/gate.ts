@@ -3,12 +3,13 @@ import { answerGate, chosenOption, withdrawGate } from "../kernel/answer.ts";
 import { askGate } from "../kernel/ask.ts";
 import { type Draft, gateIn } from "../kernel/draft.ts";
 import { revokeGrant, useGrant } from "../kernel/grant.ts";
-import type { Gate } from "../kernel/model.ts";
+import { type Gate, turnScopeOf } from "../kernel/model.ts";
 import { secondsBetween } from "../kernel/time.ts";
 import { longPoll } from "../service/long-poll.ts";
 import { askFacts, gateFacts } from "../store/facts/commands.ts";
 import { gates } from "../store/facts/gates.ts";
 import { andThen } from "../store/facts/load.ts";
+import { gatesWithUnusedGrants } from "../store/reads/gates.ts";
 import { listGates } from "../store/reads/lists.ts";
 import { GateId, GoalId, oneOf, optionalText, Tag, text, WaitSeconds } from "./fields/basic.ts";
 import { NewGate } from "./fields/gate.ts";
@@ -25,6 +26,8 @@ import {
   showGates,
   showGrant,
 } from "./shapes/gate.ts";
+
+const LISTED_GRANTS = 50;
 
 const OneGate = z.strictObject({ goal: GoalId, gate: GateId });
 const GrantReply = z.object({ grant: GrantShape });
@@ -44,6 +47,7 @@ export const gateOperations = [
     summary: "Ask a person a concrete question. Asking the same again joins the open gate.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: NewGate,
     output: GateReply.extend({ joined: z.boolean() }),
     run: ({ input: { goal, ...ask }, store }) =>
@@ -62,10 +66,11 @@ export const gateOperations = [
     role: "viewer",
     input: OneGate.extend({ wait_seconds: WaitSeconds }),
     output: GateReply,
-    async run({ input: { goal, gate: id, wait_seconds }, store, runtime, signal }) {
+    async run({ input: { goal, gate: id, wait_seconds }, caller, store, runtime, signal }) {
       const state = await longPoll(runtime, {
         goal,
-        topic: `gate:${id}`,
+        // A turn's token dies with its turn, and then so does its wait.
+        topics: turnScopeOf(caller) ? [`gate:${id}`, `agent:${caller.id}`] : [`gate:${id}`],
         seconds: wait_seconds,
         signal,
         first: () => store.look(goal, gates([id])),
@@ -133,9 +138,24 @@ export const gateOperations = [
     summary: "Take a question back. If an agent does, the todo then needs a person's review.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: OneGate,
     output: GateReply,
     run: ({ input: { goal, gate }, store }) => store.decide(goal, gateFacts(gate), on(gate, withdrawGate), gateReply),
+  }),
+
+  operation({
+    name: "grant.list",
+    summary: "List the newest 50 gates whose grant has been neither used nor revoked.",
+    callers: ANYONE,
+    role: "viewer",
+    input: z.strictObject({ goal: GoalId, action: Tag.nullish().describe("Only grants for this action") }),
+    output: z.object({ gates: z.array(GateShape) }),
+    async run({ input: { goal, action = null }, store, runtime }) {
+      const { sql } = runtime.database;
+      await store.look(goal);
+      return { gates: await showGates(sql, await gatesWithUnusedGrants(sql, goal, action, LISTED_GRANTS)) };
+    },
   }),
 
   operation({
@@ -143,6 +163,7 @@ export const gateOperations = [
     summary: "Use an approved gate's grant, just before you act. It works once, for that action, ref and revision.",
     callers: ["agent"],
     role: "member",
+    inTurn: true,
     input: OneGate.extend({ action: Tag.nullish().describe("The action, if the gate named one"), subject: Subject }),
     output: GrantReply,
     run: ({ input: { goal, gate: id, ...use }, store }) =>

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Rule } from "../kernel/apply.ts";
 import { closeGoal, configureGoal, pauseGoal, resumeGoal } from "../kernel/goal.ts";
-import type { Actor } from "../kernel/model.ts";
+import { type Actor, turnScopeOf } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { closeFacts, configureFacts } from "../store/facts/commands.ts";
 import { type Load, nothing } from "../store/facts/load.ts";
@@ -30,7 +30,7 @@ async function myGoals({
   const { rows, next_cursor } = await page(
     input,
     byName,
-    (slice) => goalIds(runtime.database, who, slice),
+    (slice) => goalIds(runtime.database, { who, only: turnScopeOf(caller)?.goal }, slice),
     (id) => id,
   );
   const goals = [];
@@ -65,6 +65,7 @@ export const goalOperations = [
     name: "caller.get",
     summary: "Say whose token this is, and list their goals.",
     callers: ANYONE,
+    inTurn: true,
     input: z.strictObject(pageFields),
     output: MyGoals.extend({
       caller: z.object({ kind: z.enum(["admin", "service", "person", "agent"]), id: z.string() }),
@@ -128,6 +129,7 @@ export const goalOperations = [
     name: "goal.list",
     summary: "List your goals.",
     callers: ANYONE,
+    inTurn: true,
     input: z.strictObject(pageFields),
     output: MyGoals,
     run: myGoals,

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import type { Logger } from "pino";
-import type { Actor, Role } from "../kernel/model.ts";
+import { type Actor, type Role, turnScopeOf } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { type Keyed, recallReply } from "../store/replies.ts";
 import { storeFor } from "../store/store.ts";
-import type { Operation } from "./operation.ts";
+import { type Operation, takesTurnToken } from "./operation.ts";
 import { parseInput } from "./parse.ts";
 
 export interface CallOptions {
@@ -19,10 +19,17 @@ const MAX_KEY_LENGTH = 255;
 const RANK: Record<Role, number> = { viewer: 0, member: 1, owner: 2 };
 const CALLERS = { admin: "the admin", person: "a person", agent: "an agent" };
 
-function permit({ name, callers, role: needed }: Operation, caller: Actor, role?: Role): void {
+function permit(operation: Operation, caller: Actor, role?: Role): void {
+  const { name, callers, role: needed } = operation;
   if (!callers.includes(caller.kind === "service" ? "admin" : caller.kind)) {
     const who = callers.map((kind) => CALLERS[kind]).join(" or ");
     throw new Refusal("forbidden", `Only ${who} may call ${name}. Use that token, or ask them.`);
+  }
+  if (turnScopeOf(caller) && !takesTurnToken(operation)) {
+    throw new Refusal(
+      "forbidden",
+      `This token is for one turn, and cannot call ${name}. Do that turn's todo, ask a person with gate.ask if you must, and state the outcome with turn.finish.`,
+    );
   }
   if (needed && role && RANK[role] < RANK[needed]) {
     throw new Refusal(
@@ -43,7 +50,15 @@ function keyFor({ name, secrets = [] }: Operation, input: object, caller: Actor,
   }
   const request = JSON.stringify([name, { ...input, wait_seconds: undefined }], sortedKeys);
   const requestHash = createHash("sha256").update(request).digest("base64url");
-  return { caller: `${caller.kind}:${caller.id}`, key, requestHash, secrets, used: false };
+  // Kept apart, or a command could take a key that its runner is about to use, or be given the runner's reply.
+  const scope = turnScopeOf(caller);
+  return {
+    caller: scope ? `turn:${scope.turn}` : `${caller.kind}:${caller.id}`,
+    key,
+    requestHash,
+    secrets,
+    used: false,
+  };
 }
 
 /** Every caller comes through here: HTTP, MCP, chat, the console and jobs. */
@@ -55,7 +70,8 @@ export async function invoke(
   { idempotencyKey, signal = new AbortController().signal }: CallOptions = {},
 ): Promise<object> {
   const input = parseInput(operation.input, body);
-  const keyed = idempotencyKey === undefined ? undefined : keyFor(operation, input, caller, idempotencyKey);
+  const unkeyed = idempotencyKey === undefined || operation.unkeyed?.(input);
+  const keyed = unkeyed ? undefined : keyFor(operation, input, caller, idempotencyKey);
   const store = storeFor(runtime, { actor: caller, permit: (role) => permit(operation, caller, role) }, keyed);
   async function run(): Promise<object> {
     if (!operation.role) permit(operation, caller);

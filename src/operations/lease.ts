@@ -4,8 +4,10 @@ import { claimNextOrRefuse, claimTodo } from "../kernel/claim.ts";
 import { type Draft, todoIn } from "../kernel/draft.ts";
 import { markRunning, release, report } from "../kernel/finish.ts";
 import { type Hold, renewLease, requireHolder } from "../kernel/lease.ts";
+import { OUTAGES } from "../kernel/model.ts";
 import { claimFacts, decisionFacts, reportFacts, todoFacts } from "../store/facts/commands.ts";
-import { GoalId, oneOf, TodoId, TtlSeconds } from "./fields/basic.ts";
+import { GoalId, oneOf, optionalText, TodoId, TtlSeconds } from "./fields/basic.ts";
+import { costFields } from "./fields/money.ts";
 import { BLOCKED_NEEDS_HANDOFF, reportFields } from "./fields/report.ts";
 import { operation } from "./operation.ts";
 import { showTodo, TodoReply, TodoShape } from "./shapes/todo.ts";
@@ -51,6 +53,7 @@ export const leaseOperations = [
       "Record evidence or a handoff on the todo that you hold. The statuses done, review and blocked end your turn.",
     callers: ["agent"],
     role: "member",
+    inTurn: true,
     input: Held.extend({ status: oneOf(["running", "done", "review", "blocked"]).nullish(), ...reportFields }).refine(
       ({ status, handoff }) => status !== "blocked" || handoff,
       BLOCKED_NEEDS_HANDOFF,
@@ -72,6 +75,7 @@ export const leaseOperations = [
     summary: "Extend your lease, up to the goal's longest turn. The fence stays the same.",
     callers: ["agent"],
     role: "member",
+    inTurn: true,
     input: Held.extend({ ttl_seconds: TtlSeconds }),
     output: z.object({ lease: LeaseShape, todo: TodoShape }),
     run: ({ input, store }) =>
@@ -88,15 +92,20 @@ export const leaseOperations = [
     summary: "End your turn and give the todo back as it is.",
     callers: ["agent"],
     role: "member",
+    inTurn: true,
     input: Held.extend({
-      reason: oneOf(["rate_limited"]).nullish().describe("A provider's rate limit is not counted as spinning"),
+      reason: oneOf(OUTAGES)
+        .nullish()
+        .describe("The model's provider is rate limiting, or cannot be used. Neither counts as spinning"),
+      detail: optionalText(500).describe("What is wrong at the provider, for the goal's owners"),
+      ...costFields,
     }),
     output: TodoReply,
     run: ({ input, store }) =>
       store.decide(
         input.goal,
         todoFacts(input.todo),
-        asHolder(input, (draft, hold) => release(draft, hold, input.reason)),
+        asHolder(input, (draft, hold) => release(draft, hold, input)),
         heldTodo,
       ),
   }),

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { todoIn } from "../kernel/draft.ts";
 import { addNote } from "../kernel/goal.ts";
+import { noteFacts } from "../store/facts/commands.ts";
 import { todos } from "../store/facts/todos.ts";
 import { listNotes } from "../store/reads/lists.ts";
-import { GoalId, TodoId, text } from "./fields/basic.ts";
+import { GoalId, oneOf, TodoId, text } from "./fields/basic.ts";
 import { ANYONE, operation } from "./operation.ts";
 import { byNumber, NextCursor, page, pageFields } from "./page.ts";
 import { NoteShape, showNote } from "./shapes/records.ts";
@@ -11,15 +12,17 @@ import { NoteShape, showNote } from "./shapes/records.ts";
 export const noteOperations = [
   operation({
     name: "note.add",
-    summary: "Leave guidance that later briefs carry, for the whole goal or for one todo.",
-    callers: ["person"],
+    summary:
+      "Leave a note on the whole goal or on one todo. A person's is guidance that later briefs carry; an agent's is for people to read.",
+    callers: ["person", "agent"],
     role: "member",
-    input: z.strictObject({ goal: GoalId, text: text(2000).describe("The guidance"), todo: TodoId.nullish() }),
+    inTurn: true,
+    input: z.strictObject({ goal: GoalId, text: text(2000).describe("The note"), todo: TodoId.nullish() }),
     output: z.object({ note: NoteShape }),
     run: ({ input: { goal, text: words, todo }, store }) =>
       store.decide(
         goal,
-        todos(todo ? [todo] : []),
+        noteFacts(todo),
         (draft) => addNote(draft, words, todo ? todoIn(draft, todo) : null),
         ({ result }) => ({ note: showNote(result) }),
       ),
@@ -27,17 +30,23 @@ export const noteOperations = [
 
   operation({
     name: "note.list",
-    summary: "List people's notes, newest first.",
+    summary: "List notes, newest first.",
     callers: ANYONE,
     role: "viewer",
-    input: z.strictObject({ goal: GoalId, ...pageFields }),
+    input: z.strictObject({
+      goal: GoalId,
+      todo: TodoId.nullish().describe("Only the notes on this todo"),
+      by_kind: oneOf(["person", "agent"]).nullish().describe("Only people's notes, or only agents'"),
+      ...pageFields,
+    }),
     output: z.object({ notes: z.array(NoteShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
-      await store.look(input.goal);
+      await store.look(input.goal, todos(input.todo ? [input.todo] : []));
+      const where = { goal: input.goal, todo: input.todo ?? undefined, by_kind: input.by_kind ?? undefined };
       const { rows, next_cursor } = await page(
         input,
         byNumber,
-        (slice) => listNotes(runtime.database, input.goal, slice),
+        (slice) => listNotes(runtime.database, where, slice),
         ({ seq }) => seq,
       );
       return { notes: rows.map(showNote), next_cursor };

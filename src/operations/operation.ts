@@ -31,6 +31,10 @@ export interface Operation<
    * so an operation with a role must reach its goal through `store.look`, `store.decide` or `tx.decide`.
    */
   role?: Role;
+  /** A turn's token may call it. Without this mark it may call only what a viewer may, which is to read. */
+  inTurn?: true;
+  /** True for a call that takes no notice of an idempotency key, and so is run afresh each time. */
+  unkeyed?(input: z.output<Input>): boolean;
   /** Fields of the reply that are shown once and never stored. */
   secrets?: readonly string[];
   /** The largest body, in bytes, if not the usual 1 MiB. */
@@ -44,4 +48,8 @@ export function operation<const Name extends string, Input extends z.ZodObject, 
   declaration: Operation<Name, Input, Output>,
 ): Operation<Name, Input, Output> {
   return declaration;
+}
+
+export function takesTurnToken({ callers, role, inTurn }: Operation): boolean {
+  return callers.includes("agent") && (inTurn ?? role === "viewer");
 }

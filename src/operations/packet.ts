@@ -34,6 +34,7 @@ export const packetOperations = [
     summary: "Post the review packet to the goal's channels. The next one reports what changed after it.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: z.strictObject({ goal: GoalId }),
     output: PacketReply,
     run: ({ input, store, runtime }) =>
@@ -47,6 +48,7 @@ export const packetOperations = [
     summary: "Say where refs are now, which makes evidence and grants at other revisions stale, and get the packet.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: z.strictObject({
       goal: GoalId,
       revisions: z

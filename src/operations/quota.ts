@@ -14,6 +14,7 @@ export const quotaOperations = [
     summary: "Ask whether you should run now, and why. It is free, and claims nothing.",
     callers: ["agent"],
     role: "member",
+    inTurn: true,
     input: z.strictObject({ goal: GoalId }),
     output: DecisionShape,
     async run({ input, store, runtime }) {
@@ -24,9 +25,10 @@ export const quotaOperations = [
 
   operation({
     name: "quota.spend-slot",
-    summary: "Record what your latest turn cost, and end it if it is still open. The first report stands.",
+    summary: "Record what your latest turn cost, and end it if it is still open. The highest report stands.",
     callers: ["agent"],
     role: "member",
+    inTurn: true,
     input: z.strictObject({ goal: GoalId, turn: TurnId.nullish(), ...costFields }),
     output: z.object({ quota: QuotaShape }),
     run: ({ input: { goal, turn, ...cost }, store }) =>

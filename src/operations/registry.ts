@@ -15,6 +15,7 @@ import type { Operation } from "./operation.ts";
 import { packetOperations } from "./packet.ts";
 import { personOperations } from "./person.ts";
 import { quotaOperations } from "./quota.ts";
+import { supervisionOperations } from "./supervision.ts";
 import { todoOperations } from "./todo.ts";
 import { todoReadOperations } from "./todo-reads.ts";
 import { tokenOperations } from "./token.ts";
@@ -31,6 +32,7 @@ export const operations = [
   ...todoReadOperations,
   ...leaseOperations,
   ...turnOperations,
+  ...supervisionOperations,
   ...quotaOperations,
   ...gateOperations,
   ...packetOperations,

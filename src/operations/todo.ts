@@ -41,6 +41,7 @@ export const todoOperations = [
     summary: "Add a todo.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: z.strictObject({ goal: GoalId, ...newTodoFields, gate: FromGate }),
     output: TodoReply,
     run: ({ input: { goal, gate, ...entry }, store }) =>
@@ -57,6 +58,7 @@ export const todoOperations = [
     summary: "Add up to 1,000 todos, all or none. An entry may depend on an earlier entry by its key.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: z.strictObject({ goal: GoalId, todos: z.array(NewTodo).min(1).max(1000).describe("The todos, in order") }),
     output: z.object({ todos: z.array(TodoShape) }),
     run: ({ input, store }) =>
@@ -71,6 +73,7 @@ export const todoOperations = [
       "Change a todo; null clears a field. Its evidence without a ref goes stale. An agent may edit only its own.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: OneTodo.extend({ ...editableTodoFields, title: editableTodoFields.title.optional() }),
     output: TodoReply,
     run: ({ input: { goal, todo: id, ...patch }, store }) =>
@@ -87,6 +90,7 @@ export const todoOperations = [
     summary: "Move a todo in the list. Priority still comes first.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: OneTodo.extend({
       before: TodoId.nullish().describe("The todo that it should precede; without one, it goes last"),
     }),
@@ -112,6 +116,7 @@ export const todoOperations = [
     summary: "Cancel a todo. Its turn ends, its gates are withdrawn, and what depends on it is blocked.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: OneTodo,
     output: TodoReply,
     run: ({ input: { goal, todo }, store }) => store.decide(goal, todoFacts(todo), on(todo, cancelTodo), todoReply),
@@ -122,6 +127,7 @@ export const todoOperations = [
     summary: "Put a blocked, done or cancelled todo back to work.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: OneTodo,
     output: TodoReply,
     run: ({ input: { goal, todo }, store }) => store.decide(goal, todoFacts(todo), on(todo, reopenTodo), todoReply),

@@ -3,7 +3,7 @@ import type { Who } from "../kernel/members.ts";
 import type { Actor } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { issueCredential, revokeCredentials } from "../store/credentials.ts";
-import { lockAgent, lockPerson } from "../store/directory.ts";
+import { goalsOf, lockAgent, lockPerson } from "../store/directory.ts";
 import type { Tx } from "../store/transaction.ts";
 import { announceAgentChange, isRegistrar } from "./agent.ts";
 import { whoFields, whoOf } from "./fields/who.ts";
@@ -17,6 +17,8 @@ async function revoke(tx: Tx, caller: Actor, who: Who): Promise<void> {
     throw new Refusal("forbidden", "Only the admin, the token's holder or an agent's registrar may do this.");
   }
   tx.write(revokeCredentials(tx.sql, who));
+  if (who.kind === "agent")
+    for (const { goal } of await goalsOf(tx.sql, who)) tx.hint({ goal, topic: `agent:${who.id}` });
 }
 
 export const tokenOperations = [

@@ -14,6 +14,7 @@ import { todos } from "../store/facts/todos.ts";
 import { turns } from "../store/facts/turns.ts";
 import { listTurns } from "../store/reads/lists.ts";
 import type { Sql } from "../store/sql.ts";
+import type { Tx } from "../store/transaction.ts";
 import { GoalId, Name, oneOf, TodoId, TtlSeconds, TurnId, WaitSeconds } from "./fields/basic.ts";
 import { costFields } from "./fields/money.ts";
 import { BLOCKED_NEEDS_HANDOFF, reportFields } from "./fields/report.ts";
@@ -66,7 +67,7 @@ function beginTurn({ input, store, runtime, signal }: Call<z.output<typeof Begin
 
   return longPoll(runtime, {
     goal,
-    topic: "work",
+    topics: ["work"],
     seconds: wait_seconds,
     signal,
     first: claim,
@@ -93,6 +94,7 @@ export const turnOperations = [
     summary: "End your turn with its outcome, evidence, handoff and cost. Done needs fresh, passing evidence.",
     callers: ["agent"],
     role: "member",
+    inTurn: true,
     input: z
       .strictObject({
         goal: GoalId,
@@ -100,30 +102,39 @@ export const turnOperations = [
         outcome: oneOf(OUTCOMES).describe("How the turn ended"),
         ...reportFields,
         ...costFields,
+        reviewer: oneOf(["person"])
+          .nullish()
+          .describe("With review: a person reviews, even if the todo asks for an agent"),
+        dry_run: z.boolean().nullish().describe("Give the reply or the refusal, and store nothing"),
       })
-      .refine(({ outcome, handoff }) => outcome !== "blocked" || handoff, BLOCKED_NEEDS_HANDOFF),
+      .refine(({ outcome, handoff }) => outcome !== "blocked" || handoff, BLOCKED_NEEDS_HANDOFF)
+      .refine(({ outcome, reviewer }) => !reviewer || outcome === "review", {
+        path: ["reviewer"],
+        message: "goes only with the outcome review. Leave it out, or finish with review.",
+      }),
     output: z.object({
       todo: TodoShape,
       turn: TurnShape,
       follow_ups: z.array(z.string()).readonly(),
       quota: QuotaShape,
     }),
-    run: ({ input: { goal, turn, ...reported }, store }) =>
-      store.decide(
-        goal,
-        reportFacts({ turn }, reported),
-        (draft) => {
+    unkeyed: ({ dry_run }) => dry_run === true,
+    run({ input: { goal, turn, dry_run, ...reported }, store }) {
+      async function finish(tx: Tx) {
+        const { result, state } = await tx.decide(goal, reportFacts({ turn }, reported), (draft) => {
           const hold = requireOwnTurn(draft, turn);
           report(draft, hold, reported);
           return hold;
-        },
-        async ({ result, state }, { sql }) => ({
+        });
+        return {
           todo: showTodo(result.todo),
           turn: showTurn(result.turn),
           follow_ups: state.records.handoff[0]?.todos ?? [],
-          quota: await showQuota(sql, state),
-        }),
-      ),
+          quota: await showQuota(tx.sql, state),
+        };
+      }
+      return dry_run ? store.rehearse(finish) : store.change(finish);
+    },
   }),
 
   operation({
@@ -131,6 +142,7 @@ export const turnOperations = [
     summary: "Show your open turn and its brief again, with what should-run says. It claims nothing.",
     callers: ["agent"],
     role: "member",
+    inTurn: true,
     input: z.strictObject({
       goal: GoalId,
       turn: TurnId.nullish().describe("Show this turn instead, even if it has ended"),

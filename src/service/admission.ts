@@ -1,7 +1,7 @@
 import { timingSafeEqual } from "node:crypto";
-import { type Actor, ADMIN } from "../kernel/model.ts";
-import { Refusal } from "../kernel/refusal.ts";
-import { credentialHolder, hashSecret, showing } from "../store/credentials.ts";
+import { type Actor, ADMIN, turnScopeOf } from "../kernel/model.ts";
+import { Refusal, turnTokenDead } from "../kernel/refusal.ts";
+import { credentialHolder, hashSecret, isTurnToken, showing } from "../store/credentials.ts";
 import { markSeen } from "../store/directory.ts";
 import { rateLimiter } from "./rate-limit.ts";
 import type { Runtime } from "./runtime.ts";
@@ -16,7 +16,9 @@ export function admission({ database, settings, log }: Runtime, adminToken: stri
 
   async function identify(secret: string, kind: "token" | "session"): Promise<Actor | undefined> {
     if (kind === "token" && timingSafeEqual(Buffer.from(hashSecret(secret)), adminHash)) return ADMIN;
-    const holder = await credentialHolder(database.sql, kind, secret);
+    const forTurn = kind === "token" && isTurnToken(secret);
+    const holder = await credentialHolder(database.sql, forTurn ? "turn" : kind, secret);
+    if (!holder && forTurn) throw turnTokenDead();
     if (!holder) return undefined;
     if (holder.kind === "person")
       return showing(secret, { kind: "person", id: holder.id, via: kind === "session" ? "web" : "api" });
@@ -24,7 +26,8 @@ export function admission({ database, settings, log }: Runtime, adminToken: stri
       await markSeen(database.sql, holder.id).catch((error: unknown) =>
         log.debug({ err: error }, "could not note a visit"),
       );
-    return showing(secret, { kind: "agent", id: holder.id });
+    const { id, goal, turn } = holder;
+    return showing(secret, { kind: "agent", id, ...(goal && turn && { only: { goal, turn } }) });
   }
 
   return async (secret, kind = "token") => {
@@ -38,7 +41,8 @@ export function admission({ database, settings, log }: Runtime, adminToken: stri
         kind === "session" ? "You are signed out. Ask for a new sign-in link." : cause,
       );
     }
-    countCall(`${kind} ${actor.kind} ${actor.id}`);
+    // Counted apart, so that a command which calls too fast cannot shut out its own runner.
+    countCall(`${turnScopeOf(actor) ? "turn" : kind} ${actor.kind} ${actor.id}`);
     return actor;
   };
 }

@@ -4,34 +4,43 @@
  */
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Event } from "../kernel/records.ts";
+import type { Event, EventType } from "../kernel/records.ts";
 import type { Database } from "../store/database/open.ts";
+import type { Hint, Topic } from "../store/transaction.ts";
 import { makesWork } from "../wake/events.ts";
-
-/** Any change; a change that could let an agent run; or the end of one gate. */
-export type Topic = "*" | "work" | `gate:${string}`;
 
 export interface Hints {
   /** Returns the way to stop watching. */
   watch(goal: string, topic: Topic, wake: () => void): () => void;
-  publish(events: readonly Event[]): void;
+  publish(events: readonly Event[], more: readonly Hint[]): void;
   wakeAll(): void;
 }
 
 const CHANNEL = "loopgate";
 /** NOTIFY takes a lock that all goals share, so under load a process sends one per pause, not one per command. */
 const PAUSE_MS = 10;
-/** A key is under 100 bytes, and a payload must be under 8,000. */
-const KEYS_PER_NOTIFY = 70;
+/** A key is under 140 bytes, and a payload must be under 8,000. */
+const KEYS_PER_NOTIFY = 55;
 
-function keysOf({ goal, type, gate }: Event): string[] {
-  const ended = type === "gate.answered" || type === "gate.withdrawn" || type === "gate.expired";
-  const topics = [
+const GATE_ENDS: readonly EventType[] = ["gate.answered", "gate.withdrawn", "gate.expired"];
+/** Each of these names the turn's agent in its data. */
+const TURN_NEWS: readonly EventType[] = [
+  "turn.claimed",
+  "turn.resumed",
+  "turn.finished",
+  "lease.expired",
+  "lease.revoked",
+];
+
+function hintsOf({ goal, type, gate, data }: Event): Hint[] {
+  const topics: (Topic | false)[] = [
     "*",
-    ...(makesWork(type) || type === "goal.closed" ? ["work"] : []),
-    ...(ended ? [`gate:${gate}`] : []),
+    (makesWork(type) || type === "goal.closed") && "work",
+    (type === "goal.paused" || type === "goal.closed") && "halt",
+    GATE_ENDS.includes(type) && `gate:${gate}`,
+    TURN_NEWS.includes(type) && `agent:${data.agent as string}`,
   ];
-  return topics.map((topic) => `${goal} ${topic}`);
+  return topics.flatMap((topic) => (topic ? { goal, topic } : []));
 }
 
 export async function startHints(database: Database): Promise<Hints> {
@@ -75,8 +84,8 @@ export async function startHints(database: Database): Promise<Hints> {
         if (others.size === 0 && watchers.get(key) === others) watchers.delete(key);
       };
     },
-    publish(events) {
-      const keys = new Set(events.flatMap(keysOf));
+    publish(events, more) {
+      const keys = new Set([...events.flatMap(hintsOf), ...more].map(({ goal, topic }) => `${goal} ${topic}`));
       wake(keys);
       if (!shared) return;
       for (const key of keys) unsent.add(key);

@@ -1,5 +1,5 @@
 /** A waiter holds a timer and a callback, and no database connection. */
-import type { Topic } from "./hints.ts";
+import type { Topic } from "../store/transaction.ts";
 import { perRuntime, type Runtime } from "./runtime.ts";
 
 /** How long a lost hint can go unnoticed. */
@@ -7,7 +7,7 @@ const RECHECK_SECONDS = 20;
 
 export interface Poll<State> {
   goal: string;
-  topic: Topic;
+  topics: readonly Topic[];
   seconds: number | null | undefined;
   signal: AbortSignal;
   first: () => Promise<State>;
@@ -42,7 +42,7 @@ export async function longPoll<State>(runtime: Runtime, poll: Poll<State>): Prom
   };
 
   // It subscribes before it reads, or a change between the two would be missed.
-  const unwatch = runtime.hints.watch(poll.goal, poll.topic, stir);
+  const watches = poll.topics.map((topic) => runtime.hints.watch(poll.goal, topic, stir));
   for (const signal of [poll.signal, runtime.stopping]) signal.addEventListener("abort", stir);
   try {
     let state = await poll.first();
@@ -62,7 +62,7 @@ export async function longPoll<State>(runtime: Runtime, poll: Poll<State>): Prom
       state = await (poll.oneAtATime ? inTurn(runtime, poll.goal, again) : again());
     }
   } finally {
-    unwatch();
+    for (const unwatch of watches) unwatch();
     for (const signal of [poll.signal, runtime.stopping]) signal.removeEventListener("abort", stir);
   }
 }

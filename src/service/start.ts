@@ -89,8 +89,8 @@ async function assemble({ settings, roles, adminToken, database, stopping }: Par
     database,
     reactions,
     publicUrl: () => settings.publicUrl ?? url,
-    committed({ events, raised }) {
-      hints.publish(events);
+    committed({ events, raised, hints: more }) {
+      hints.publish(events, more);
       for (const { id, kind, delay_ms } of raised)
         queue?.enqueue(queueOfKind.get(kind) ?? "", id, Math.max(0, delay_ms));
     },

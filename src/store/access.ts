@@ -19,15 +19,16 @@ export function unrestricted(actor: Actor): Access {
 /**
  * Loads the goal's row and a command's facts in one round trip, and refuses in the order that callers are promised:
  * a stranger's goal, then an unknown id, then a lack of rights. Null means that the goal must catch up with the clock first.
+ * A caller that this transaction has `admitted` is not checked again, since its own change may have ended its token's turn.
  */
 export async function loadFacts(
   scope: Scope,
   load: Load,
   access: Access | "inside",
-  evenIfOverdue = false,
+  { evenIfOverdue = false, admitted = false } = {},
 ): Promise<Facts | null> {
   const [base, loaded] = await Promise.allSettled([
-    goalFacts(scope, access === "inside" ? null : credentialOf(access.actor)),
+    goalFacts(scope, access === "inside" || admitted ? null : credentialOf(access.actor)),
     load(scope),
   ]);
   if (base.status === "rejected") throw base.reason;

@@ -20,6 +20,8 @@ export interface Store {
     rule: Rule<Result>,
     present: (decided: Decided<Result>, tx: Tx) => Reply | Promise<Reply>,
   ): Promise<Reply>;
+  /** The same as `change`, with the same reply or refusal, but nothing is stored. */
+  rehearse<Reply>(body: (tx: Tx) => Promise<Reply>): Promise<Reply>;
   /** Checks the caller's right to the goal, and reads it as it stands now, without a lock. */
   look(goal: string, load?: Load): Promise<Draft>;
 }
@@ -52,6 +54,17 @@ export function storeFor(backend: Backend, access: Access, keyed?: Keyed): Store
     return reply;
   }
 
+  async function rehearse<Reply>(body: (tx: Tx) => Promise<Reply>): Promise<Reply> {
+    const connection = await database.sql.reserve();
+    const { tx, rollback } = openTransaction(connection, access, backend.reactions);
+    try {
+      return await body(tx);
+    } finally {
+      await rollback();
+      connection.release();
+    }
+  }
+
   /** Several queries must see one moment, or advice could rest on a state that never was. */
   async function snapshot(goal: string, load: Load): Promise<Facts | null> {
     const { actor } = access;
@@ -71,6 +84,7 @@ export function storeFor(backend: Backend, access: Access, keyed?: Keyed): Store
 
   return {
     change,
+    rehearse,
     decide: (goal, load, rule, present) => change(async (tx) => present(await tx.decide(goal, load, rule), tx)),
     async look(goal, load = nothing) {
       for (;;) {

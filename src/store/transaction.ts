@@ -13,6 +13,14 @@ import { newId } from "./ids.ts";
 import { type Following, followStatement, type Raised, raiseStatement, topicsOf } from "./projections.ts";
 import { type Statement, statementsFor } from "./write.ts";
 
+/** Any change; one that could let an agent run; a pause or a close; the end of one gate; news of one agent's turn or token. */
+export type Topic = "*" | "work" | "halt" | `gate:${string}` | `agent:${string}`;
+
+export interface Hint {
+  goal: string;
+  topic: Topic;
+}
+
 export interface Decided<Result> {
   result: Result;
   /** The goal, and all that was loaded, as the rule left it. */
@@ -30,6 +38,8 @@ export interface Tx {
   write(statement: Statement): void;
   /** Starts a projection, or raises it and takes the new topics if it exists. Locks its goal. */
   follow(projection: Following): void;
+  /** After the commit, wakes those who wait on something that has changed without an event. */
+  hint(hint: Hint): void;
 }
 
 /** Runs in the transaction of the event that it follows, so the two are stored together or not at all. */
@@ -45,13 +55,15 @@ export interface Effects {
   changed: boolean;
   events: Event[];
   raised: Raised[];
+  hints: Hint[];
 }
 
 export function openTransaction(connection: postgres.ReservedSql, access: Access, reactions: readonly Reaction[]) {
   const sql = batching(connection);
-  const effects: Effects = { changed: false, events: [], raised: [] };
+  const effects: Effects = { changed: false, events: [], raised: [], hints: [] };
   const sent: Promise<unknown>[] = [];
   const locked = new Set<string>();
+  let admitted = false;
 
   /** Statements run in the order sent, so nobody need wait for one until its result or the commit matters. */
   function send(statement: Promise<unknown>): void {
@@ -85,15 +97,16 @@ export function openTransaction(connection: postgres.ReservedSql, access: Access
   async function decide<Result>(as: Access | "inside", actor: Actor, goal: string, load: Load, rule: Rule<Result>) {
     lock(goal);
     for (;;) {
-      const facts = await loadFacts({ sql, goal, actor }, load, as);
+      const facts = await loadFacts({ sql, goal, actor }, load, as, { admitted });
       if (facts) {
+        admitted ||= as !== "inside";
         const decided = await run(facts, rule);
         effects.changed ||= decided.state.records.event.length > 0;
         return decided;
       }
       // What the clock decided is not the caller's doing, so it does not use up an idempotency key.
       const { changed } = effects;
-      const overdue = await loadFacts({ sql, goal, actor: SERVICE }, overdueFacts, "inside", true);
+      const overdue = await loadFacts({ sql, goal, actor: SERVICE }, overdueFacts, "inside", { evenIfOverdue: true });
       if (overdue) await run(overdue, catchUp);
       effects.changed = changed;
     }
@@ -111,6 +124,7 @@ export function openTransaction(connection: postgres.ReservedSql, access: Access
       lock(projection.goal);
       send(followStatement(sql, projection).execute().then(keep));
     },
+    hint: (hint) => void effects.hints.push(hint),
   };
 
   async function commit(): Promise<void> {

@@ -86,7 +86,6 @@ test("a viewer reads, a member adds and asks, and only an owner runs the goal", 
   for (const [name, body] of [
     ["person.add", { id: "x" }],
     ["goal.create", { id: "x", objective: "X" }],
-    ["note.add", { text: "N" }],
     ["console.link", {}],
     ["agent.register", { id: "twin", goals: [] }],
   ]) {

@@ -77,7 +77,7 @@ describe("asking", () => {
   test("the same question joins, whatever its case and spacing; any other difference is a new gate", async () => {
     const { builder, ask } = await working();
     const id = await ask({ question: "Publish 2.0 now?" });
-    expect(await builder("gate.ask", { question: " publish  2.0\nNOW? ", context: "New words" })).toMatchObject({
+    expect(await builder("gate.ask", { question: " publish  2.0\nNOW? " })).toMatchObject({
       joined: true,
       gate: { id },
     });

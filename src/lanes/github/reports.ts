@@ -28,7 +28,7 @@ function tell(draft: Draft, monitor: Todo, ref: string, reports: readonly Report
   );
 
   for (const { sha, kind, summary, url, passed } of reports) {
-    const claimed = { kind, summary, url, passed, ref, revision: sha };
+    const claimed = { kind, summary, url, passed, ref, revision: sha, source: "github" as const };
     const print = fingerprintOf(claimed);
     const known = monitor.proof.some((proof) => proof.fingerprint === print && isFresh(draft, monitor, proof));
     const full = monitor.proof.length >= MAX_KINDS_PER_TODO && !monitor.proof.some((proof) => proof.kind === kind);

@@ -46,8 +46,10 @@ function signalKey(lane: string, address: string): string {
 
 const readOnly: Reaction = {
   on: ["gate.asked", "gate.joined", "grant.used"],
-  when: ({ gate, actor_kind }, state) =>
-    actor_kind === "agent" && state.goal.uses.includes(LANES) && Boolean(state.gates.get(gate ?? "")?.subject),
+  when({ gate, actor_kind }, state) {
+    const { subject, action } = state.gates.get(gate ?? "") ?? {};
+    return actor_kind === "agent" && state.goal.uses.includes(LANES) && Boolean(subject ?? action);
+  },
   async run(tx, { goal, actor }) {
     const run = await runHeldBy(tx.sql, goal, actor);
     if (run?.state.visit && stageOf(run, run.state.visit.stage).read_only) {

@@ -3,14 +3,20 @@ import { z } from "zod";
 
 export const YEAR_SECONDS = 366 * 86_400;
 
-/** Text that is not blank, with its limit in code points. */
-export function text(max: number) {
-  return z
-    .string()
-    .trim()
-    .min(1, "must not be blank.")
+function limited(string: z.ZodString, max: number) {
+  return string
     .refine((value) => value.length <= max || [...value].length <= max, `is longer than ${max} characters. Shorten it.`)
     .meta({ maxLength: max });
+}
+
+/** Text that is not blank, with its limit in code points. */
+export function text(max: number) {
+  return limited(z.string().trim().min(1, "must not be blank."), max);
+}
+
+/** The same, with the spaces around it kept. */
+export function exactText(max: number) {
+  return limited(z.string().regex(/\S/, "must not be blank."), max);
 }
 
 /** Optional text, for which blank means none. */

@@ -19,6 +19,7 @@ export const Tokens = z.int().min(0).max(1e15);
 export const costFields = {
   usd: z.number().min(0).max(1e6).transform(toMicro).nullish().describe("What the turn cost, in US dollars"),
   tokens: z.int().min(0).max(1e12).nullish().describe("The tokens that the turn used"),
+  estimated: z.boolean().nullish().describe("The dollars were worked out, not measured"),
 };
 
 export const limitFields = {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Name, optionalText, Tag, text, WebUrl } from "./basic.ts";
+import { Name, oneOf, optionalText, Tag, text, WebUrl } from "./basic.ts";
 import { NewTodo } from "./todo.ts";
 
 export const RefName = text(300);
@@ -23,6 +23,7 @@ export const NewEvidence = z
       .refine((metrics) => Object.keys(metrics).length <= 50, "may have at most 50 metrics.")
       .nullish()
       .describe("Named numbers"),
+    source: oneOf(["runner", "agent"]).nullish().describe("Default agent; only a runner may say runner"),
   })
   .refine(({ ref, revision }) => !ref === !revision, "ref and revision come together. Give both, or neither.");
 

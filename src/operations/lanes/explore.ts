@@ -36,6 +36,7 @@ export const exploreOperations = [
       "Add a question, a hypothesis or a finding to the goal's graph. What was refuted needs a reason to be added again.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: NewNode,
     output: NodeReply.extend({
       created: z.boolean(),
@@ -64,6 +65,7 @@ export const exploreOperations = [
     summary: "Say, with evidence, that one node supports or refutes another. Refuting closes that node's branch.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: z.strictObject({
       goal: GoalId,
       from: NodeId,
@@ -85,6 +87,7 @@ export const exploreOperations = [
     summary: "Resolve or block a node, or open it again, with the reason.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: z.strictObject({
       goal: GoalId,
       node: NodeId,
@@ -107,6 +110,7 @@ export const exploreOperations = [
     summary: "Give each node on the graph's frontier a todo.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: z.strictObject({ goal: GoalId, limit: pageFields.limit.describe("The most todos to add (default 50)") }),
     output: z.object({ todos: z.array(TodoShape) }),
     run: (call) =>

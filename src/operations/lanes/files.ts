@@ -23,6 +23,7 @@ export const laneFileOperations = [
     name: "lane.list",
     summary: "List the lanes and presets that can be started.",
     callers: ANYONE,
+    inTurn: true,
     input: z.strictObject({ goal: AlsoInGoal, ...pageFields }),
     output: z.object({ lanes: z.array(LaneShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
@@ -44,6 +45,7 @@ export const laneFileOperations = [
     name: "lane.show",
     summary: "Show a lane's inputs and stages, and its file.",
     callers: ANYONE,
+    inTurn: true,
     input: z.strictObject({ lane: LaneId, goal: AlsoInGoal }),
     output: z.object({ lane: LaneShape, yaml: z.string() }),
     async run({ input, store, runtime }) {
@@ -57,6 +59,7 @@ export const laneFileOperations = [
     name: "lane.check",
     summary: "Find the mistakes in a lane file, each with its line. It starts nothing.",
     callers: ANYONE,
+    inTurn: true,
     input: z.strictObject({ yaml: Yaml }),
     output: z.object({
       ok: z.boolean(),

@@ -9,7 +9,7 @@ import { toUsd } from "../fields/money.ts";
 import { clip, jsonBytes } from "./clip.ts";
 import { EFFECTS, SubjectShape } from "./gate.ts";
 import { pick } from "./pick.ts";
-import { EvidenceShape, HandoffShape, NoteShape, showHandoff, showNote } from "./records.ts";
+import { EvidenceShape, HandoffShape, NoteShape, showHandoff } from "./records.ts";
 import { shrink } from "./shrink.ts";
 import { TodoShape } from "./todo.ts";
 
@@ -88,9 +88,13 @@ export const BriefShape = z
         comment: z.string().nullable(),
         action: z.string().nullable(),
         subject: SubjectShape.nullable(),
+        command: z
+          .string()
+          .optional()
+          .describe("Only on a host's request: the command that this answer still holds for"),
       }),
     ),
-    notes: z.array(NoteShape),
+    notes: z.array(NoteShape.omit({ by_kind: true })).describe("Only people's"),
     stale: z.array(EvidenceShape.pick({ kind: true, summary: true, ref: true, revision: true })),
     allowance: z.object({ usd: z.number().nullable(), tokens: z.int().nullable() }),
     truncated: z.boolean(),
@@ -114,6 +118,16 @@ function fromHistory({ handoffs, turns, evidence, gates, notes }: History) {
     if (rows.length > BRIEF_ROWS) cut.add(field);
     return rows.slice(0, BRIEF_ROWS);
   };
+  // The turn may be for the sake of the newest request for permission. The others must not push out a question's answer.
+  const requests = latest(
+    "answers",
+    gates.filter(({ command }) => command !== null),
+  );
+  const questions = latest(
+    "answers",
+    gates.filter(({ command }) => command === null),
+  );
+  const answered = [...requests.slice(0, 1), ...questions, ...requests.slice(1)];
   const lists = {
     handoff: handoffs[0] ? showHandoff(handoffs[0]) : null,
     tried: latest("tried", turns).map(({ id, agent, outcome }) => {
@@ -123,11 +137,23 @@ function fromHistory({ handoffs, turns, evidence, gates, notes }: History) {
         .map((row) => pointer("tried", row.summary));
       return { turn: id, agent, outcome, summary: summary ? pointer("tried", summary) : null, failed };
     }),
-    answers: latest("answers", gates).map(({ id, question, status, answer, action, subject }) => {
+    answers: answered.map(({ id, question, status, answer, action, subject, command }) => {
       const { option = null, effect = null, by = null, comment = null } = answer ?? {};
-      return { gate: id, question: pointer("answers", question), status, option, effect, by, comment, action, subject };
+      const short = command === null ? pointer("answers", question) : clip(question, POINTER_BYTES);
+      return {
+        gate: id,
+        question: short,
+        status,
+        option,
+        effect,
+        by,
+        comment,
+        action,
+        subject,
+        ...(command && { command }),
+      };
     }),
-    notes: latest("notes", notes).map(showNote),
+    notes: latest("notes", notes).map(({ text, todo, by, at }) => ({ text, todo, by, at: new Date(at).toISOString() })),
     stale: latest(
       "stale",
       evidence.filter(({ stale }) => stale),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { yieldsGrant } from "../../kernel/grant.ts";
 import type { Gate } from "../../kernel/model.ts";
 import { gateDetails } from "../../store/reads/gates.ts";
 import type { Sql } from "../../store/sql.ts";
@@ -46,10 +47,14 @@ export const GateShape = z
     id: z.string(),
     goal: z.string(),
     kind: z.enum(["question", "review"]),
-    cause: z.string().nullable().describe("Why the service asked, such as spinning; null when a member did"),
+    cause: z
+      .string()
+      .nullable()
+      .describe("Why the service asked, such as spinning, or permission for a host's request; else null"),
     status: z.enum(GATE_STATUSES),
     question: z.string(),
     context: z.string().nullable(),
+    command: z.string().nullable().describe("What a host asks to run, when the cause is permission"),
     options: z
       .array(
         z.object({ id: z.string(), label: z.string(), effect: z.enum(EFFECTS), description: z.string().nullable() }),
@@ -98,7 +103,7 @@ function shown(gate: Gate, details: Pick<Shown, "deliveries" | "subject_stale"> 
     asked_at: gate.asked_at.toISOString(),
     deadline_at: iso(gate.deadline_at),
     closed_at: iso(gate.closed_at),
-    grant: gate.subject && gate.answer?.effect === "approve" ? showGrant(gate) : null,
+    grant: yieldsGrant(gate) ? showGrant(gate) : null,
   };
 }
 

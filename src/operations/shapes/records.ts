@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Event, Handoff, Note } from "../../kernel/records.ts";
+import { type Event, type Handoff, type Note, SOURCES } from "../../kernel/records.ts";
 import type { SeenEvidence } from "../../store/reads/evidence.ts";
 import { pick } from "./pick.ts";
 import { Instant } from "./time.ts";
@@ -17,6 +17,7 @@ export const EvidenceShape = z
     revision: z.string().nullable(),
     passed: z.boolean(),
     metrics: z.record(z.string(), z.number()).nullable(),
+    source: z.enum(SOURCES).describe("Who vouches for it"),
     stale: z.boolean(),
     at: Instant,
   })
@@ -46,16 +47,17 @@ export function showHandoff(handoff: Omit<Handoff, "at"> & { at: Date | string }
 }
 
 export const NoteShape = z
-  .object({ text: z.string(), todo: z.string().nullable(), by: z.string(), at: Instant })
+  .object({
+    text: z.string(),
+    todo: z.string().nullable(),
+    by: z.string(),
+    by_kind: z.enum(["person", "agent"]),
+    at: Instant,
+  })
   .meta({ id: "Note" });
 
-export function showNote({
-  text,
-  todo,
-  by,
-  at,
-}: Pick<Note, "text" | "todo" | "by"> & { at: Date | string }): z.output<typeof NoteShape> {
-  return { text, todo, by, at: new Date(at).toISOString() };
+export function showNote(note: Note): z.output<typeof NoteShape> {
+  return { ...pick(note, NoteShape), at: note.at.toISOString() };
 }
 
 export const EventShape = z

@@ -4,10 +4,19 @@ import { type Ask, fingerprintsOf } from "../../kernel/ask.ts";
 import type { Loaded } from "../../kernel/draft.ts";
 import type { Report } from "../../kernel/finish.ts";
 import { type GoalPatch, PLAN_KEY } from "../../kernel/goal.ts";
-import { gates, gatesWithDeadlines, latestGateLike, openGates, ownGateCount } from "./gates.ts";
+import { type PermissionRequest, permissionFingerprint } from "../../kernel/permission.ts";
+import {
+  gates,
+  gatesLike,
+  gatesWithDeadlines,
+  lapsedAnswers,
+  latestGateLike,
+  openGates,
+  ownGateCount,
+} from "./gates.ts";
 import { usageWithin } from "./goal.ts";
 import { andThen, type Load, together } from "./load.ts";
-import { existing, member, personMembers } from "./members.ts";
+import { existing, member, ownNoteCount, personMembers } from "./members.ts";
 import { firstReadyTodo, idleFacts, nextTodo } from "./next-todo.ts";
 import { evidenceFacts, subjects } from "./refs.ts";
 import { withSurroundings, withTodos } from "./surroundings.ts";
@@ -60,9 +69,14 @@ export function editFacts(todo: string, patch: TodoPatch & { key?: string | null
   );
 }
 
+/** A turn and its todo, in one round trip. */
+export function turnFacts(turn: string): Load {
+  return together(turns([turn]), todoOfTurn(turn));
+}
+
 /** For a holder's write, to a todo that it names directly or by its turn. */
 export function reportFacts(on: { todo: string } | { turn: string }, { evidence, handoff }: Report): Load {
-  const held = "todo" in on ? todos([on.todo]) : together(turns([on.turn]), todoOfTurn(on.turn));
+  const held = "todo" in on ? todos([on.todo]) : turnFacts(on.turn);
   return together(
     withSurroundings(together(held, evidenceFacts(on, evidence ?? []))),
     handoff?.todos && addFacts(handoff.todos),
@@ -82,7 +96,17 @@ export function askFacts(ask: Ask): Load {
     existing("person", ask.approvers ?? []),
     ownGateCount,
   );
-  return withTodos(andThen(named, (loaded) => together(...fingerprintsOf(ask, loaded.turns?.[0]).map(latestGateLike))));
+  return withTodos(andThen(named, (loaded) => together(...fingerprintsOf(ask, loaded.turns?.[0]).map(gatesLike))));
+}
+
+export function permissionFacts(turn: string, request: PermissionRequest): Load {
+  return andThen(together(turnFacts(turn), ownGateCount), ({ todos: [todo] = [] }) => {
+    return todo && together(latestGateLike(permissionFingerprint(todo.id, request)), lapsedAnswers(todo.id));
+  });
+}
+
+export function noteFacts(todo: string | null | undefined): Load {
+  return together(todo && todos([todo]), ownNoteCount);
 }
 
 export function configureFacts({ owners = [], approvers = [], escalate_to = [], quota, plan }: GoalPatch): Load {

@@ -1,7 +1,8 @@
 import type { Facts } from "../../kernel/draft.ts";
-import type { Charge, Goal, Limits, Role } from "../../kernel/model.ts";
-import { Refusal } from "../../kernel/refusal.ts";
+import { type Charge, type Goal, type Limits, type Role, turnScopeOf } from "../../kernel/model.ts";
+import { Refusal, turnTokenDead } from "../../kernel/refusal.ts";
 import { after } from "../../kernel/time.ts";
+import { LEASE_STANDS } from "../credentials.ts";
 import type { Load, Scope } from "./load.ts";
 
 interface Row extends Goal {
@@ -26,9 +27,11 @@ export async function goalFacts(
   credential: string | null,
 ): Promise<(Omit<Facts, "role"> & { role: Role | null }) | null> {
   const { sql, goal: id, actor } = scope;
+  const inTurn = turnScopeOf(actor);
   const [row] = await sql<Row[]>`
     select g.*, clock.now, m.role, m.quota as share_limits, a.capabilities, aged.*,
-      ${credential}::text is not null and not exists (select from credential where hash = ${credential}) as revoked
+      ${credential}::text is not null and not exists (
+        select from credential c where hash = ${credential} and ${sql.unsafe(inTurn ? LEASE_STANDS : "true")}) as revoked
     from goal g
     cross join lateral (select greatest(loopgate_now(), g.updated_at) as now) clock
     left join member m on m.goal = g.id and m.kind = ${actor.kind} and m.id = ${actor.id}
@@ -40,8 +43,9 @@ export async function goalFacts(
         and t.began_at <= clock.now - (g.quota->>'window_seconds')::int * interval '1 second'
     ) aged
     where g.id = ${id}`;
-  if (!row) return null;
+  if (!row || (inTurn && inTurn.goal !== id)) return null;
   // A call that waits may outlive its token.
+  if (row.revoked && inTurn) throw turnTokenDead();
   if (row.revoked) throw new Refusal("unauthenticated", "This token has been revoked. Ask for a new one.");
 
   const { now, revoked: _revoked, role, share_limits, capabilities, aged_slots, aged_usd, aged_tokens, ...goal } = row;

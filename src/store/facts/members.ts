@@ -22,3 +22,11 @@ export function existing(kind: Member["kind"], ids: readonly string[]): Load {
     return {};
   };
 }
+
+export const ownNoteCount: Load = async ({ sql, goal, actor }) => {
+  if (actor.kind !== "agent") return {};
+  const [row] = await sql<[{ own_notes: number }]>`
+    select count(*) as own_notes from note
+    where goal = ${goal} and by_kind = 'agent' and by = ${actor.id} and at > (select loopgate_now()) - interval '1 hour'`;
+  return row;
+};

@@ -91,7 +91,7 @@ export function reviewable(ids: readonly string[]): Load {
         select from member m join agent a using (id)
         where m.goal = t.goal and m.kind = 'agent' and a.id <> all(t.authors) and t.capabilities <@ a.capabilities
           and not exists (select from todo judged where judged.id = any(t.not_by) and a.id = any(judged.authors))
-          and exists (select from credential where holder_kind = 'agent' and holder = a.id))`;
+          and exists (select from credential where holder_kind = 'agent' and holder = a.id and kind = 'token'))`;
     return { reviewable: rows.map(({ id }) => id) };
   };
 }

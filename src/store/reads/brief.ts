@@ -1,5 +1,6 @@
 import type { Answer, Gate, Todo, Turn } from "../../kernel/model.ts";
 import type { Evidence, Handoff, Note } from "../../kernel/records.ts";
+import { lapsedBefore } from "../facts/gates.ts";
 import type { Sql } from "../sql.ts";
 
 /** Each list holds its newest rows first (and a todo's own notes before the goal's), and one more than a brief shows, so that a cut can be told. */
@@ -9,7 +10,7 @@ export interface History {
   evidence: (Pick<Evidence, "turn" | "kind" | "summary" | "ref" | "revision" | "passed"> & {
     stale: boolean;
   })[];
-  gates: (Pick<Gate, "id" | "question" | "status" | "action" | "subject"> & { answer: Answer | null })[];
+  gates: (Pick<Gate, "id" | "question" | "status" | "action" | "subject" | "command"> & { answer: Answer | null })[];
   notes: (Pick<Note, "by" | "text" | "todo"> & { at: string })[];
 }
 
@@ -17,7 +18,10 @@ export const BRIEF_ROWS = 5;
 /** How far back it looks for what failed or went stale. */
 const EVIDENCE_ROWS = 30;
 
-/** A todo with no handoff of its own starts from the one that gave rise to it. */
+/**
+ * A todo with no handoff of its own starts from the one that gave rise to it.
+ * Of a host's requests for permission, only those are shown whose answer would still be given.
+ */
 const HISTORY = `
   with recent as (
     select seq, turn, kind, summary, ref, revision, passed, epoch from evidence where todo = $2 order by seq desc limit ${EVIDENCE_ROWS}
@@ -37,17 +41,23 @@ const HISTORY = `
       from recent left join fresh on fresh.ref = recent.ref order by seq desc) e
      where stale or not passed) as evidence,
     (select coalesce(json_agg(g order by closed_at desc), '[]') from (
-      (select id, question, status, action, subject, answer, closed_at from gate
-       where todo = $2 and status in ('answered', 'expired') order by seq desc limit ${BRIEF_ROWS + 1})
+      (select id, question, status, action, subject, command, answer, closed_at from gate
+       where todo = $2 and status in ('answered', 'expired') and command is null order by seq desc limit ${BRIEF_ROWS + 1})
       union all
-      (select id, question, status, action, subject, answer, closed_at from (
+      (select id, question, status, action, subject, command, answer, closed_at from gate
+       where todo = $2 and seq > ${lapsedBefore("$2")} and status = 'answered' and command is not null
+         and grant_used_at is null and grant_revoked_at is null order by seq desc limit ${BRIEF_ROWS + 1})
+      union all
+      (select id, question, status, action, subject, command, answer, closed_at from (
          select * from gate where goal = $1 and blocks <> 'todo' and closed_at is not null order by closed_at desc limit 50) recent
        where status <> 'withdrawn' and todo is distinct from $2 and (blocks = 'goal' or $3 = any(agents))
        order by closed_at desc limit ${BRIEF_ROWS + 1})) g) as gates,
     (select coalesce(json_agg(n order by todo is null, seq desc), '[]') from (
-      (select seq, by, text, todo, at from note where goal = $1 and todo = $2 order by seq desc limit ${BRIEF_ROWS + 1})
+      (select seq, by, text, todo, at from note
+       where goal = $1 and todo = $2 and by_kind = 'person' order by seq desc limit ${BRIEF_ROWS + 1})
       union all
-      (select seq, by, text, todo, at from note where goal = $1 and todo is null order by seq desc limit ${BRIEF_ROWS + 1})) n) as notes`;
+      (select seq, by, text, todo, at from note
+       where goal = $1 and todo is null and by_kind = 'person' order by seq desc limit ${BRIEF_ROWS + 1})) n) as notes`;
 
 export async function historyFor(sql: Sql, turn: Turn, todo: Todo): Promise<History> {
   const [history] = await sql.unsafe<[History]>(

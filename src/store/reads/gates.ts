@@ -1,3 +1,4 @@
+import type { Gate } from "../../kernel/model.ts";
 import type { Sql } from "../sql.ts";
 import { type Delivery, GATE_CARD } from "./deliveries.ts";
 
@@ -19,4 +20,13 @@ export async function gateDetails(sql: Sql, ids: readonly string[]): Promise<Map
         order by state ->> 'person' is not null, platform, channel) d) as deliveries
     from unnest(${ids}::text[]) wanted join gate g on g.id = wanted`;
   return new Map(rows.map((row) => [row.id, row]));
+}
+
+/** Newest first. The conditions are those of the index `gate_unused_grant`. */
+export function gatesWithUnusedGrants(sql: Sql, goal: string, action: string | null, limit: number): Promise<Gate[]> {
+  return sql<Gate[]>`
+    select * from gate
+    where goal = ${goal} and answer ->> 'effect' = 'approve' and subject is not null and command is null
+      and grant_used_at is null and grant_revoked_at is null ${action === null ? sql`` : sql`and action = ${action}`}
+    order by seq desc limit ${limit}`;
 }

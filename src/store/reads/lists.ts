@@ -18,10 +18,13 @@ function asWritten<Row>(rows: { [Field in keyof Row]: unknown }[]): Row[] {
 
 export async function goalIds(
   { prisma }: Database,
-  who: Who | null,
+  { who, only }: { who: Who | null; only?: string },
   { take, after }: Slice<string>,
 ): Promise<string[]> {
-  const where = { id: { gt: after }, member_rows: who ? { some: { kind: who.kind, id: who.id } } : undefined };
+  const where = {
+    id: { gt: after, equals: only },
+    member_rows: who ? { some: { kind: who.kind, id: who.id } } : undefined,
+  };
   const rows = await prisma.goal.findMany({ where, select: { id: true }, orderBy: { id: "asc" }, take });
   return rows.map(({ id }) => id);
 }
@@ -92,6 +95,8 @@ export async function listTurns(
       ...row,
       usd: Number(row.usd),
       tokens: Number(row.tokens),
+      reported_usd: orNull(row.reported_usd),
+      reported_tokens: orNull(row.reported_tokens),
       allowance_usd: orNull(row.allowance_usd),
       allowance_tokens: orNull(row.allowance_tokens),
     })),
@@ -104,8 +109,14 @@ export function listHandoffs({ prisma }: Database, todo: string, { take, after }
 }
 
 /** Newest first. */
-export function listNotes({ prisma }: Database, goal: string, { take, after }: Slice): Promise<Note[]> {
-  return prisma.note.findMany({ where: { goal, seq: { lt: after } }, orderBy: { seq: "desc" }, take });
+export async function listNotes(
+  { prisma }: Database,
+  where: { goal: string; todo?: string; by_kind?: Note["by_kind"] },
+  { take, after }: Slice,
+) {
+  return asWritten<Note>(
+    await prisma.note.findMany({ where: { ...where, seq: { lt: after } }, orderBy: { seq: "desc" }, take }),
+  );
 }
 
 export function listVersions({ prisma }: Database, goal: string, { take, after }: Slice): Promise<GoalVersion[]> {

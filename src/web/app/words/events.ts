@@ -27,6 +27,7 @@ export const EVENT: Readonly<Record<string, Phrase>> = {
   "review.withdrawn": "Review withdrawn",
   "turn.began": "Turn began",
   "turn.resumed": "Turn resumed",
+  "turn.claimed": "Outcome stated",
   "turn.finished": "Turn finished",
   "turn.charged": "Cost reported",
   "lease.renewed": "Lease renewed",

@@ -79,6 +79,7 @@ export const ZH_NAMES = {
   "Review withdrawn": "撤回评审",
   "Turn began": "轮次开始",
   "Turn resumed": "轮次恢复",
+  "Outcome stated": "已声明结果",
   "Turn finished": "轮次结束",
   "Cost reported": "上报成本",
   "Lease renewed": "续租",
