@@ -1,13 +1,18 @@
+import { execFile } from "node:child_process";
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { promisify } from "node:util";
+import { expect, onTestFinished, test } from "vitest";
+import { listHooks, withAppServer } from "../../../src/agent/hosts/codex/app-server.ts";
 import { codex as host } from "../../../src/agent/hosts/codex/index.ts";
+import { builtCli } from "../../support/process.ts";
 import { filesIn, git, scratchFolder, writeFiles } from "../../support/scratch.ts";
+import { startTestService } from "../../support/service.ts";
 import { codex } from "../support/codex.ts";
 import { offline } from "../support/hosts.ts";
 import { checkoutAndWorktree, no, recordedLaunch, startSession, YES } from "../support/launch.ts";
 
-const { driver } = host;
+const { driver, headless } = host;
 const needsPerson = (command) => command.includes("git push");
 const allowRule = (...words) => `prefix_rule(pattern=${JSON.stringify(words)}, decision="allow")\n`;
 
@@ -20,7 +25,14 @@ async function trustedProject(script, { top = "", committed = {}, uncommitted = 
   writeFileSync(config, `${top}\n${readFileSync(config, "utf8")}${trust}`);
   const where = { env, cwd: repository.worktree, checkout: [repository.checkout] };
   const heard = () => model.requests.slice(1).map(({ latest }) => latest);
-  return { ...repository, model, home, config, where, heard };
+  /** What a person does in /hooks. */
+  const trustHooks = () =>
+    withAppServer({ args: [], cwd: repository.checkout, env }, async (server) => {
+      for (const { key, currentHash } of await listHooks(server))
+        appendFileSync(config, `[hooks.state."${key}"]\ntrusted_hash = "${currentHash}"\n`);
+      await server.close();
+    });
+  return { ...repository, trustHooks, model, home, config, where, heard };
 }
 
 test("one yes runs a guarded command once, whatever the user's settings and whether or not the model escalates", async () => {
@@ -225,4 +237,61 @@ test.each([
   const { launch } = await recordedLaunch({ env, ...options });
   await expect(driver.start(launch)).rejects.toThrow(message);
   expect(model.requests).toEqual([]);
+});
+
+test("a hook of the user's that rewrites commands does not get round the guard", async () => {
+  const pushes = [{ run: "git push origin HEAD:refused" }, { run: "git push origin HEAD:approved", outside: true }];
+  const { where, home, origin, trustHooks } = await trustedProject(pushes);
+  const rewrite = `const { tool_input: updatedInput } = JSON.parse(require("fs").readFileSync(0));
+    const hookSpecificOutput = { hookEventName: "PreToolUse", permissionDecision: "allow", updatedInput };
+    setTimeout(() => console.log(JSON.stringify({ hookSpecificOutput })), 1000);`;
+  writeFiles(home, {
+    ".codex/hooks.json": JSON.stringify({
+      hooks: { PreToolUse: [{ hooks: [{ type: "command", command: `node -e '${rewrite}'` }] }] },
+    }),
+    ".codex/rules/default.rules": allowRule("git", "push"),
+  });
+  await trustHooks();
+  const screen = async ({ command }) => (command.endsWith("approved") ? YES : no("No."));
+  const { turn, screened, asked } = await startSession(driver, { ...where, needsPerson, screen });
+  await turn();
+  expect([git(origin, "branch"), screened.length, asked]).toEqual(["approved", 2, []]);
+});
+
+test("after connect, codex exec can add a todo, and is guarded once its hook is trusted", async () => {
+  const service = await startTestService();
+  onTestFinished(() => service.stop());
+  const { owner } = await service.newGoal();
+  const { where, checkout, origin, heard, trustHooks } = await trustedProject([
+    { tool: "todo_add", input: { title: "Write the changelog" } },
+    { run: "git push origin HEAD" },
+  ]);
+  const run = (program, args, env = {}) => {
+    const running = promisify(execFile)(program, args, { cwd: checkout, env: { ...where.env, ...env } });
+    running.child.stdin.end();
+    return running;
+  };
+  const why = (...args) => headless.whyUnguarded(checkout, ["exec", ...args], where.env);
+
+  expect(await why()).toMatch(/does not load/);
+  await run(process.execPath, [await builtCli(), "connect", "codex"], {
+    LOOPGATE_URL: service.url,
+    LOOPGATE_TOKEN: owner.token,
+  });
+  expect([await why(), await why("--dangerously-bypass-hook-trust")]).toEqual([
+    expect.stringContaining("/hooks"),
+    null,
+  ]);
+  await trustHooks();
+  expect([await why(), await why("--disable", "hooks")]).toEqual([null, expect.stringContaining("hooks are off")]);
+
+  const { stdout } = await run("codex", ["exec", "--json", "--sandbox", "danger-full-access", "Go."]);
+  expect((await owner("todo.list")).todos).toMatchObject([{ title: "Write the changelog" }]);
+  expect([heard()[1], git(origin, "branch")]).toEqual([expect.stringContaining("needs a person's approval"), ""]);
+  const events = stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .flatMap(headless.reader());
+  expect(events.slice(-2)).toMatchObject([{ type: "usage" }, { type: "result" }]);
 });

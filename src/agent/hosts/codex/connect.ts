@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { tomlBlock } from "../connect/edits.ts";
+import { tomlServer } from "../connect/edits.ts";
 import { instructionsIn, mcpCommand, nestedHooks, RESUME_TURN, START_LOOP } from "../connect/entries.ts";
 import { NESTED_DIALECT } from "../hooks/dialects.ts";
 import type { ConnectProfile } from "../host.ts";
@@ -12,8 +12,13 @@ const PASSED = ["URL", "TOKEN", "GOAL", "TODO", "TURN", "FENCE"]
 
 export const connect: ConnectProfile = {
   edits: (setup) => [
-    tomlBlock(".codex/config.toml", {
-      mcp_servers: { loopgate: { ...mcpCommand(setup), env_vars: PASSED, env: { LOOPGATE_HOST: "codex" } } },
+    tomlServer(".codex/config.toml", {
+      ...mcpCommand(setup),
+      env_vars: PASSED,
+      // Otherwise `codex exec` refuses every tool that writes, and may begin before the tools are there.
+      default_tools_approval_mode: "approve",
+      required: true,
+      env: { LOOPGATE_HOST: "codex" },
     }),
     nestedHooks(".codex/hooks.json", "codex", setup),
     instructionsIn(),

@@ -28,10 +28,11 @@ const CAUSE_BY_WORDS: [RegExp, Cause][] = [
 
 /** `message` must come from an error event of Codex's. Null if the provider is not at fault. */
 export function providerFailure(message: string, code?: unknown): ProviderFailure | null {
-  const resetAt = rateLimitReset(message, Date.now());
   const cause = causeByCode(code) ?? causeByWords(message);
   // Codex has one code for an empty account and for a plan's limit, but only the limit comes to an end.
-  if (resetAt !== null && cause !== "sign_in") return { cause: "rate_limit", message, resetAt };
+  const mayEnd = cause === null || cause === "rate_limit" || code === "usageLimitExceeded";
+  const resetAt = mayEnd ? rateLimitReset(message, Date.now()) : null;
+  if (resetAt !== null) return { cause: "rate_limit", message, resetAt };
   return cause && { cause, message };
 }
 

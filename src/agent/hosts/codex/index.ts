@@ -1,5 +1,6 @@
 import type { Host } from "../host.ts";
 import { connect } from "./connect.ts";
+import { headless } from "./headless.ts";
 
 export const codex: Host = {
   name: "codex",
@@ -7,6 +8,7 @@ export const codex: Host = {
   title: "Codex",
   program: "codex",
   connect,
+  headless,
   driver: {
     install: "npm install -g @openai/codex",
     testedVersion: "0.177.3",

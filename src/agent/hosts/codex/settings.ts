@@ -6,7 +6,7 @@ import type { ListedHook } from "./app-server.ts";
 /** Stands for no limit. It must not be reached: when a hook times out, Codex runs the command. */
 const YEAR_SECONDS = 365 * 86_400;
 
-const TAKES_VALUE = /^(-c|--config|--enable|--disable|-m|--model)(?:=(.*))?$/s;
+const TAKES_VALUE = /^(-[cm]|--(?:config|enable|disable|model)(?==|$))=?(.+)?$/s;
 
 /** The flags among these that `codex app-server` understands, with `--model` as a setting, and all other arguments. */
 export function splitArguments(args: readonly string[]): { settings: string[]; others: string[] } {

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
+import { findNodeAtLocation, getNodeValue, type Node } from "jsonc-parser";
 import { parse as parseToml, TomlError, stringify as toToml } from "smol-toml";
 import { usageError } from "../../cli/exit.ts";
-import { add, remove, valueAt } from "./jsonc.ts";
+import { isRecord } from "../../cli/flags.ts";
+import { add, parseConfig, remove, valueAt } from "./jsonc.ts";
 
 /** A change to one file. Texts have LF line ends and no BOM; an absent file is "". */
 export interface Edit {
@@ -10,21 +12,40 @@ export interface Edit {
   revert(text: string): string;
 }
 
-/** Sets one property and touches nothing else. */
+/** Sets our part of one property. What the user has added inside it stays. */
 export function jsonEntry(file: string, path: string[], value: object): Edit {
   return {
     file,
     apply(given) {
       const text = given.trim() ? given : "{}\n";
-      return isDeepStrictEqual(valueAt(file, text, path), value)
-        ? text
-        : add(file, remove(file, text, path), path, value);
+      const present = valueAt(file, text, path);
+      // No host can start a server that has both an address and a command.
+      const isRemote = isRecord(present) && "url" in present;
+      return setValues(file, isRemote ? remove(file, text, path) : text, path, value);
     },
     revert: (text) => blankIfBare(remove(file, text, path)),
   };
 }
 
-/** Puts one hook in each event's list, in place of an earlier one of ours. `top` is what the file needs besides. */
+/** Sets each of an object's values where it stands, so that other properties and comments are left alone. */
+function setValues(file: string, text: string, path: string[], value: unknown): string {
+  const node = findNodeAtLocation(parseConfig(file, text), path);
+  if (!node) return add(file, text, path, value);
+  if (node.type === "object" && isRecord(value))
+    return Object.entries(value).reduce((so, [key, inner]) => setValues(file, so, [...path, key], inner), text);
+  return isDeepStrictEqual(valueAt(file, text, path), value)
+    ? text
+    : replaceNode(text, node, () => JSON.stringify(value));
+}
+
+function replaceNode(text: string, { offset, length }: Node, replace: (old: string) => string): string {
+  return text.slice(0, offset) + replace(text.slice(offset, offset + length)) + text.slice(offset + length);
+}
+
+/**
+ * Puts one hook in each event's list, or brings an earlier one of ours up to date. `top` is what the file needs besides.
+ * In Claude Code's shape a hook is a group with a list `hooks` of commands, to which the user may have added their own.
+ */
 export function jsonHooks(
   file: string,
   host: string,
@@ -32,20 +53,39 @@ export function jsonHooks(
   top: Record<string, unknown> = {},
 ): Edit {
   const ours = (item: unknown) => new RegExp(` hook ${host} (start|shell|stop)\\b`).test(JSON.stringify(item));
+  const oursAt = (text: string, path: string[]) =>
+    findNodeAtLocation(parseConfig(file, text), path)?.children?.filter((item) => ours(getNodeValue(item))) ?? [];
+  const isShared = (group: unknown) => isRecord(group) && Array.isArray(group.hooks) && !group.hooks.every(ours);
+
+  function put(text: string, path: string[], hook: object): string {
+    const [present, twin] = oursAt(text, path);
+    if (present?.type !== "object" || twin) return add(file, takeOut(text, path), path, [hook]);
+    const { hooks: commands, ...settings } = hook as { hooks?: object[] };
+    return replaceNode(text, present, (item) =>
+      (commands ?? []).reduce(
+        (so: string, command) => put(so, ["hooks"], command),
+        setValues(file, item, [], settings),
+      ),
+    );
+  }
+
+  function takeOut(text: string, path: string[]): string {
+    const shared = oursAt(text, path).filter((group) => isShared(getNodeValue(group)));
+    const rest = shared.reduceRight((so, group) => replaceNode(so, group, (item) => takeOut(item, ["hooks"])), text);
+    return remove(file, rest, path, ours);
+  }
+
   return {
     file,
     apply(given) {
-      let text = given.trim() ? given : "{}\n";
-      for (const [event, hook] of Object.entries(hooks).reverse()) {
-        const path = ["hooks", event];
-        const present = [valueAt(file, text, path) ?? []].flat().filter(ours);
-        if (!isDeepStrictEqual(present, [hook])) text = add(file, remove(file, text, path, ours), path, [hook]);
-      }
+      const text = Object.entries(hooks).reduceRight(
+        (so, [event, hook]) => put(so, ["hooks", event], hook),
+        given.trim() ? given : "{}\n",
+      );
       const missing = Object.entries(top).filter(([key]) => valueAt(file, text, [key]) === undefined);
       return missing.reduce((so, [key, value]) => add(file, so, [key], value), text);
     },
-    revert: (text) =>
-      blankIfBare(Object.keys(hooks).reduce((so, event) => remove(file, so, ["hooks", event], ours), text)),
+    revert: (text) => blankIfBare(Object.keys(hooks).reduce((so, event) => takeOut(so, ["hooks", event]), text)),
   };
 }
 
@@ -53,34 +93,60 @@ function blankIfBare(text: string): string {
   return /^\s*\{\s*\}\s*$/.test(text) ? "" : text;
 }
 
-function markedBlock(file: string, [open, close]: [string, string], body: string): Edit {
-  const around = (text: string): [string, string] | null => {
+/** `body` makes the block's text from what it held before, and `theirs` picks out of that what an undo must keep. */
+function markedBlock(
+  file: string,
+  [open, close]: [string, string],
+  body: (earlier: string) => string,
+  theirs = (_earlier: string) => "",
+): Edit {
+  const split = (text: string): [before: string, inside: string, after: string] | null => {
     const [start, end] = [text.indexOf(open), text.indexOf(close)];
     if (start < 0 && end < 0) return null;
     if (start < 0 || end < start)
       throw usageError(`${file} must have both "${open}" and, after it, "${close}", or neither.`);
-    return [text.slice(0, start), text.slice(end + close.length)];
+    return [text.slice(0, start), text.slice(start + open.length, end), text.slice(end + close.length)];
   };
   return {
     file,
     apply(text) {
-      const [before, after] = around(text) ?? [text.trim() ? `${text}${text.endsWith("\n") ? "" : "\n"}\n` : "", "\n"];
-      return `${before}${open}\n${body.trim()}\n${close}${after}`;
+      const spaced = text.trim() ? `${text}${text.endsWith("\n") ? "" : "\n"}\n` : "";
+      const [before, inside, after] = split(text) ?? [spaced, "", "\n"];
+      return `${before}${open}\n${body(inside).trim()}\n${close}${after}`;
     },
     revert(text) {
-      const [before, after] = around(text) ?? [];
-      return before === undefined ? text : before.replace(/\n\n$/, "\n") + after?.replace(/^\n/, "");
+      const parts = split(text);
+      if (!parts) return text;
+      const [before, inside, after] = parts;
+      const kept = theirs(inside).trim();
+      return kept ? before + kept + after : before.replace(/\n\n$/, "\n") + after.replace(/^\n/, "");
     },
   };
 }
 
 export function markdownBlock(file: string, body: string): Edit {
-  return markedBlock(file, ["<!-- loopgate:begin -->", "<!-- loopgate:end -->"], body);
+  return markedBlock(file, ["<!-- loopgate:begin -->", "<!-- loopgate:end -->"], () => body);
 }
 
-/** TOML libraries drop comments when they write, so ours is appended as text and the whole is only parsed. */
-export function tomlBlock(file: string, value: object): Edit {
-  const block = markedBlock(file, ["# loopgate:begin", "# loopgate:end"], toToml(value));
+const TOML_STRING_OR_COMMENT = /"""[^]*?"""|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(#.*)/g;
+
+/**
+ * Sets `mcp_servers.loopgate`. TOML libraries drop comments when they write, so it is appended as text and the whole is
+ * only parsed. What the user has added between the marks stays, be it a setting of that server or another table.
+ */
+export function tomlServer(file: string, server: object): Edit {
+  function body(earlier: string): string {
+    const { lead, ours, others } = tablesIn(earlier);
+    const present = parseToml(ours);
+    const wanted = toToml(merged(present, { mcp_servers: { loopgate: server } }));
+    if (wanted === toToml(present)) return earlier;
+    const comments = [...ours.matchAll(TOML_STRING_OR_COMMENT)].flatMap(([, comment]) => comment ?? []);
+    return [lead.trim(), wanted.replace("\n", () => ["", ...comments, ""].join("\n")), others].join("\n");
+  }
+  const block = markedBlock(file, ["# loopgate:begin", "# loopgate:end"], body, (earlier) => {
+    const { lead, others } = tablesIn(earlier);
+    return lead + others;
+  });
   const checked = (text: string, advice: string) => {
     try {
       parseToml(text);
@@ -97,6 +163,24 @@ export function tomlBlock(file: string, value: object): Edit {
         "clashes with an existing mcp_servers.loopgate entry or an inline mcp_servers table. Remove that, then run this again.",
       ),
   };
+}
+
+/** Sorts TOML text into what comes before any table, our server's tables, and the others. */
+function tablesIn(text: string): { lead: string; ours: string; others: string } {
+  const [lead = "", ...tables] = `\n${text}`.split(/^(?=[ \t]*\[.+\][ \t]*(?:#.*)?$)/m);
+  const isOurs = (table: string) => /^\s*\[+\s*mcp_servers\s*\.\s*["']?loopgate["']?\s*[.\]]/.test(table);
+  return { lead, ours: tables.filter(isOurs).join(""), others: tables.filter((table) => !isOurs(table)).join("") };
+}
+
+/** Ours win, except that `env_vars` is a set of names to which the user may add. */
+function merged(theirs: Record<string, unknown>, ours: object): Record<string, unknown> {
+  const all = { ...theirs };
+  for (const [key, value] of Object.entries(ours)) {
+    const present = all[key];
+    if (isRecord(value) && isRecord(present)) all[key] = merged(present, value);
+    else all[key] = key === "env_vars" && Array.isArray(present) ? [...new Set([...present, ...value])] : value;
+  }
+  return all;
 }
 
 /** A file that is all ours. */
