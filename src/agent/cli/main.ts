@@ -3,7 +3,9 @@ import { fileURLToPath } from "node:url";
 import { withEnvFile } from "../../env-file.ts";
 import type { Command, Terminal } from "./command.ts";
 import { usageError } from "./exit.ts";
+import { withDotEnv } from "./identity.ts";
 import type { Manifest } from "./manifest/types.ts";
+import { isServiceFolder, markServiceFolder } from "./private-files.ts";
 import { runCli } from "./program.ts";
 import { MAX_INPUT_BYTES } from "./text-file.ts";
 
@@ -11,11 +13,10 @@ import { MAX_INPUT_BYTES } from "./text-file.ts";
 const MANIFEST = new URL("./cli-manifest.json", import.meta.url);
 const COMMANDS = new URL("./src/agent/cli/commands/", import.meta.url);
 
-/** The folder may be any project's, so its `.env` may be anything: only Loopgate's lines are taken. */
-function dotEnv(): Terminal["env"] {
+/** The folder may be any project's, so a `.env` that cannot be read is no failure. */
+function dotEnvLines(): Terminal["env"] {
   try {
-    const lines = Object.entries(withEnvFile({}));
-    return Object.fromEntries(lines.filter(([name]) => /^(LOOPGATE_\w+|HOST|PORT)$/.test(name)));
+    return withEnvFile({});
   } catch {
     return {};
   }
@@ -38,11 +39,16 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
 
+const argv = process.argv.slice(2);
+const here = { env: process.env, cwd: process.cwd() };
+const lines = dotEnvLines();
+if (argv[0] === "serve") process.once("exit", markServiceFolder(here, lines));
+
 process.exitCode = await runCli(
-  process.argv.slice(2),
+  argv,
   {
-    env: { ...dotEnv(), ...process.env },
-    cwd: process.cwd(),
+    ...withDotEnv(here.env, lines, isServiceFolder(here, lines)),
+    cwd: here.cwd,
     self: [process.execPath, fileURLToPath(import.meta.url)],
     stdin,
     print: (line) => void process.stdout.write(`${line}\n`),
