@@ -96,7 +96,7 @@ export function isHalfRegistered(todo: TodoBranch, { root, gitDir }: Location, r
 }
 
 /** A copy of a clone lists the original's worktrees as its own. */
-export function isShared({ root }: Pick<Location, "root">, { commonDir }: TodoBranch): boolean {
+export function isShared(root: string, { commonDir }: TodoBranch): boolean {
   const other = gitDirOf(root);
   return !isWithin(other, commonDir) && fs.existsSync(join(other, "commondir")) && rootOf(other) === root;
 }

@@ -69,18 +69,17 @@ async function place(todo: TodoBranch, opening: Opening, remarks: string[]) {
     for (const folder of [found.root, found.gitDir]) rmSync(folder, { recursive: true, force: true });
     found = null;
   }
-  const inUse = [found?.root, record?.root, oldRoot(todo)].find(
-    (root) => root && hasFiles(root) && !isShared({ root }, todo),
-  );
-  const freshRoot = () => ("root" in opening ? opening.root : newRoot(todo));
-  let root = inUse ?? freshRoot();
-
+  // With the worktree removed, its user may have rewritten the branch and collected what the record names.
+  if (!found && record && !(await commitOf(checkout, record.tip))) record = null;
   const tip = found && record ? record.tip : await commitOf(checkout, `refs/heads/${branch}`);
-  if (!tip && "start" in opening && !found) {
-    root = freshRoot();
-    if (hasFiles(root)) remarks.push(moveOutOfTheWay(root));
-    record = newRecord(root, "empty", opening.start, [opening.start]);
-  }
+  const start = !found && !tip && "start" in opening ? opening.start : null;
+
+  const freshRoot = () => ("root" in opening ? opening.root : newRoot(todo));
+  const known = start ? [] : [found?.root, record?.root, oldRoot(todo)];
+  const inUse = known.find((one) => one && hasFiles(one) && !isShared(one, todo));
+  const root = inUse ?? freshRoot();
+  if (!inUse && "start" in opening && hasFiles(root)) remarks.push(moveOutOfTheWay(root));
+  if (start) record = newRecord(root, "empty", start, [start]);
   record ??= newRecord(root, "checked-out", tip ?? (await headOf(checkout)), []);
   if (!hasFiles(root)) {
     if (record.stage !== "empty" && (found || "root" in opening))
@@ -103,7 +102,7 @@ async function place(todo: TodoBranch, opening: Opening, remarks: string[]) {
 function moveOutOfTheWay(root: string): string {
   const aside = `${root}.${Date.now()}`;
   renameSync(root, aside);
-  return `The files of an earlier worktree, whose branch is gone, were moved to ${aside}.`;
+  return `The files of an earlier worktree, which git no longer knows, were moved to ${aside}.`;
 }
 
 async function fill(tree: OpenWorktree): Promise<void> {

@@ -1,5 +1,5 @@
 /** Brings a worktree back to the todo's branch, with no operation in progress. No other branch is ever moved. */
-import { copyFileSync, existsSync, rmSync } from "node:fs";
+import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { stageWork } from "./included-files.ts";
 import { requireBranchFree, textOf } from "./location.ts";
@@ -42,7 +42,8 @@ export async function repairHead(tree: OpenWorktree): Promise<string | null> {
 export async function keepSnapshot(tree: OpenWorktree, message: string): Promise<string> {
   const env = { GIT_INDEX_FILE: join(tree.gitDir, "loopgate-index") };
   try {
-    copyFileSync(join(tree.gitDir, "index"), env.GIT_INDEX_FILE);
+    // Git uses the index's own time to notice a file that was changed in the same second.
+    cpSync(join(tree.gitDir, "index"), env.GIT_INDEX_FILE, { preserveTimestamps: true });
     await stageWork(tree, env);
     const files = await runGit(tree, ["write-tree"], { env });
     return await keepCommit(tree, tree, await privateCommit(tree, files, [await headOf(tree)], message));

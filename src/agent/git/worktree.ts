@@ -9,7 +9,7 @@ import { filesWithMarkers, howToResolve, isMerging, mergeAll, unmergedDependenci
 import { recordTip, withWorktree } from "./open.ts";
 import { branchOf, loadRecord, type OpenWorktree, saveRecord, type TodoBranch } from "./record.ts";
 import { repair } from "./repair.ts";
-import { commitOf, headOf, isAncestor, listGit, named, runGit, statusOf, unmergedPaths } from "./repository.ts";
+import { commitOf, headOf, listGit, named, runGit, statusOf, unmergedPaths } from "./repository.ts";
 import { updateSubmodules } from "./submodules.ts";
 
 export interface Worktree extends TodoBranch {
@@ -94,8 +94,8 @@ async function goToJudged(tree: OpenWorktree, name: string, commit: string | nul
     await runGit(tree, ["reset", "--quiet", "--hard", commit]);
     await updateSubmodules(tree, head);
     record.bases = [commit];
-  } else if (!(await isAncestor(tree, commit, head))) {
-    remarks.push(`This worktree holds earlier turns' work, and not the commit ${name}. Read that with \`git show\`.`);
+  } else {
+    remarks.push(`This worktree holds earlier turns' work at ${head}, which is not the commit to judge, ${name}.`);
   }
 }
 

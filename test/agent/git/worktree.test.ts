@@ -152,6 +152,32 @@ test("a todo whose worktree was removed goes on from its branch, and starts afre
   expect(read((await enter()).root, "work.txt")).toBeNull();
 });
 
+test("a branch that its user has rewritten is taken as it now is", async () => {
+  const { checkout, enter, finished, sh } = project();
+  const { root, branch } = await finished("one", { "work.txt": "work\n" });
+  sh(
+    checkout,
+    `git worktree remove ${root}; git branch -f ${branch} main; git reflog expire --expire=all --all; git gc -q --prune=now`,
+  );
+  expect(await done(await enter())).toBe("");
+});
+
+test("the files of a clone that is gone are not taken for a new clone's work", async () => {
+  const { checkout, enter, sh } = project();
+  sh(await enter(), "echo half > half.txt");
+  sh(checkout, "rm -rf .git; git init -q; save new.txt new");
+  const { root, notes } = await enter();
+  expect([read(root, "half.txt"), read(/moved to (\S+)\./.exec(notes[1])[1], "half.txt")]).toEqual([null, "half\n"]);
+});
+
+test("a review of a commit that the branch has passed leaves the branch alone, and is told", async () => {
+  const { enter, finished, sh } = project();
+  const work = await finished("one", { "work.txt": "first\n" });
+  const at = sh(work, "git rev-parse HEAD; save work.txt second");
+  const { root, notes } = await enter("one", { at });
+  expect([read(root, "work.txt"), notes[1]]).toEqual(["second\n", expect.stringContaining("not the commit to judge")]);
+});
+
 test("a branch that the user has checked out is not worked on", async () => {
   const { checkout, enter, sh } = project();
   const { root, branch } = await enter();
