@@ -261,7 +261,7 @@ test("a hook of the user's that rewrites commands does not get round the guard",
 test("after connect, codex exec can add a todo, and is guarded once its hook is trusted", async () => {
   const service = await startTestService();
   onTestFinished(() => service.stop());
-  const { owner } = await service.newGoal();
+  const { owner } = await service.newGoal({ authority: ["git push"] });
   const { where, checkout, origin, heard, trustHooks } = await trustedProject([
     { tool: "todo_add", input: { title: "Write the changelog" } },
     { run: "git push origin HEAD" },
