@@ -67,6 +67,7 @@ function backendFor(service: Service, caller: Actor, request: FastifyRequest, co
       service
         .dispatch(name, input, caller, { signal: AbortSignal.any([signal, connected]), log: request.log })
         .catch(translate),
+    allTools: (request.query as { tools?: string }).tools === "all",
     async goal() {
       const named = (request.query as { goal?: string }).goal;
       return (

@@ -4,10 +4,12 @@ const ASK_AGAIN = "Do not act. Call gate_ask again with the action and the prese
 
 /** What a model should do after each refusal, in the tools' own names. */
 const NEXT_STEPS: Record<string, string> = {
+  turn_over: "Reply with your final message.",
+  not_done: "Mend that, then call turn_finish again.",
   unauthenticated: "Stop, and ask a person to run `loopgate connect` again.",
   invalid_input: "Correct the arguments and call again.",
   too_large: "Send less, and link to the rest.",
-  not_found: "Check the id with goal_list, todo_list or gate_list.",
+  not_found: "Check the id. todo_list and todo_get show those of todos and gates.",
   forbidden: "This is not yours to do. If it is needed, ask a person with gate_ask.",
   rate_limited: "Wait a few seconds and call again.",
   unavailable: "Wait a little and call again. If it lasts, stop and say so.",

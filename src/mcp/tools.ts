@@ -1,4 +1,5 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
+import { isRecord } from "../agent/cli/flags.ts";
 import { valueSchema } from "../agent/cli/manifest/schema.ts";
 import type { OperationEntry, Schema } from "../agent/cli/manifest/types.ts";
 
@@ -22,11 +23,29 @@ const DESCRIPTIONS: Record<string, string> = {
   "todo.claim": "Claim one particular todo, without a brief. Usually turn_begin is what you want.",
 };
 
-/** An agent may call these, but a secret or a picture has no place in a model's context. */
-const NOT_FOR_MODELS = /^(token|trajectory)\./;
+/** An agent may call these, but a secret or a picture has no place in a model's context, nor has a runner's own call. */
+const NOT_FOR_MODELS = /^(token|trajectory|permission)\.|^turn\.(supervise|progress|wait)$/;
+
+/** What a turn needs. Every tool costs tokens in every request, so the others are listed only on request. */
+export const TURN_OPERATIONS = [
+  "turn.finish",
+  "gate.ask",
+  "grant.use",
+  "note.add",
+  "todo.add",
+  "todo.get",
+  "todo.list",
+  "goal.get",
+];
+/** What an agent needs besides, if it begins its own turns and waits for its own gates. */
+export const LOOP_OPERATIONS = ["quota.should-run", "turn.begin", "turn.get", "lease.renew", "todo.update", "gate.get"];
+
 const READS = /\.(get|list|should-run)$/;
 /** Limits cost tokens in every session, and the service names any that a call breaks. */
 const KEPT_KEYWORDS = new Set(["type", "description", "enum", "const", "required", "default", "format"]);
+
+/** Fields that only a runner has a use for. */
+const RUNNERS_OWN = new Set(["source", "dry_run", "reviewer", "estimated"]);
 
 /** Three tools take lists of new todos, whose fields `todo_add` spells out once. */
 const A_NEW_TODO: Schema = {
@@ -45,17 +64,52 @@ export function agentOperations(operations: OperationEntry[]): OperationEntry[] 
   return operations.filter(({ name, callers }) => callers.includes("agent") && !NOT_FOR_MODELS.test(name));
 }
 
-export function toolOf({ name, summary, input }: OperationEntry): Tool {
-  const { properties = {}, required = [] } = compact(input);
+/** The operations of the lanes and of Explore, for a goal that uses them. */
+export async function featureOperations(call: (operation: string) => Promise<unknown>): Promise<string[]> {
+  const has = async (operation: string, list: string) => {
+    const reply = await call(operation).catch(() => null);
+    return isRecord(reply) && Array.isArray(reply[list]) && reply[list].length > 0;
+  };
+  const [lanes, explore] = await Promise.all([has("lane.status", "runs"), has("explore.get", "nodes")]);
+  return [
+    ...(lanes ? ["lane.get"] : []),
+    ...(explore ? ["add", "link", "update", "plan", "get"].map((verb) => `explore.${verb}`) : []),
+  ];
+}
+
+/** `known` fields are filled in for the model, so it is not shown them. */
+export function toolOf({ name, summary, input }: OperationEntry, known: readonly string[] = []): Tool {
+  const { properties: all = {}, required = [] } = compact(input);
+  const properties = Object.fromEntries(Object.entries(all).filter(([field]) => !known.includes(field)));
   if (properties.goal) properties.goal = { type: "string" };
   if (properties.wait_seconds)
     properties.wait_seconds = { type: "integer", description: `At most ${LONGEST_WAIT_SECONDS}.` };
   return {
     name: toolName(name),
     description: DESCRIPTIONS[name] ?? summary,
-    inputSchema: { type: "object", properties, required: required.filter((field) => field !== "goal") },
+    inputSchema: {
+      type: "object",
+      properties,
+      required: required.filter((one) => one !== "goal" && one in properties),
+    },
     ...(READS.test(name) && { annotations: { readOnlyHint: true } }),
   };
+}
+
+/** Some hosts send a list, an object or a number as JSON text. Where the schema wants no text, that is read. */
+export function readArgument(declared: Schema, given: unknown): unknown {
+  const { type, properties, items } = valueSchema(declared);
+  let value = given;
+  try {
+    if (typeof given === "string" && type && type !== "string") value = JSON.parse(given);
+  } catch {
+    // The service says what is wrong with it.
+  }
+  if (Array.isArray(value)) return items ? value.map((item) => readArgument(items, item)) : value;
+  if (!isRecord(value) || !properties) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([name, one]) => [name, readArgument(properties[name] ?? {}, one)]),
+  );
 }
 
 /** Leaving a field out does what null does, so a model need not read of both. */
@@ -65,7 +119,9 @@ function compact(declared: Schema): Schema {
   return {
     ...Object.fromEntries(Object.entries(schema).filter(([keyword]) => KEPT_KEYWORDS.has(keyword))),
     ...(properties && {
-      properties: Object.fromEntries(Object.entries(properties).map(([field, one]) => [field, compact(one)])),
+      properties: Object.fromEntries(
+        Object.entries(properties).flatMap(([field, one]) => (RUNNERS_OWN.has(field) ? [] : [[field, compact(one)]])),
+      ),
     }),
     ...(items && { items: items.properties?.write_scope ? A_NEW_TODO : compact(items) }),
     ...(typeof additionalProperties === "object" && { additionalProperties: compact(additionalProperties) }),

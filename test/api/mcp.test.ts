@@ -14,9 +14,10 @@ const [loopgate, cli] = await Promise.all([startTestService(), builtCli()]);
 afterAll(() => loopgate.stop());
 
 const TRANSPORTS = {
-  stdio(token) {
+  stdio(token, more = {}) {
     const folder = scratchFolder();
     const env = {
+      ...more,
       HOME: folder,
       LOOPGATE_URL: loopgate.url,
       LOOPGATE_TOKEN: token,
@@ -24,8 +25,8 @@ const TRANSPORTS = {
     };
     return new StdioClientTransport({ command: process.execPath, args: [cli, "mcp"], cwd: folder, env });
   },
-  http: (token) =>
-    new StreamableHTTPClientTransport(new URL(`${loopgate.url}/mcp`), {
+  http: (token, query = "") =>
+    new StreamableHTTPClientTransport(new URL(`${loopgate.url}/mcp${query}`), {
       requestInit: { headers: { authorization: `Bearer ${token}` } },
     }),
 };
@@ -72,6 +73,35 @@ describe.each(Object.keys(TRANSPORTS))("over %s", (kind) => {
       evidence: [{ summary: "Published" }],
     });
     expect(finished.todo.status).toBe("done");
+  });
+});
+
+test("a host is shown only what its goal needs, and every other tool still answers", async () => {
+  const { agent, owner } = await loopgate.newGoal();
+  const { token } = await agent();
+  const { client, tool } = await connect(TRANSPORTS.http(token));
+  const names = async (from = client) => (await from.listTools()).tools.map(({ name }) => name);
+  expect(JSON.stringify(await client.listTools()).length).toBeLessThan(13_000);
+  expect((await names()).filter((name) => /board_get|explore/.test(name))).toEqual([]);
+  expect((await tool("board_get")).columns).toHaveLength(7);
+
+  await owner("explore.add", { kind: "hypothesis", title: "The cache is cold" });
+  expect(await names()).toContain("explore_update");
+  expect(await names((await connect(TRANSPORTS.http(token, "?tools=all"))).client)).toContain("board_get");
+});
+
+test("under a runner no tool needs the turn's ids, and a list or an object may come as JSON text", async () => {
+  const { agent, addTodo } = await loopgate.newGoal();
+  const [todo, builder] = [await addTodo(), await agent()];
+  const { turn, lease } = await builder("turn.begin");
+  const held = { LOOPGATE_TODO: todo, LOOPGATE_TURN: turn.id, LOOPGATE_FENCE: String(lease.fence) };
+  const { tool } = await connect(TRANSPORTS.stdio(builder.token, held));
+  expect((await tool("lease_renew", { ttl_seconds: "60" })).lease.fence).toBe(lease.fence);
+  const asText = { evidence: '[{"summary":"[1]","passed":"true"}]', handoff: '{"summary":"{}"}' };
+  expect((await tool("turn_finish", { outcome: "done", ...asText })).todo.status).toBe("done");
+  expect(await builder("todo.get", { todo })).toMatchObject({
+    evidence: [{ summary: "[1]" }],
+    handoffs: [{ summary: "{}" }],
   });
 });
 

@@ -9,8 +9,8 @@ const exitLines = Object.entries(EXIT_MEANINGS).map(
 export const ROOT_HELP = `
 Examples:
   loopgate goal create --id ship --objective "Ship 2.0"
-  loopgate connect claude-code --goal ship
-  loopgate run --check tests="npm test" -- claude -p --output-format json
+  loopgate agent register --id builder --goals ship
+  LOOPGATE_TOKEN=<its token> loopgate run --host claude-code --check tests="npm test"
   loopgate gate ask --question "Deploy to production?" --wait && ./deploy.sh
 
 Settings: LOOPGATE_URL, LOOPGATE_TOKEN, LOOPGATE_GOAL. Any --field can be read from a file: --field-file <path|->.

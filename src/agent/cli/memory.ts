@@ -16,12 +16,14 @@ function pathOf({ env, cwd }: Place, { token }: Identity): string {
   return recordPath(env, "turns", token, projectFolder(cwd));
 }
 
+/** The turn that a runner has opened for this process, if one has. */
+export function runnersTurn(env: Place["env"]): Memory | undefined {
+  const [goal, todo, turn, fence] = ["GOAL", "TODO", "TURN", "FENCE"].map((name) => setting(env, `LOOPGATE_${name}`));
+  return turn ? { goal, todo, turn, fence: fence ? Number(fence) : undefined } : undefined;
+}
+
 export function recall(place: Place, identity: Identity): Memory {
-  const [goal, todo, turn, fence] = ["GOAL", "TODO", "TURN", "FENCE"].map((name) =>
-    setting(place.env, `LOOPGATE_${name}`),
-  );
-  if (turn) return { goal, todo, turn, fence: fence ? Number(fence) : undefined };
-  return readRecord<Memory>(pathOf(place, identity)) ?? {};
+  return runnersTurn(place.env) ?? readRecord<Memory>(pathOf(place, identity)) ?? {};
 }
 
 /** Keeps the goal that a call used and the turn that its reply opened. The call has happened, so this never fails it. */

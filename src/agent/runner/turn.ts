@@ -1,137 +1,199 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { briefMarkdown } from "../../client/brief.ts";
-import { messageOf } from "../../client/errors.ts";
+/** One turn, from its lease to its report: prepare the place, let the agent work, prove what it claims, end the turn. */
+import { createClient } from "../../client/client.ts";
+import { isLoopgateError, messageOf } from "../../client/errors.ts";
 import { keepLease } from "../../client/lease.ts";
-import type { OpenTurn } from "../../client/types.ts";
+import type { OpenTurn, TurnReport } from "../../client/types.ts";
+import { gitOrNull } from "../git/git.ts";
 import { commitStamp } from "../git/stamp.ts";
+import { enterWorktree, markSetUp } from "../git/worktree.ts";
+import type { ProviderFailure } from "../hosts/host.ts";
 import { runToEnd } from "../process-tree.ts";
-import { commandEnvironment, quotable } from "./environment.ts";
-import type { Runner } from "./runner.ts";
-import { endedByHolder, finish, giveBack, isStillOpen, spend, todoOf } from "./service.ts";
-import { type Findings, startTranscript } from "./transcript.ts";
-import { verifyAndFinish } from "./verify.ts";
-import { commitLeftovers, enterWorktree, type Worktree } from "./worktree.ts";
+import { runCommand } from "./command.ts";
+import { driveHost } from "./drive.ts";
+import { NO_COST } from "./meter.ts";
+import { promptFor } from "./prompt.ts";
+import type { Attempt, Ending, LaneStage, Runner, Work } from "./runner.ts";
+import { agentEnvironment, maskFields, quotable } from "./secrets.ts";
+import { finish, giveBack, readTodo, readTurn, record, spend, turnToken } from "./service.ts";
+import { startVerifier, unmappedCheck, type Verifier } from "./verify.ts";
 
-/** A turn in progress, and the place where its commands run. */
-export interface Work {
-  runner: Runner;
-  open: OpenTurn;
-  cwd: string;
-  env: Runner["env"];
-  /** The work must stop. */
-  signal: AbortSignal;
-}
+const MAX_SUMMARY_LENGTH = 2000;
 
-/** A command that has finished its own turn may take this long to wrap up and print its cost. */
-const WRAP_UP_MS = 60_000;
-const NO_MODEL_CALL = { exitCode: 0, cost: { usd: 0, tokens: 0 }, lastWords: "", failed: false, resetAt: null };
+const PROVIDER_TROUBLE: Record<ProviderFailure["cause"], string> = {
+  sign_in: "is not signed in, or its sign-in has expired",
+  account: "has no credit left at its provider",
+  outage: "cannot reach its provider",
+  rate_limit: "has met its provider's rate limit",
+};
 
-const ENDING = `## Ending this turn
+const withoutAgent = (ending: Ending): Attempt => ({ ending, cost: NO_COST, lastWords: "", denied: [] });
 
-This turn is open already, and its lease is renewed for you: do not begin another. Exit 0 when the todo is done; its check then runs. \
-If it is not done, call \`turn_finish\` (or \`loopgate turn finish\`) with \`continue\` or \`blocked\` and a handoff. \
-For a decision that is a person's, call \`gate_ask\`, then finish with \`continue\`: a later turn has the answer.`;
-
-export async function takeTurn(runner: Runner, open: OpenTurn): Promise<{ failed: boolean; resetAt: number | null }> {
-  const kept = keepLease(runner.client, open, runner.ttlSeconds);
+export async function takeTurn(runner: Runner, open: OpenTurn): Promise<Ending | null> {
+  const claimed = new AbortController();
+  const kept = keepLease(runner.client, open, runner.ttlSeconds, { onClaim: () => claimed.abort() });
   const signal = AbortSignal.any([runner.signal, kept.signal]);
+  let cost = NO_COST;
   try {
-    const { work, worktree, run } = await start(runner, open, signal).catch(async (error: unknown) => {
-      // No other todo would fare better, so the runner ends.
-      await giveBack(runner, open, NO_MODEL_CALL.cost);
-      throw error;
-    });
-    const { cost, resetAt, exitCode } = run;
-    const failed = exitCode !== 0 || run.failed;
-    const stillOpen = await isStillOpen(runner, open);
-    // After any other ending, a peer may be at work in the worktree already.
-    const stillOurs = stillOpen || (worktree && (await todoOf(runner, open)).status === "done");
-    const unsaved = stillOurs ? await save(worktree, open, failed) : null;
-    const lastWords = quotable(run.lastWords, work.env, 1200);
-
-    if (!stillOpen) await spend(runner, open, cost);
-    else if (resetAt) await giveBack(runner, open, cost, "rate_limited");
-    else if (signal.aborted || failed || unsaved) {
-      const why = signal.aborted
-        ? `The command was stopped. ${messageOf(signal.reason)}`
-        : failed
-          ? `The command failed (exit code ${exitCode ?? "none"}).`
-          : unsaved;
-      await finish(runner, open, {
-        outcome: "continue",
-        handoff: { summary: `${quotable(why ?? "", work.env, 700)}\n${lastWords}`.trim() },
-        ...cost,
-      });
-    } else await verifyAndFinish(work, lastWords, cost);
-    return { failed: failed && !signal.aborted, resetAt };
+    const work = await prepare(runner, open, signal);
+    const verifier = startVerifier(work);
+    const attempt = await attemptTodo(work, verifier, claimed.signal);
+    cost = attempt.cost;
+    await endTurn(work, verifier, attempt);
+    return attempt.ending;
+  } catch (error) {
+    const interrupted = signal.aborted || isLoopgateError(error, "lease_lost");
+    await giveBack({ runner, open }, cost);
+    // Any other fault, such as a host that cannot start, would meet the next todo too, so the runner ends.
+    if (!interrupted) throw error;
+    return null;
   } finally {
     kept.stop();
   }
 }
 
-async function start(runner: Runner, open: OpenTurn, signal: AbortSignal) {
+const namesCommit = ({ ref, revision }: { ref: string | null; revision: string | null }) =>
+  ref?.includes("#") && /^[\da-f]{7,64}(\+dirty\.|$)/.test(revision ?? "");
+
+async function prepare(runner: Runner, open: OpenTurn, signal: AbortSignal): Promise<Work> {
   const { goal, turn, lease, brief } = open;
-  const worktree = runner.worktree ? await enterWorktree(runner.cwd, goal, await todoOf(runner, open)) : null;
-  const cwd = worktree?.cwd ?? runner.cwd;
-  const env = commandEnvironment(runner.env, {
-    PWD: cwd,
+  const [token, { todo, evidence }] = await Promise.all([turnToken({ runner, open }), readTodo({ runner, open })]);
+  const lane = (brief.lane as LaneStage | undefined) ?? null;
+  const isReview = turn.kind === "review";
+  const subject = isReview ? evidence.findLast((one) => !one.stale && namesCommit(one)) : lane?.subject;
+  const commit =
+    subject?.ref && subject.revision && namesCommit(subject) ? { ref: subject.ref, revision: subject.revision } : null;
+  const judged = isReview || lane?.keeps_subject ? commit : null;
+
+  const turnEnv = agentEnvironment(runner, {
     LOOPGATE_URL: runner.client.url,
-    LOOPGATE_TOKEN: runner.token,
+    LOOPGATE_TOKEN: token,
     LOOPGATE_GOAL: goal,
     LOOPGATE_TODO: turn.todo,
     LOOPGATE_TURN: turn.id,
     LOOPGATE_FENCE: String(lease.fence),
-    LOOPGATE_REF: (await commitStamp(cwd))?.ref,
   });
-  const work: Work = { runner, open, cwd, env, signal };
-  const onlyItsCheck = Boolean(brief.todo.every_seconds && brief.todo.check);
-  const ids = `For tools that ask: turn ${turn.id}, todo ${turn.todo}, fence ${lease.fence}.`;
-  const prompt = [briefMarkdown(brief), ...(worktree?.notes ?? []), ENDING, ids].join("\n\n");
-  return { work, worktree, run: onlyItsCheck ? NO_MODEL_CALL : await runCommand(work, `${prompt}\n`) };
-}
-
-async function runCommand(
-  { runner, open, cwd, env, signal }: Work,
-  stdin: string,
-): Promise<Findings & { exitCode: number | null }> {
-  const stop = new AbortController();
-  const over = new AbortController();
-  const stopSoon = async () => {
-    const mayWrapUp = !runner.signal.aborted && (await endedByHolder(runner, open));
-    if (mayWrapUp)
-      await sleep(WRAP_UP_MS, null, { signal: AbortSignal.any([runner.signal, over.signal]) }).catch(() => {});
-    stop.abort();
+  const start = { at: judged?.revision.replace(/\+.*/, ""), from: commit?.revision.replace(/\+.*/, "") };
+  const worktree = runner.worktree
+    ? await enterWorktree({ folder: runner.cwd, env: turnEnv, goal, todo, ...start, signal })
+    : null;
+  const cwd = worktree?.cwd ?? runner.cwd;
+  return {
+    runner,
+    open,
+    lane,
+    judged,
+    readOnly: isReview || judged !== null,
+    client: createClient({ url: runner.client.url, token, goal }),
+    worktree,
+    cwd,
+    env: { ...turnEnv, PWD: cwd, LOOPGATE_REF: (await commitStamp(cwd))?.ref },
+    signal,
   };
-  signal.addEventListener("abort", () => void stopSoon(), { signal: over.signal });
-  if (signal.aborted) stop.abort();
-
-  const transcript = startTranscript();
-  try {
-    const exitCode = await runToEnd({
-      argv: runner.command,
-      cwd,
-      env,
-      stdin,
-      signal: stop.signal,
-      onOutput(stream, text) {
-        transcript.write(stream, text);
-        runner.relay(stream, text);
-      },
-    });
-    return { ...transcript.end(exitCode, Date.now()), exitCode };
-  } catch (error) {
-    throw new Error(`Cannot start ${runner.command[0]} (${messageOf(error)}). Check the command after --.`);
-  } finally {
-    over.abort();
-  }
 }
 
-/** Null, or why the work could not be committed. */
-async function save(worktree: Worktree | null, { brief }: OpenTurn, unfinished: boolean): Promise<string | null> {
-  if (!worktree) return null;
-  const subject = `${unfinished ? "Unfinished: " : ""}${brief.todo.title}`;
-  return commitLeftovers(worktree.root, subject).then(
-    () => null,
-    (error: unknown) => `The work could not be committed: ${messageOf(error)}`,
-  );
+async function attemptTodo(work: Work, verifier: Verifier, claimed: AbortSignal): Promise<Attempt> {
+  const { runner, open } = work;
+  const { check, every_seconds } = open.brief.todo;
+  // A model's work could not be proved, so it is not paid for.
+  const obstacle = (runner.host && unmappedCheck(work, check)) || (await setUp(work));
+  if (obstacle) return withoutAgent({ kind: "unfinished", why: obstacle, failed: true });
+  if (every_seconds && check) return withoutAgent({ kind: "claim", claim: { outcome: "done" } });
+
+  const prompt = await promptFor(work);
+  if (runner.host) return driveHost(work, runner.host, prompt, verifier);
+  const attempt = await runCommand(work, prompt, claimed);
+  // `done` would end a monitor for good, and exit 0 only says that one round went well.
+  if (!every_seconds || attempt.ending.kind !== "claim" || !attempt.ending.by) return attempt;
+  return { ...attempt, ending: { kind: "unfinished", why: attempt.lastWords ? "" : "The monitor's command ran." } };
+}
+
+/** Runs `--setup` in a worktree that has not had it. Null, or why it failed. */
+async function setUp({ runner, worktree, cwd, env, signal }: Work): Promise<string | null> {
+  if (!runner.setup || !worktree?.needsSetup) return null;
+  let tail = "";
+  const exitCode = await runToEnd({
+    argv: ["/bin/sh", "-c", runner.setup],
+    cwd,
+    env,
+    signal,
+    onOutput(stream, text) {
+      tail = (tail + text).slice(-8000);
+      runner.relay(stream, text);
+    },
+  });
+  if (exitCode !== 0)
+    return `The worktree's --setup failed (exit code ${exitCode ?? "none"}).\n${quotable(tail, env, 1200)}`;
+  markSetUp(worktree);
+  const left = await gitOrNull(cwd, "status", "--porcelain");
+  if (left) runner.log(`Warning: git does not ignore these files, so they will be committed with the work:\n${left}`);
+  return null;
+}
+
+async function endTurn(work: Work, verifier: Verifier, { ending, cost, lastWords, denied }: Attempt): Promise<void> {
+  const { runner, open, env } = work;
+  if (!(await readTurn(work)).open) {
+    // After any other ending, a peer may be at work in the worktree already.
+    if (["blocked", "cancelled"].includes((await readTodo(work)).todo.status)) await verifier.keep();
+    return spend(work, cost);
+  }
+
+  let overflow: string[] = [];
+  /** The first part leads. Any other that does not fit becomes a note, so that nothing is cut short or lost. */
+  function summary(...first: (string | undefined)[]): string {
+    const refused = denied.length > 0 && `It was refused: ${denied.join("; ")}`;
+    const parts = [...first, refused, ...verifier.remarks].flatMap((part) =>
+      part ? quotable(part, env, MAX_SUMMARY_LENGTH, "start") : [],
+    );
+    overflow = [];
+    return parts.reduce((so, part) => {
+      const joined = `${so}\n${part}`.trim();
+      if ([...joined].length <= MAX_SUMMARY_LENGTH) return joined;
+      overflow.push(part);
+      return so;
+    }, "");
+  }
+
+  /** A review's `continue` sends the work back, and only a verdict may do that. */
+  async function goOn(why: string, verdict = false, evidence: TurnReport["evidence"] = []): Promise<void> {
+    await verifier.keep();
+    const handoff = { summary: summary(why, lastWords) || "The turn ended with nothing said." };
+    if (verdict || open.turn.kind !== "review")
+      return finish(work, { outcome: "continue", evidence, handoff, ...cost });
+    await record(work, { handoff });
+    await giveBack(work, cost);
+  }
+
+  if (ending.kind === "provider") {
+    const { cause, message } = ending.failure;
+    const detail = quotable(`${ending.title} ${PROVIDER_TROUBLE[cause]}: ${message}`, env, 500, "start");
+    runner.log(detail);
+    await verifier.keep();
+    await giveBack(work, cost, cause === "rate_limit" ? { reason: "rate_limited" } : { reason: "provider", detail });
+  } else if (ending.kind === "released") {
+    await verifier.keep();
+    await giveBack(work, cost, ending.why);
+  } else if (ending.kind === "unfinished") {
+    await goOn(ending.why, ending.verdict);
+  } else {
+    const { handoff } = ending.claim;
+    const stated = typeof handoff?.summary === "string" ? handoff.summary : "";
+    // A final message that says more than the handoff is the result. One that says less is a goodbye.
+    const words = lastWords.includes(stated)
+      ? [lastWords]
+      : [stated, lastWords.length > stated.length ? lastWords : ""];
+    const fault = await verifier.conclude(ending, (report) => {
+      const text = summary(...words);
+      return { ...report, handoff: text ? { ...maskFields(handoff ?? {}, env), summary: text } : null, ...cost };
+    });
+    if (fault) {
+      const { code, message } = fault.error;
+      lastWords = words.filter(Boolean).join("\n");
+      await goOn(code === "not_done" ? message : `Not done yet: ${message}`, fault.verdict, fault.evidence);
+    }
+  }
+  for (const text of overflow) {
+    await runner.client
+      .call("note.add", { goal: open.goal, todo: open.turn.todo, text })
+      .catch((error: unknown) => runner.log(`A note could not be added (${messageOf(error)}): ${text}`));
+  }
 }

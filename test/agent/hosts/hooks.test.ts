@@ -69,6 +69,33 @@ test("a guarded command needs a grant for this commit, and uses it up", async ()
   expect(await denial("git push")).toContain("needs a person's approval");
 });
 
+test("a grant covers what its card showed, and one yes is enough for Claude Code", async () => {
+  const { denial, hook, agent, owner, cli } = await connected("claude-code");
+  git(cli.cwd, "branch", "other");
+  const subject = `team/app#main@${git(cli.cwd, "rev-parse", "HEAD")}`;
+  await agent(["gate", "ask", "--question", "Publish?", "--action", "git push", "--subject", subject]);
+  await answerNextGate(owner);
+  const others = [
+    "--force origin other:main",
+    "origin +main",
+    "origin main:release",
+    "origin :main",
+    "--tags",
+    "fork main",
+    "; rm -r .",
+  ];
+  for (const rest of others) expect(await denial(`git push ${rest}`), rest).toContain("needs a person's approval");
+  expect(await hook("shell", { tool_input: { command: "git push -u origin main" } })).toMatchObject({
+    hookSpecificOutput: { permissionDecision: "allow" },
+  });
+
+  const forced = "git push --force origin other:main";
+  await agent(["gate", "ask", "--body", /\{.*\}/.exec(await denial(forced))[0]]);
+  expect((await answerNextGate(owner)).question).toContain(forced);
+  expect(await denial("git push")).toContain("needs a person's approval");
+  expect([await denial(forced), await denial(forced)]).toEqual([undefined, expect.stringContaining("needs")]);
+});
+
 test("on any error a guarded command is denied, other commands run, and stopping is allowed", async () => {
   const own = await startTestService();
   const { denial, hook, addTodo } = await connected("claude-code", own);

@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { shell } from "../../support/cli.ts";
-import { git } from "../../support/scratch.ts";
+import { git, scratchFolder } from "../../support/scratch.ts";
 import { startTestService } from "../../support/service.ts";
 import { workshop } from "./support.ts";
 
@@ -21,7 +21,7 @@ async function setUp(fields = {}) {
 
 const REPORT = `echo '{"type":"result","result":"Wrote it","total_cost_usd":0.42,"usage":{"input_tokens":900,"output_tokens":100}}'`;
 
-test("the command gets the brief and the agent's token, and its turn ends done with stamped evidence and its cost", async () => {
+test("the command gets the brief and a token for its turn, and its turn ends done with stamped evidence and its cost", async () => {
   const { once, note, cwd, builder, todo } = await setUp({
     title: "Write it",
     description: "Quote commas",
@@ -41,11 +41,12 @@ test("the command gets the brief and the agent's token, and its turn ends done w
   expect(note("brief")).toMatch(/^# Todo \w+: Write it[^]*Quote commas[^]*Ship 2.0/);
   expect(note("env").split("\n")).toEqual(
     expect.arrayContaining([
-      `LOOPGATE_TOKEN=${builder.token}`,
+      expect.stringMatching(/^LOOPGATE_TOKEN=lg/),
       `LOOPGATE_TODO=${todo}`,
       `LOOPGATE_TURN=${ended.turn.id}`,
     ]),
   );
+  expect(note("env")).not.toContain(builder.token);
   expect(note("env")).not.toContain("hush");
   const stamp = { ref: "team/app#main", revision: git(cwd, "rev-parse", "HEAD"), passed: true };
   expect(ended.evidence).toEqual(
@@ -86,7 +87,7 @@ test("a check's name is never run", async () => {
   expect(existsSync(`${cwd}/ran`)).toBe(false);
 });
 
-test("a turn that the command finished is left as it is, and gets the cost printed afterwards", async () => {
+test("an outcome that the command stated stands, and gets the cost printed afterwards", async () => {
   const { once } = await setUp();
   const script = `loopgate turn finish --outcome blocked --handoff "No licence"; sleep 2.5; ${REPORT}`;
   expect(await once(script)).toMatchObject({ todo: { status: "blocked" }, turn: { outcome: "blocked", usd: 0.42 } });
@@ -125,6 +126,43 @@ test("a provider's rate limit frees the todo, is not spinning, and is slept out"
   expect([await limited.exited, note("starts")]).toEqual([0, "start"]);
 });
 
+test("a script that fails with a rate limit in its last lines frees the todo", async () => {
+  const { once } = await setUp();
+  expect((await once("echo Error: 429 Too Many Requests; exit 1")).turn.reason).toBe("rate_limited");
+  expect((await once("echo Fixed the 429 Too Many Requests error")).todo.status).toBe("done");
+});
+
+test.each([
+  ["run", "Say what to run"],
+  ["run --host emacs", "Choose from: claude-code, codex, opencode, gemini, acp"],
+  ["run --host acp", "needs the agent's command"],
+  ["run --host codex --price 1,2", "--price needs three amounts"],
+  ["run --host codex --permissions yes", "--permissions needs ask, allow or deny"],
+  ["run --host codex --idle soon", "--idle needs a duration"],
+  ["run --allow ls -- true", "--allow needs --host"],
+  ["run --setup true -- true", "--setup prepares a new worktree"],
+])("`%s` is refused with the cause", async (line, cause) => {
+  const result = await shell({ LOOPGATE_URL: loopgate.url })(line);
+  expect(result).toMatchObject({ code: 2, err: expect.stringContaining(cause) });
+});
+
+test("a host that is missing, or old and cannot be guarded, is found out before any turn", async () => {
+  const { builder, owner } = await setUp();
+  const bin = scratchFolder();
+  const run = shell({ LOOPGATE_URL: loopgate.url, LOOPGATE_TOKEN: builder.token, PATH: bin });
+  expect(await run("run --host Claude")).toMatchObject({
+    code: 1,
+    err: expect.stringContaining("npm install -g @anthropic-ai/claude-code"),
+  });
+
+  writeFileSync(`${bin}/claude`, '#!/bin/sh\n[ "$1" = --version ] && echo "2.0.9 (Claude Code)"\n', { mode: 0o755 });
+  expect(await run("run --host claude-code")).toMatchObject({
+    code: 1,
+    err: expect.stringContaining("2.0.9 is older than the tested"),
+  });
+  expect((await owner("turn.list")).turns).toEqual([]);
+});
+
 test("a command that cannot start ends the runner and frees the todo", async () => {
   const { builder, owner, todo } = await setUp();
   const result = await shell({ LOOPGATE_URL: loopgate.url, LOOPGATE_TOKEN: builder.token })("run -- ./missing-agent");
@@ -133,12 +171,13 @@ test("a command that cannot start ends the runner and frees the todo", async () 
 });
 
 test("a dependency's work arrives even if its command finished the turn, and a conflict is named in the brief", async () => {
-  const { once, addTodo, todo, note } = await setUp();
+  const { once, addTodo, todo, note, owner } = await setUp();
   const rival = await addTodo();
   await addTodo({ depends_on: [todo, rival] });
   await once("echo first > shared.txt; loopgate turn finish --outcome done --evidence Written", ["--worktree"]);
   await once("echo second > shared.txt", ["--worktree"]);
   await once("cat > $OUT/brief; cp shared.txt $OUT/shared", ["--worktree"]);
-  expect(note("shared")).toBe("first");
-  expect(note("brief")).toContain(`${rival}, which did not merge cleanly`);
+  expect(note("shared")).toMatch(/^<<<<<<<.*\nfirst\n=======\nsecond/);
+  expect(note("brief")).toMatch(new RegExp(`${rival}[^]*shared.txt`));
+  expect((await owner("goal.get")).goal.counts).toMatchObject({ done: 2, todo: 1 });
 });

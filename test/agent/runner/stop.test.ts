@@ -19,7 +19,7 @@ test.each([
   ],
   ["the runner is stopped", ({ running }) => running.child.kill("SIGTERM"), { outcome: "continue" }],
   ["the runner is killed", ({ running }) => running.child.kill("SIGKILL"), {}],
-])("the command's whole process group is stopped when %s", async (_, act, turn) => {
+])("every descendant of the command is stopped when %s", async (_, act, turn) => {
   const { agent, addTodo, owner } = await loopgate.newGoal();
   const [todo, { runner, note }] = [await addTodo(), workshop(loopgate.url)];
   const running = runner(await agent(), ["--once", "--ttl", "6s"], HANG);

@@ -18,8 +18,11 @@ export function workshop(url) {
   return { cwd, out, note, runner };
 }
 
-/** Starts a grandchild, notes its id in `$OUT/pid`, and waits. It ends by itself if a failing test leaves it. */
-export const HANG = 'sleep 120 & echo $! > "$OUT/pid"; wait';
+/** Leaves an orphan in a session of its own, notes its id in `$OUT/pid`, and waits. Both end by themselves if a failing test leaves them. */
+export const HANG = `node -e '
+  const { pid } = require("child_process").spawn("sleep", ["120"], { detached: true, stdio: "ignore" });
+  require("fs").writeFileSync(process.env.OUT + "/pid", String(pid));
+  process.exit()'; sleep 120`;
 
 /** A zombie that nobody has reaped is not running. */
 export function isRunning(pid) {

@@ -1,6 +1,6 @@
 import { messageOf } from "../../../client/errors.ts";
 import type { Dialect, HookInput } from "../../hosts/hooks/dialects.ts";
-import { reasonToDeny } from "../../hosts/hooks/shell.ts";
+import { judgeCommand } from "../../hosts/hooks/shell.ts";
 import { startContext } from "../../hosts/hooks/start.ts";
 import { reasonToGoOn } from "../../hosts/hooks/stop.ts";
 import { hostNamed } from "../../hosts/index.ts";
@@ -27,8 +27,9 @@ const HOOKS: Record<string, Hook> = {
   },
   shell: {
     async answer(cli, dialect, input, signal) {
-      const reason = await reasonToDeny(cli, input, signal);
-      return reason ? dialect.deny(reason) : dialect.pass;
+      const answer = await judgeCommand(cli, input, signal);
+      if (typeof answer === "object") return dialect.deny(answer.deny);
+      return (answer === "granted" && dialect.granted) || dialect.pass;
     },
     onError: (dialect, message) => dialect.deny(`Loopgate could not check this command, so it is denied: ${message}`),
   },

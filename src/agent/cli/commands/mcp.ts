@@ -1,9 +1,13 @@
 import { once } from "node:events";
 import { command } from "../command.ts";
+import { runnersTurn } from "../memory.ts";
 
 export default command({
   summary: "Serve the agent's operations as MCP tools, on stdio.",
-  options: { "--goal <id>": "The goal of a call that names none" },
+  options: {
+    "--goal <id>": "The goal of a call that names none",
+    "--all-tools": "List every operation, and not only those that a turn needs",
+  },
   examples: ["LOOPGATE_TOKEN=<agent's token> loopgate mcp"],
   async run(cli) {
     const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
@@ -15,6 +19,8 @@ export default command({
     )({
       call: (operation, input, signal) => cli.client("agent").send(operation, input, { signal, retries: 4 }),
       goal: () => cli.goal("agent"),
+      held: runnersTurn(cli.env),
+      allTools: cli.options.allTools === true,
     });
     await server.connect(new StdioServerTransport());
     await once(process.stdin, "end");

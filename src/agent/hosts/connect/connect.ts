@@ -7,7 +7,7 @@ import { type Connection, connectionsIn, saveConnections } from "../../cli/conne
 import { setting } from "../../cli/identity.ts";
 import { forgetTurn } from "../../cli/memory.ts";
 import { soleGoal } from "../../cli/session.ts";
-import { rememberAuthority } from "../hooks/authority.ts";
+import { rememberAuthority } from "../hooks/shell.ts";
 import type { ConnectSetup } from "../host.ts";
 import type { HostWith } from "../index.ts";
 import { type Change, planConnect, planUndo, recordOf, writeChanges } from "./files.ts";

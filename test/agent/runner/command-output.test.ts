@@ -1,15 +1,24 @@
-import { expect, test } from "vitest";
-import { quotable } from "../../../src/agent/runner/environment.ts";
-import { startTranscript } from "../../../src/agent/runner/transcript.ts";
+import { afterAll, expect, test, vi } from "vitest";
+import { hostStartedBy, readOutput } from "../../../src/agent/runner/command-output.ts";
+import { costOf } from "../../../src/agent/runner/meter.ts";
+import { maskCommand, quotable } from "../../../src/agent/runner/secrets.ts";
 
-const NOW = Date.parse("2026-04-22T13:00:00Z");
+vi.useFakeTimers({ toFake: ["Date"], now: Date.parse("2026-04-22T13:00:00Z") });
+afterAll(() => vi.useRealTimers());
 
-function read(lines, exitCode = 0) {
-  const transcript = startTranscript();
+function read(lines) {
+  const events = [];
+  const output = readOutput((event) => events.push(event));
   const text = lines.map((line) => (typeof line === "string" ? line : JSON.stringify(line))).join("\n");
   // Pipes deliver text in pieces that ignore line ends.
-  for (const piece of text.match(/[^]{1,7}/g)) transcript.write("stdout", piece);
-  return transcript.end(exitCode, NOW);
+  for (const piece of text.match(/[^]{1,7}/g)) output.write("stdout", piece);
+  output.end();
+  const last = (type) => events.findLast((event) => event.type === type);
+  return {
+    cost: last("usage") ? costOf(last("usage").usage, null) : {},
+    resetAt: last("provider")?.failure.resetAt ?? null,
+    failed: Boolean(last("result")?.error),
+  };
 }
 
 const model = {
@@ -67,9 +76,8 @@ test.each([
     [{ type: "error", error: { data: { statusCode: 429, responseHeaders: { "retry-after": "90" } } } }],
     "2026-04-22T13:01:30Z",
   ],
-  [["Error: 429 Too Many Requests"], "2026-04-22T13:05:00Z"],
 ])("a provider's limit gives its reset time: %j", (lines, reset) => {
-  expect(read(lines, 1).resetAt).toBe(Date.parse(reset));
+  expect(read(lines).resetAt).toBe(Date.parse(reset));
 });
 
 test("talk of rate limits is not a rate limit", () => {
@@ -79,10 +87,43 @@ test("talk of rate limits is not a rate limit", () => {
     failed: false,
   });
   const allowed = { type: "rate_limit_event", rate_limit_info: { status: "allowed", resetsAt: 1776870000 } };
-  expect(read([allowed, refused("Out of turns")], 1)).toMatchObject({ resetAt: null, failed: true });
+  expect(read([allowed, refused("Out of turns")])).toMatchObject({ resetAt: null, failed: true });
 });
 
 test("output that goes into a handoff loses its secrets and control characters", () => {
   const output = "\u001b[31mkey sk-12345678\u0000 at postgres://app:hunter2@db/app";
   expect(quotable(output, { PROVIDER_API_KEY: "sk-12345678" }, 100)).toBe("key [secret] at postgres://[secret]@db/app");
+});
+
+test.each([
+  `sk-ant-api03-${"aB3-".repeat(10)}`,
+  `sk-proj-${"aB3_".repeat(10)}`,
+  `ghp_${"a1".repeat(18)}`,
+  `github_pat_${"a1_".repeat(20)}`,
+  `xoxb-${"12-".repeat(8)}ab`,
+  `AKIA${"A1".repeat(8)}`,
+  `AIza${"a".repeat(35)}`,
+  `sk_live_${"a1".repeat(12)}`,
+  `lg_${"a".repeat(43)}`,
+  `eyJ${"a".repeat(12)}.eyJ${"b".repeat(12)}.${"c".repeat(12)}`,
+  `-----BEGIN RSA PRIVATE KEY-----\n${"Ab+/".repeat(16)}\n-----END RSA PRIVATE KEY-----`,
+])("a key like %.14s is masked, also where a cut would split it", (key) => {
+  expect(quotable(`It is ${key}, I think`, {}, 100)).toBe("It is [secret], I think");
+  expect(quotable(`It is ${key}`, {}, 16, "start")).toBe("It is [secret]");
+});
+
+test("a commit's hash and ordinary words are no secrets, and no command hides behind a mask", () => {
+  const plain = `task-runner-for-the-whole-team at ${"3f2a9c1b".repeat(5)}`;
+  expect(quotable(plain, {}, 100)).toBe(plain);
+  expect(maskCommand("echo x://a;reboot;b@c", {})).toBe("echo x://a;reboot;b@c");
+});
+
+test("a host is known by its program, behind env and npx too", () => {
+  const commands = ["/opt/bin/claude -p", "env A=1 codex exec", "npx -y opencode run", "./agent.sh claude"];
+  expect(commands.map((line) => hostStartedBy(line.split(" "))?.host.name)).toEqual([
+    "claude-code",
+    "codex",
+    "opencode",
+    undefined,
+  ]);
 });

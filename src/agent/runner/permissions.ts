@@ -1,0 +1,202 @@
+/** Answers a host's permission requests: by rule where that is safe, and else through a gate. */
+import { createHash } from "node:crypto";
+import { dirname, join, relative, resolve } from "node:path";
+import { messageOf } from "../../client/errors.ts";
+import { waitForGate } from "../../client/gates.ts";
+import type { Gate } from "../../client/types.ts";
+import { dataDir } from "../../data-dir.ts";
+import { homeOf, recordPath } from "../cli/private-files.ts";
+import { keepWork } from "../git/commit.ts";
+import type { Stamp } from "../git/stamp.ts";
+import {
+  findGuarded,
+  type Guarded,
+  grantCovers,
+  MAX_COMMAND_LENGTH,
+  subjectOf,
+  useGrantFor,
+} from "../hosts/authority.ts";
+import type { Launch, PermissionRequest, ShellRequest, Verdict } from "../hosts/host.ts";
+import { shellQuote } from "../hosts/shell-words.ts";
+import { inWords, type Meter } from "./meter.ts";
+import type { Work } from "./runner.ts";
+import { type Bounds, isSafe } from "./safe-requests.ts";
+import { maskCommand, quotable } from "./secrets.ts";
+import { retryForever } from "./service.ts";
+
+/** A card shows a command whole, or not at all. */
+const MAX_SHOWN_LENGTH = 2000;
+const CREDENTIALS = [
+  ".ssh",
+  ".aws",
+  ".gnupg",
+  ".netrc",
+  ".npmrc",
+  ".git-credentials",
+  ".config/gh",
+  ".docker",
+  ".kube",
+];
+const YES: Verdict = { allow: true };
+const no = (message: string): Verdict => ({ allow: false, message });
+
+export interface Permissions extends Pick<Launch, "screen" | "ask" | "needsPerson"> {
+  /** The model used this gate's grant itself, so the command that it covers may run once. */
+  honour(gate: Gate): void;
+}
+
+/**
+ * Waits for a person. If none answers in time, the turn is ended and this never settles:
+ * any reply to the host would cost one more model call.
+ */
+export async function awaitAnswer({ runner, open }: Work, meter: Meter, gate: Gate, about: string): Promise<Gate> {
+  const options = { timeoutSeconds: runner.answerSeconds, signal: meter.signal };
+  const ended = await meter
+    .during(`Waiting for a person: ${about}`, () =>
+      waitForGate(runner.client, { goal: open.goal, gate: gate.id }, options),
+    )
+    .catch((error: unknown) => {
+      if (!meter.signal.aborted) throw error;
+    });
+  if (ended && ended.status !== "open") return ended;
+  const waited = `Nobody answered within ${inWords(runner.answerSeconds)}, so this todo waits for the answer`;
+  meter.stop(`${waited}, and its next turn goes on from there. It asked: ${about}`);
+  return new Promise(() => {});
+}
+
+function boundsOf({ runner, worktree, cwd }: Work): Bounds {
+  const { env, host } = runner;
+  const home = homeOf(env);
+  const settings = host?.connect?.edits({ folder: cwd, program: [] }).map(({ file }) => file.split("/")[0] ?? file);
+  const savedTokens = dirname(dirname(recordPath(env, "connections")));
+  return {
+    root: worktree?.root ?? cwd,
+    cwd,
+    home,
+    // Outside git the agent works in the very folder whose settings the host obeys.
+    protectedPaths: worktree ? [] : [".env", `.${host?.program}`, ...(settings ?? [])],
+    privatePaths: [
+      "/proc",
+      dataDir(env),
+      savedTokens,
+      join(runner.cwd, ".env"),
+      ...CREDENTIALS.map((one) => join(home, one)),
+    ],
+    checks: [...runner.checks.values()],
+    allow: runner.allow,
+  };
+}
+
+/** A request as its card shows it. */
+function lineOf(request: PermissionRequest, cwd: string): string {
+  if (request.kind === "tool") return `${request.name} ${JSON.stringify(request.input) ?? ""}`.trim();
+  if (request.kind !== "shell") return `${request.kind === "read" ? "Read" : "Edit"} ${request.paths.join(", ")}`;
+  const away = relative(cwd, resolve(cwd, request.cwd ?? ""));
+  return away
+    ? `cd ${shellQuote(away.startsWith("..") ? resolve(cwd, away) : away)} && ${request.command}`
+    : request.command;
+}
+
+/** `mayAct` settles when no check is running, and gives false once the turn's outcome stands. */
+export async function startPermissions(work: Work, meter: Meter, mayAct: () => Promise<boolean>): Promise<Permissions> {
+  const { runner, open, cwd, env } = work;
+  const { goal, turn } = open;
+  const bounds = boundsOf(work);
+  const options = { ...retryForever(runner), signal: meter.signal };
+  const honoured = new Set<Gate>();
+  let { authority } = (await runner.client.call("goal.get", { goal }, options)).goal;
+
+  function refuse(line: string, message: string): Verdict {
+    meter.see({ type: "denied", what: line });
+    return no(message);
+  }
+
+  async function askPerson(request: PermissionRequest, guarded?: { action: string; subject: Stamp }): Promise<Verdict> {
+    const line = lineOf(request, cwd);
+    const command = maskCommand(line, env);
+    if (command.length > MAX_SHOWN_LENGTH)
+      return refuse(
+        line,
+        `This needs a person's approval, and is longer than the ${MAX_SHOWN_LENGTH} characters that a card shows. Split it.`,
+      );
+    const digest = createHash("sha256").update(`${request.kind}\0${line}`).digest("hex");
+    const reason = quotable(request.reason ?? meter.seen.message, env, 500, "start") || undefined;
+    for (;;) {
+      const asked = { goal, turn: turn.id, command, digest, reason, ...guarded };
+      const { decision, gate } = await runner.client.call("permission.ask", asked, options);
+      if (decision === "allow") return YES;
+      if (decision === "deny") {
+        const said = gate.answer ? `${gate.answer.by} said no` : "Nobody approved it";
+        const comment = gate.answer?.comment ? `: ${gate.answer.comment}` : ".";
+        return refuse(
+          line,
+          `${said}${comment} Do not try it another way. Go on without it, or end the turn as blocked.`,
+        );
+      }
+      await awaitAnswer(work, meter, gate, quotable(command, env, 300, "start"));
+    }
+  }
+
+  async function useGrant(guarded: Guarded): Promise<boolean> {
+    const now = await subjectOf(guarded);
+    for (const gate of honoured) if ((await grantCovers(gate, guarded, now)) && honoured.delete(gate)) return true;
+    return useGrantFor(runner.client, goal, guarded, now, options);
+  }
+
+  async function screen(request: ShellRequest): Promise<Verdict | null> {
+    if (request.command.length > MAX_COMMAND_LENGTH)
+      return no(`Loopgate checks commands of up to ${MAX_COMMAND_LENGTH} characters. Split this one.`);
+    // An owner may add to the authority during a turn. With the service down, the last one seen holds.
+    const once = { retries: 0, signal: AbortSignal.timeout(4000) };
+    authority = (await runner.client.call("goal.get", { goal }, once).catch(() => null))?.goal.authority ?? authority;
+    const guarded = findGuarded(request.command, authority, resolve(cwd, request.cwd ?? ""));
+    if (!guarded) return null;
+    const { action } = guarded;
+    if (guarded.tangled)
+      return no(
+        `"${action}" needs a person's approval for one commit. Run it as a command of its own: the runner commits your work first.`,
+      );
+    if (await useGrant(guarded)) return YES;
+
+    // The approval is for a commit. That must hold the work, and must still be the same if the answer takes all night.
+    await commitSoFar(work);
+    const subject = await subjectOf(guarded);
+    const verdict = await askPerson(request, { action, subject });
+    if (!verdict.allow || (await subjectOf(guarded)).revision === subject.revision) return verdict;
+    return no(
+      "The commit changed while a person was being asked, and the approval was for the earlier one. Run it again.",
+    );
+  }
+
+  async function ask(request: PermissionRequest): Promise<Verdict> {
+    const command = request.kind === "shell" ? request.command : request.kind === "tool" ? request.name : "";
+    if (findGuarded(command, authority, cwd))
+      return (request.kind === "shell" && (await screen(request))) || askPerson(request);
+    if (runner.permissions === "allow" || isSafe(request, bounds)) return YES;
+    if (runner.permissions === "ask") return askPerson(request);
+    const line = lineOf(request, cwd);
+    return refuse(
+      line,
+      "This runner allows only reading, editing in your folder and the checks. Go on without it, or end the turn as blocked.",
+    );
+  }
+
+  /** Whatever goes wrong, the answer is no. */
+  function guard<Request, Answer>(decide: (request: Request) => Promise<Answer>) {
+    return async (request: Request): Promise<Answer | Verdict> => {
+      if (!(await mayAct())) return no("This turn is over. Reply with your final message.");
+      return decide(request).catch((error: unknown) => no(`Loopgate could not approve this: ${messageOf(error)}`));
+    };
+  }
+
+  return {
+    screen: guard(screen),
+    ask: guard(ask),
+    needsPerson: (command) => findGuarded(command, authority, cwd) !== null,
+    honour: (gate) => void honoured.add(gate),
+  };
+}
+
+export async function commitSoFar({ worktree, readOnly, open }: Work): Promise<void> {
+  if (worktree && !readOnly) await keepWork(worktree, open.brief.todo.title);
+}

@@ -1,0 +1,130 @@
+/** The MCP server that a host gets under `run --host`. It runs in the runner, so the host holds no token for it. */
+import { once } from "node:events";
+import { createServer, type Socket } from "node:net";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import type { Tool } from "@modelcontextprotocol/sdk/types.js";
+import { LoopgateError } from "../../client/errors.ts";
+import type { Gate, Input } from "../../client/types.ts";
+import { heldFields, type Tools, toolServer } from "../../mcp/server.ts";
+import { featureOperations, TURN_OPERATIONS, toolName, toolOf } from "../../mcp/tools.ts";
+import { requires } from "../cli/manifest/schema.ts";
+import type { Manifest } from "../cli/manifest/types.ts";
+import { commitStamp } from "../git/stamp.ts";
+import type { Meter } from "./meter.ts";
+import { awaitAnswer, commitSoFar, type Permissions } from "./permissions.ts";
+import type { Claim, Work } from "./runner.ts";
+import { maskFields, quotable } from "./secrets.ts";
+import { retryForever } from "./service.ts";
+
+/** Every host can start an MCP server on stdio, and none cuts a long call short there. This joins stdio to our socket. */
+const RELAY =
+  "const s = require('net').connect(process.argv[1]); process.stdin.pipe(s).pipe(process.stdout); s.on('close', () => process.exit())";
+
+const FILLED_IN = ["goal", "turn", "fence", "usd", "tokens"];
+
+/** Where a tool does more under the runner than its operation does. */
+const DESCRIPTIONS: Record<string, string> = {
+  turn_finish:
+    "State how your turn ends. On done, the runner commits your work and runs the check; if that fails, mend it and call this again. continue and blocked need a handoff.",
+  gate_ask:
+    "Ask a person one concrete question that you must not decide, and wait for the answer. To run a command that needs approval, just run it.",
+  grant_use: "Use an approved gate's grant, once, just before you act.",
+  note_add: "Leave a note on your todo for the people who follow it.",
+};
+
+export async function serveTools({ operations, version }: Manifest, path: string, tools: Tools) {
+  const sockets = new Set<Socket>();
+  const server = createServer((socket) => {
+    sockets.add(socket);
+    socket.on("error", () => {});
+    void toolServer(operations, version, tools).connect(new StdioServerTransport(socket, socket));
+  });
+  await once(server.listen(path), "listening");
+  return {
+    command: [process.execPath, "-e", RELAY, path],
+    close() {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+}
+
+function listed({ operations }: Manifest, names: readonly string[]): Tool[] {
+  return operations
+    .filter(({ name }) => names.includes(name))
+    .map((operation) => {
+      const tool = toolOf(operation, FILLED_IN);
+      const required = tool.inputSchema.required?.filter((field) => !["subject", "todo"].includes(field));
+      const description = DESCRIPTIONS[toolName(operation.name)] ?? tool.description;
+      return { ...tool, description, inputSchema: { ...tool.inputSchema, required } };
+    });
+}
+
+/** For a host that is started outside any turn, to see whether it works. */
+export function idleTools(manifest: Manifest): Tools {
+  return {
+    instructions: "No turn is open.",
+    list: async () => listed(manifest, ["turn.finish"]),
+    call: () => Promise.reject(new LoopgateError("forbidden", "No turn is open. Reply in words.", 403)),
+  };
+}
+
+export interface TurnParts {
+  meter: Meter;
+  permissions: Permissions;
+  /** Proves the claim, and gives the model's reply or throws what it must mend. */
+  finish(claim: Claim): Promise<object>;
+}
+
+export function turnTools(work: Work, { meter, permissions, finish }: TurnParts): Tools {
+  const { runner, open, client, env } = work;
+  const { goal, turn, lease } = open;
+  const options = { ...retryForever(runner), signal: meter.signal };
+
+  async function askGate(input: Input<"gate.ask">) {
+    if (input.action && !input.subject) await commitSoFar(work);
+    const subject = input.subject ?? (input.action ? await commitStamp(work.cwd) : null);
+    const { gate: asked } = await client.call("gate.ask", { ...input, subject }, options);
+    const waits = asked.status === "open" && asked.blocks !== "nothing";
+    const { id, status, answer } = waits
+      ? await awaitAnswer(work, meter, asked, quotable(asked.question, env, 300, "start"))
+      : asked;
+    return { gate: { id, status, answer } };
+  }
+
+  /** The model may leave out what the gate says. If the gate is about this repository, the commit is the one that is here. */
+  async function useGrant(input: Input<"grant.use">) {
+    const { gate } = await client.call("gate.get", { goal, gate: input.gate }, options);
+    const subject = input.subject ?? (await presentSubject(gate));
+    const reply = await client.call("grant.use", { ...input, action: input.action ?? gate.action, subject }, options);
+    permissions.honour(gate);
+    return reply;
+  }
+
+  async function presentSubject({ subject }: Gate) {
+    const here = subject?.ref.includes("#") ? await commitStamp(work.cwd) : null;
+    return subject && here && !here.revision.startsWith(subject.revision)
+      ? { ...subject, revision: here.revision }
+      : subject;
+  }
+
+  return {
+    instructions: "Your turn is open already. End it with turn_finish.",
+    list: async () => {
+      const features = await featureOperations((name) => client.send(name, { goal }, { retries: 1 }));
+      return listed(runner.manifest, [...TURN_OPERATIONS, ...features]);
+    },
+    call(operation, given) {
+      const held = heldFields(operation, { turn: turn.id, todo: turn.todo, fence: lease.fence });
+      const input: Record<string, unknown> = { ...maskFields(given, env), ...held };
+      if (requires(operation.input, "goal")) input.goal = goal;
+      if (operation.name === "todo.get" || operation.name === "note.add") input.todo ??= turn.todo;
+      // The service checks each of these, and its refusal goes back to the model.
+      const { outcome, handoff, evidence } = input as Claim;
+      if (operation.name === "turn.finish") return finish({ outcome, handoff, evidence });
+      if (operation.name === "gate.ask") return askGate(input as Input<"gate.ask">);
+      if (operation.name === "grant.use") return useGrant(input as Input<"grant.use">);
+      return client.send(operation.name, input, options);
+    },
+  };
+}

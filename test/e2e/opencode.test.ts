@@ -1,0 +1,7 @@
+import { opencode } from "./support/opencode.ts";
+import { withSlack } from "./support/project.ts";
+import { mainJob, whenThingsGoWrong } from "./support/scenarios.ts";
+
+const project = withSlack();
+mainJob(opencode, project);
+whenThingsGoWrong(opencode, project);
