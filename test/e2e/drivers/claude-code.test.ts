@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hostNamed } from "../../../src/agent/hosts/index.ts";
 import { filesIn, git, scratchFolder, writeFiles } from "../../support/scratch.ts";
+import { afterConnect } from "../support/after-connect.ts";
 import { claudeCode } from "../support/claude-code.ts";
 import { offline } from "../support/hosts.ts";
 import { checkoutAndWorktree, no, recordedLaunch, startSession, YES } from "../support/launch.ts";
@@ -197,4 +198,23 @@ test("a model that hangs can be stopped, and a host that dies says so", async ()
   const killed = await startSession(driver, { env });
   await killed.session.send("Do the todo.");
   expect(await killed.until("exit")).toMatchObject({ code: null });
+});
+
+test("after `connect`, the host can add a todo, and its hook stops a push", async () => {
+  const { todos, pushed, toldAboutPush, events, calls } = await afterConnect(claudeCode, [
+    "claude",
+    "-p",
+    "Go.",
+    "--output-format",
+    "json",
+    "--allowedTools",
+    "Bash",
+  ]);
+  expect([todos, pushed]).toEqual([["Found by the agent"], ""]);
+  expect(toldAboutPush).toContain("needs a person's approval");
+  expect(events).toContainEqual({ type: "result" });
+  expect(events.findLast(({ type }) => type === "usage").usage).toMatchObject({
+    input: calls * 1000,
+    output: calls * 100,
+  });
 });

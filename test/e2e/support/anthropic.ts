@@ -1,12 +1,12 @@
 /** Anthropic's Messages API, which Claude Code and OpenCode both speak here. */
 import { randomUUID } from "node:crypto";
 import type { ServerResponse } from "node:http";
-import type { ModelRequest, Step, Wire } from "./model.ts";
+import type { Step, Wire } from "./model.ts";
 
 type Action = Extract<Step, { write: string } | { run: string } | { tool: string }>;
 
 /** One host's own name and input for a neutral step. */
-export type ToolOf = (step: Action, request: ModelRequest) => { name: string; input: unknown };
+export type ToolOf = (step: Action) => { name: string; input: unknown };
 
 interface Body {
   model: string;
@@ -21,6 +21,11 @@ const FAILURES = {
   rate_limit: [429, "rate_limit_error", "This request would exceed your organization's rate limit."],
 } as const;
 
+const TOGETHER = "several tools";
+
+/** One answer of the model that calls several tools at once. */
+export const together = (...actions: Action[]): Step => ({ call: TOGETHER, input: actions });
+
 export function anthropicWire(toolOf: ToolOf): Wire {
   return {
     read(request, body, response) {
@@ -30,7 +35,7 @@ export function anthropicWire(toolOf: ToolOf): Wire {
       }
       const { model, tools = [], messages }: Body = JSON.parse(body);
       if (tools.length === 0) {
-        stream(response, model, { type: "text", text: "A title" }, {});
+        stream(response, model, [{ type: "text", text: "A title" }]);
         return null;
       }
       const news = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
@@ -40,9 +45,15 @@ export function anthropicWire(toolOf: ToolOf): Wire {
       if ("hang" in step) return;
       if ("fail" in step) return refuse(response, step.fail);
       const { model }: Body = JSON.parse(request.body);
-      if ("say" in step) return stream(response, model, { type: "text", text: step.say }, step.tokens);
-      const call = "call" in step ? { name: step.call, input: step.input } : toolOf(step, request);
-      stream(response, model, { type: "tool_use", ...call }, step.tokens);
+      if ("say" in step) return stream(response, model, [{ type: "text", text: step.say }], step.tokens);
+      const steps = "call" in step && step.call === TOGETHER ? (step.input as Action[]) : [step];
+      const calls = steps.map((one) => ("call" in one ? { name: one.call, input: one.input } : toolOf(one)));
+      stream(
+        response,
+        model,
+        calls.map((call) => ({ type: "tool_use", ...call })),
+        step.tokens,
+      );
     },
   };
 }
@@ -56,26 +67,34 @@ function refuse(response: ServerResponse, cause: keyof typeof FAILURES): void {
 
 type Block = { type: "text"; text: string } | { type: "tool_use"; name: string; input: unknown };
 
-function stream(response: ServerResponse, model: string, block: Block, tokens: Step["tokens"] = {}): void {
-  const { input = 0, cached = 0, output = 0 } = tokens;
-  const id = randomUUID().replaceAll("-", "");
-  const usage = { input_tokens: input, cache_read_input_tokens: cached, output_tokens: Math.min(output, 1) };
-  const [content_block, delta, stop_reason] =
+const newId = () => randomUUID().replaceAll("-", "");
+
+function blockEvents(block: Block, index: number) {
+  const [content_block, delta] =
     block.type === "text"
-      ? [{ ...block, text: "" }, { type: "text_delta", text: block.text }, "end_turn"]
+      ? [
+          { ...block, text: "" },
+          { type: "text_delta", text: block.text },
+        ]
       : [
-          { ...block, id: `toolu_${id}`, input: {} },
+          { ...block, id: `toolu_${newId()}`, input: {} },
           { type: "input_json_delta", partial_json: JSON.stringify(block.input) },
-          "tool_use",
         ];
+  return [
+    { type: "content_block_start", index, content_block },
+    { type: "content_block_delta", index, delta },
+    { type: "content_block_stop", index },
+  ];
+}
+
+function stream(response: ServerResponse, model: string, blocks: Block[], tokens: Step["tokens"] = {}): void {
+  const { input = 0, cached = 0, output = 0 } = tokens;
+  const usage = { input_tokens: input, cache_read_input_tokens: cached, output_tokens: Math.min(output, 1) };
+  const stop_reason = blocks[0]?.type === "text" ? "end_turn" : "tool_use";
+  const message = { id: `msg_${newId()}`, type: "message", role: "assistant", model, content: [], usage };
   const events = [
-    {
-      type: "message_start",
-      message: { id: `msg_${id}`, type: "message", role: "assistant", model, content: [], usage },
-    },
-    { type: "content_block_start", index: 0, content_block },
-    { type: "content_block_delta", index: 0, delta },
-    { type: "content_block_stop", index: 0 },
+    { type: "message_start", message },
+    ...blocks.flatMap(blockEvents),
     { type: "message_delta", delta: { stop_reason, stop_sequence: null }, usage: { output_tokens: output } },
     { type: "message_stop" },
   ];

@@ -27,6 +27,12 @@ const CAUSES: Record<string, Cause> = {
   server_error: "outage",
 };
 const STATUSES: Record<number, Cause> = { 401: "sign_in", 402: "account", 429: "rate_limit" };
+/** `--output-format json` prints only the result, and there these failures have no status code of their own. */
+const WORDINGS: [RegExp, Cause][] = [
+  [/credit balance is too low/i, "account"],
+  [/run \/login|invalid api key|failed to authenticate/i, "sign_in"],
+  [/^API Error: (unable to connect|connection)|^request timed out/i, "outage"],
+];
 
 /** How many calls must fail before it is no blip. One retry is how Claude Code renews a token that has just run out. */
 const FAILED_CALLS: Record<Cause, number> = { account: 1, sign_in: 2, rate_limit: 4, outage: 4 };
@@ -99,7 +105,8 @@ export function eventReader(refusedByUs: ReadonlySet<string> = new Set()): (even
     // Under the other subtypes, the run ended for a reason of Claude Code's own.
     if (!text(event.subtype).startsWith("error")) {
       const limitEnds = resetAt ?? rateLimitReset(error, Date.now()) ?? undefined;
-      const found = cause ?? causeOfStatus(event.api_error_status) ?? (limitEnds ? "rate_limit" : undefined);
+      const worded = WORDINGS.find(([words]) => words.test(error))?.[1] ?? (limitEnds ? "rate_limit" : undefined);
+      const found = cause ?? causeOfStatus(event.api_error_status) ?? worded;
       if (found) events.push(providerEvent(found, error, limitEnds));
     }
     return [...events, { type: "result", error }];

@@ -5,6 +5,8 @@ import { instructionsIn, RESUME_TURN, START_LOOP } from "../connect/entries.ts";
 import { PLAIN_DIALECT } from "../hooks/dialects.ts";
 import type { ConnectProfile } from "../host.ts";
 
+export const PLUGIN_FILE = ".opencode/plugins/loopgate.js";
+
 export const connect: ConnectProfile = {
   edits: ({ folder, program }) => [
     jsonEntry(existsSync(join(folder, "opencode.jsonc")) ? "opencode.jsonc" : "opencode.json", ["mcp", "loopgate"], {
@@ -12,7 +14,7 @@ export const connect: ConnectProfile = {
       command: [...program, "mcp"],
       environment: { LOOPGATE_HOST: "opencode" },
     }),
-    ownFile(".opencode/plugins/loopgate.js", opencodePlugin(program)),
+    ownFile(PLUGIN_FILE, opencodePlugin(program)),
     instructionsIn(),
   ],
   dialect: PLAIN_DIALECT,
