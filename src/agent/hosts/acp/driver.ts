@@ -1,0 +1,153 @@
+import { Readable, Writable } from "node:stream";
+import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
+import {
+  type ClientContext,
+  client,
+  ndJsonStream,
+  PROTOCOL_VERSION,
+  type SessionUpdate,
+  type StopReason,
+} from "@agentclientprotocol/sdk";
+import { usageError } from "../../cli/exit.ts";
+import { spawnTree } from "../../process-tree.ts";
+import type { HostEvent, Launch, Session } from "../host.ts";
+import type { Agent } from "./agent.ts";
+import { holdAskingMode } from "./modes.ts";
+import { answerPermission } from "./permissions.ts";
+import { errorSentence, followProgress, providerFailure } from "./progress.ts";
+import { awaitTools, toolServer } from "./tools.ts";
+
+const START_MS = 120_000;
+const TOOLS_MS = { required: 30_000, expected: 5000 };
+const CANCEL_MS = 2000;
+const STDERR_LENGTH = 2000;
+
+/** Flags by which the well-known agents are told never to ask. */
+const NEVER_ASKS = /^(--yolo|--dangerously-.*|--allow-all.*|--trust-all-tools|(--[\w-]+=)?(yolo|bypassPermissions))$/;
+
+const STOPPED_BECAUSE: Record<StopReason, string | undefined> = {
+  end_turn: undefined,
+  max_tokens: "The model ran out of tokens.",
+  max_turn_requests: "The agent reached its limit of model calls, or found that it was going in circles.",
+  refusal: "The model refused to go on.",
+  cancelled: "The agent cancelled its turn.",
+};
+
+export async function start(launch: Launch, agent: Agent): Promise<Session> {
+  if (agent.argv.length === 0)
+    throw usageError("--host acp needs the agent's command after --, as in: --host acp -- opencode acp");
+  const bypass = agent.argv.find((arg) => NEVER_ASKS.test(arg));
+  if (bypass)
+    throw usageError(`${agent.title} cannot be guarded with ${bypass}, as it would never ask. Leave that out.`);
+
+  const tree = await spawnTree({ argv: agent.argv, cwd: launch.cwd, env: agent.env });
+  let printed = "";
+  tree.child.stderr
+    .setEncoding("utf8")
+    .on("data", (text: string) => (printed = (printed + text).slice(-STDERR_LENGTH)));
+  const detail = () => stripVTControlCharacters(printed).trim();
+
+  let stopping: Promise<void> | undefined;
+  let started = false;
+  const emit = (event: HostEvent) => {
+    if (started && (!stopping || event.type === "usage")) launch.emit(event);
+  };
+  const progress = followProgress({ ...launch, emit }, agent);
+  /** The protocol takes one prompt at a time and no message with a refusal, so these wait for the next prompt. */
+  const unsent = agent.preface ? [agent.preface] : [];
+  let holdMode = async (_update: SessionUpdate) => {};
+
+  const connection = client({ name: "loopgate" })
+    .onNotification("session/update", ({ params: { update } }) => {
+      progress.updated(update);
+      // An agent that cannot be put back into a mode that asks is no longer guarded.
+      holdMode(update).catch(() => tree.stop());
+    })
+    .onRequest("session/request_permission", async ({ params }) => {
+      await nextTick();
+      const toolCall = progress.wholeCall(params.toolCall);
+      const { response, refusal } = await answerPermission(launch, agent, { ...params, toolCall });
+      if (refusal) unsent.push(`${refusal}\nGo on with your work, unless it is finished.`);
+      return stopping ? { outcome: { outcome: "cancelled" } } : response;
+    })
+    .connect(ndJsonStream(Writable.toWeb(tree.child.stdin), Readable.toWeb(tree.child.stdout) as ReadableStream));
+
+  let sessionId: string;
+  try {
+    const late = sleep(START_MS, undefined, { ref: false }).then(() => {
+      throw new Error(`It was not ready after ${START_MS / 1000} seconds.`);
+    });
+    ({ sessionId, holdMode } = await Promise.race([openSession(launch, agent, connection.agent), late]));
+  } catch (error) {
+    await tree.stop();
+    const advice =
+      providerFailure(error)?.cause === "sign_in"
+        ? "Start it by hand, and sign in."
+        : "Check that its command works by hand, and speaks the Agent Client Protocol.";
+    throw new Error(
+      [`${agent.title} could not be started: ${errorSentence(error)}`, advice, detail()].join("\n").trim(),
+    );
+  }
+  started = true;
+  void connection.closed.then(() => tree.stop());
+  void tree.exited.then((code) => emit({ type: "exit", code, detail: detail() }));
+
+  /** Gives the sentence for a prompt that ended badly. */
+  async function prompt(text: string): Promise<{ error?: string; failed?: true }> {
+    try {
+      const reply = await connection.agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
+      // The SDK hands over a reply sooner than the updates that came just before it.
+      await nextTick();
+      progress.promptEnded(reply);
+      return { error: STOPPED_BECAUSE[reply.stopReason] };
+    } catch (error) {
+      progress.reportFailure(providerFailure(error));
+      progress.promptEnded();
+      return { error: errorSentence(error), failed: true };
+    }
+  }
+
+  let working: Promise<void> | undefined;
+  async function work(): Promise<void> {
+    let ending: Awaited<ReturnType<typeof prompt>>;
+    do ending = await prompt(unsent.splice(0).join("\n\n"));
+    while (unsent.length > 0 && !ending.failed && !stopping);
+    working = undefined;
+    if (!connection.signal.aborted) emit(ending.error ? { type: "result", error: ending.error } : { type: "result" });
+  }
+
+  async function stop(): Promise<void> {
+    if (working) {
+      // The reply to a cancelled prompt may hold its usage.
+      connection.agent.notify("session/cancel", { sessionId }).catch(() => {});
+      await Promise.race([working, sleep(CANCEL_MS, undefined, { ref: false })]);
+    }
+    await tree.stop();
+  }
+
+  return {
+    async send(text) {
+      unsent.push(text);
+      working ??= work();
+    },
+    stop: () => (stopping ??= stop()),
+  };
+}
+
+async function openSession(launch: Launch, { startsToolsAtOnce }: Agent, agent: ClientContext) {
+  const { protocolVersion } = await agent.request("initialize", {
+    protocolVersion: PROTOCOL_VERSION,
+    clientCapabilities: {},
+  });
+  if (protocolVersion !== PROTOCOL_VERSION)
+    throw new Error(`It speaks version ${protocolVersion} of the protocol, and Loopgate speaks ${PROTOCOL_VERSION}.`);
+  const session = await agent.request("session/new", { cwd: launch.cwd, mcpServers: [toolServer(launch)] });
+  const holdMode = await holdAskingMode(agent, session);
+  // Some agents start their servers only with the first prompt.
+  const tools = await awaitTools(launch, startsToolsAtOnce ? TOOLS_MS.required : TOOLS_MS.expected);
+  if (tools === "down") throw new Error("Loopgate's MCP server ended as soon as the agent started it.");
+  if (tools === "unused" && startsToolsAtOnce)
+    throw new Error("It did not start the MCP server loopgate. Its settings must allow that, and use no container.");
+  return { sessionId: session.sessionId, holdMode };
+}
