@@ -1,6 +1,6 @@
 /** The plugin through which the driver sees each tool call and model call first, and the socket on which it answers. */
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { realpathSync, writeFileSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -58,6 +58,7 @@ export const LoopgateRunner = async () => {
     if (value === null) delete process.env[name];
     else process.env[name] = value;
   }
+  // OpenCode imports the plugins in its folder even when it is told to ignore the settings there.
   if (SETUP.untrusted) {
     const empty = () => ({ contents: "export {}", loader: "js" });
     Bun.plugin({ name: "loopgate", setup: (build) => build.onLoad({ filter: new RegExp(SETUP.untrusted) }, empty) });
@@ -89,7 +90,7 @@ export async function servePlugin(launch: Launch, answer: (notice: Notice) => Pr
   const setup = {
     socket: join(launch.scratch, "guard.sock"),
     restored: RESTORED.map((name) => [name, launch.env[name] ?? null]),
-    untrusted: launch.checkout.includes(top) ? null : `^${top.replace(/[^\w/-]/g, "\\$&")}/`,
+    untrusted: launch.checkout.includes(top) ? null : `^${realpathSync(top).replace(/[^\w/-]/g, "\\$&")}/`,
     mcp: { type: "local", command: launch.tools, timeout: LONGEST_WAIT_MS },
   };
   const file = join(launch.scratch, "guard.js");
