@@ -106,7 +106,8 @@ export async function runCommand(work: Work, prompt: string, claimed: AbortSigna
     const lastLines = exitedWell || output.host ? "" : output.tail.split("\n").slice(-3).join("\n");
     const resetAt = rateLimitReset(lastLines, Date.now());
     if (claim?.reason) return { kind: "released", why: { reason: claim.reason, detail: claim.detail } };
-    if (claim) return { kind: "claim", claim: { outcome: claim.outcome, handoff: claim.handoff } };
+    if (claim)
+      return { kind: "claim", claim: { outcome: claim.outcome, handoff: claim.handoff, reviewer: claim.reviewer } };
     if (failure) return { kind: "provider", failure, title };
     if (resetAt) return { kind: "provider", failure: { cause: "rate_limit", message: lastLines, resetAt }, title };
     if (stopped) return { kind: "unfinished", why: messageOf(meter.signal.reason) };

@@ -74,7 +74,7 @@ export interface Work {
 export type Cost = Pick<TurnReport, "usd" | "tokens" | "estimated">;
 
 /** How the agent says that its turn ended. Nothing has been proved yet. */
-export type Claim = Pick<TurnReport, "outcome" | "handoff" | "evidence">;
+export type Claim = Pick<TurnReport, "outcome" | "handoff" | "evidence" | "reviewer">;
 
 /** How the agent's part of a turn ended. */
 export type Ending =

@@ -7,7 +7,6 @@ import { gitOrNull } from "../git/git.ts";
 import { commitStamp } from "../git/stamp.ts";
 import { enterWorktree, markSetUp } from "../git/worktree.ts";
 import type { ProviderFailure } from "../hosts/host.ts";
-import { runToEnd } from "../process-tree.ts";
 import { runCommand } from "./command.ts";
 import { driveHost } from "./drive.ts";
 import { NO_COST } from "./meter.ts";
@@ -15,7 +14,7 @@ import { promptFor } from "./prompt.ts";
 import type { Attempt, Ending, LaneStage, Runner, Work } from "./runner.ts";
 import { agentEnvironment, maskFields, quotable } from "./secrets.ts";
 import { finish, giveBack, readTodo, readTurn, record, spend, turnToken } from "./service.ts";
-import { startVerifier, unmappedCheck, type Verifier } from "./verify.ts";
+import { runShell, startVerifier, unmappedCheck, type Verifier } from "./verify.ts";
 
 const MAX_SUMMARY_LENGTH = 2000;
 
@@ -108,21 +107,11 @@ async function attemptTodo(work: Work, verifier: Verifier, claimed: AbortSignal)
 }
 
 /** Runs `--setup` in a worktree that has not had it. Null, or why it failed. */
-async function setUp({ runner, worktree, cwd, env, signal }: Work): Promise<string | null> {
+async function setUp(work: Work): Promise<string | null> {
+  const { runner, worktree, cwd } = work;
   if (!runner.setup || !worktree?.needsSetup) return null;
-  let tail = "";
-  const exitCode = await runToEnd({
-    argv: ["/bin/sh", "-c", runner.setup],
-    cwd,
-    env,
-    signal,
-    onOutput(stream, text) {
-      tail = (tail + text).slice(-8000);
-      runner.relay(stream, text);
-    },
-  });
-  if (exitCode !== 0)
-    return `The worktree's --setup failed (exit code ${exitCode ?? "none"}).\n${quotable(tail, env, 1200)}`;
+  const { exitCode, output } = await runShell(work, runner.setup, work.signal);
+  if (exitCode !== 0) return `The worktree's --setup failed (exit code ${exitCode ?? "none"}).\n${output}`;
   markSetUp(worktree);
   const left = await gitOrNull(cwd, "status", "--porcelain");
   if (left) runner.log(`Warning: git does not ignore these files, so they will be committed with the work:\n${left}`);

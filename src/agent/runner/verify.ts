@@ -17,6 +17,7 @@ type Stated = Extract<Ending, { kind: "claim" }>;
 const DEFAULT_CHECK = "tests";
 /** Peers that share a branch may move it while the check runs. */
 const MOST_TRIES = 4;
+const NOTHING_CHANGED = "No file was changed, so the check proves nothing, and a person is asked to look.";
 
 /** Why a claim does not hold. With `final`, the agent gets no second try in this turn. */
 export interface Fault {
@@ -58,102 +59,75 @@ export function startVerifier(work: Work): Verifier {
   const judges = isReview || lane?.failure_route === true;
   const began = Date.now();
   const remarks = new Set<string>();
-  /** The latest check, and the files as it left them. */
-  let checked:
-    | { name: string; stamp: Stamp | null; left: Stamp | null; evidence: Evidence; output: string }
-    | undefined;
+  /** The files as the latest check left them. */
+  let afterCheck: Stamp | null = null;
+  /** How the latest rehearsal ended, and the files as they were then. */
+  let rehearsal: { fault: Fault | null; report?: TurnReport; files: Stamp | null } | undefined;
 
   function remark(...sentences: (string | null)[]): void {
     for (const sentence of sentences) if (sentence) remarks.add(sentence);
   }
 
   /** What a check left behind is not the agent's work. */
-  async function onlyLeftovers(): Promise<boolean> {
-    return checked !== undefined && checked.left?.revision === (await treeStamp(cwd))?.revision;
+  async function clearLeftovers(): Promise<void> {
+    if (!worktree || !afterCheck?.revision.includes("+dirty")) return;
+    if (afterCheck.revision === (await treeStamp(cwd))?.revision)
+      runner.log(`After the check: ${await setAside(worktree)}`);
   }
 
   async function keep(): Promise<void> {
     if (!worktree) return;
-    if (await onlyLeftovers()) await setAside(worktree).then((where) => where && runner.log(where));
-    else if (work.readOnly) remark(await setAside(worktree));
+    await clearLeftovers();
+    if (work.readOnly) remark(await setAside(worktree));
     else remark(...(await keepWork(worktree, `Unfinished: ${title}`)));
   }
 
+  /** Null, or what stands in the way of a commit. */
   async function commit(signal: AbortSignal): Promise<string | null> {
-    if (!worktree) return null;
-    if (work.readOnly || (await onlyLeftovers())) await keep();
-    if (work.readOnly) return null;
+    if (!worktree || work.readOnly) return keep().then(() => null);
+    await clearLeftovers();
     const { problem, remarks: said } = await commitWork(worktree, title, signal);
     remark(...said);
-    return problem && `The work could not be committed. ${quotable(problem, work.env, 1500)}`;
+    return problem && quotable(problem, work.env, 1500, "start");
   }
 
-  /** The agent's evidence is about the commit that the runner made, unless it names something else. */
-  function stamped(evidence: Claim["evidence"], stamp: Stamp | null): Evidence[] {
-    const watches = work.readOnly || open.turn.kind === "monitor";
-    const ours = ({ ref }: Evidence) => !ref || (!watches && String(ref).includes("#"));
-    // Anything but a list goes on as it is, for the service to refuse by name.
-    if (!Array.isArray(evidence)) return evidence ?? [];
-    return evidence.map((one) => ({ ...one, ...(ours(one ?? {}) && stamp), source: "agent" }));
-  }
-
-  async function stampNow(): Promise<Stamp | null> {
-    const stamp = await treeStamp(cwd);
-    if (!lane?.keeps_subject) return stamp;
-    // A stage's subject may be a draft or a candidate, of which this checkout says nothing.
-    return stamp && work.judged && { ...stamp, ref: work.judged.ref };
-  }
-
-  async function check(name: string, stamp: Stamp | null, signal: AbortSignal) {
-    const unchanged = stamp ? checked?.stamp?.revision === stamp.revision : false;
-    if (checked?.name !== name || !(unchanged || rehearsed))
-      checked = { name, stamp, ...(await runCheck(work, name, signal)), left: await treeStamp(cwd) };
-    return checked;
-  }
-
-  /** The outcome stood at the last rehearsal, so outside git, where no revision tells, nothing has changed since. */
-  let rehearsed = false;
-
+  /** Runs the check at the present revision, and sends the claim with all its evidence. */
   async function handIn({ claim, by }: Stated, send: Send, signal: AbortSignal): Promise<Fault | null> {
     const problem = await commit(signal);
     if (problem) return notDone(problem);
-    const { todo, evidence: recorded } = await readTodo(work);
+    const { todo, evidence: earlier } = await readTodo(work);
+    const recorded = earlier.filter(({ turn, source }) => turn && open.turn.id.startsWith(turn) && source === "agent");
     const ownWork = runner.host !== null && !lane && !isReview && !todo.every_seconds;
     const changed = ownWork && (worktree ? (await changeOf(worktree)).files.length > 0 : changedSince(cwd, began));
-    const name = todo.check ?? (changed && runner.checks.has(DEFAULT_CHECK) ? DEFAULT_CHECK : null);
-    const unmapped = unmappedCheck(work, name);
+    const check = todo.check ?? (changed && runner.checks.has(DEFAULT_CHECK) ? DEFAULT_CHECK : null);
+    const unmapped = unmappedCheck(work, check);
     if (unmapped) return notDone(unmapped, { final: true });
+    const needsPerson = ownWork && todo.check !== null && !changed;
+    if (needsPerson) remarks.add(NOTHING_CHANGED);
+    else remarks.delete(NOTHING_CHANGED);
 
+    let proof: Evidence[] = [];
     let previous: Stamp | null = null;
     for (let tries = 1; ; tries++) {
-      const stamp = await stampNow();
+      const stamp = await stampOf(work);
       if (stamp && previous?.revision === stamp.revision) {
         // The branch is really here, at a revision that the service thought it had left.
         const revisions = { [stamp.ref]: stamp.revision };
         await runner.client.call("state.refresh", { goal: open.goal, revisions }, retryForever(runner));
+      } else if (check) {
+        const { evidence, output } = await runCheck(work, check, signal);
+        [proof, afterCheck] = [[{ ...evidence, ...stamp }], await treeStamp(cwd)];
+        if (!evidence.passed && signal.aborted)
+          return notDone(`The check was stopped. ${messageOf(signal.reason)}`, { final: true });
+        if (!evidence.passed)
+          return notDone(`${evidence.summary}\n${output}`, { final: judges, verdict: true, evidence: proof });
       }
       previous = stamp;
-      const result = name ? await check(name, stamp, signal) : null;
-      if (signal.aborted && !result?.evidence.passed && result) {
-        checked = undefined;
-        return notDone(`The check was stopped. ${messageOf(signal.reason)}`, { final: true });
-      }
-      const proof = result ? [{ ...result.evidence, ...stamp }] : [];
-      if (result && !result.evidence.passed)
-        return notDone(`${result.evidence.summary}\n${result.output}`, {
-          final: judges,
-          verdict: true,
-          evidence: proof,
-        });
 
-      const ours = recorded.filter((one) => one.turn && open.turn.id.startsWith(one.turn) && one.source === "agent");
-      const theirs = [...(stamp ? stampedCopies(ours, stamp) : []), ...stamped(claim.evidence, stamp)];
-      const bare = !result && (by !== undefined || ours.length + theirs.length === 0);
+      const theirs = [...stampedCopies(recorded, stamp), ...stamped(work, claim.evidence, stamp)];
+      const bare = !check && (by !== undefined || recorded.length + theirs.length === 0);
       const evidence = [...theirs, ...proof, ...(bare ? [{ ...bareEvidence(by), ...stamp }] : [])];
-      const unproved = ownWork && todo.check !== null && !changed;
-      if (unproved) remark("No file was changed, so the check proves nothing, and a person is asked to look.");
-      const report: TurnReport = { ...claim, evidence, ...(unproved && { outcome: "review", reviewer: "person" }) };
-      const error = await send(report);
+      const error = await send({ ...claim, evidence, ...(needsPerson && { outcome: "review", reviewer: "person" }) });
       if (!error) return null;
       if (error.code === "evidence_stale" && stamp && !work.readOnly && tries < MOST_TRIES) continue;
       const failing = judges && (error.code === "not_better" || theirs.some(({ passed }) => passed === false));
@@ -164,53 +138,80 @@ export function startVerifier(work: Work): Verifier {
 
   async function prove(stated: Stated, send: Send, signal: AbortSignal): Promise<Fault | null> {
     const { claim } = stated;
-    const outcome = String(claim.outcome).trim().toLowerCase();
-    if (outcome === "done" || outcome === "review") {
-      // The call is tried as it is first, so that a slip in it costs neither a commit nor a check.
-      const slip = await sender((report) => ({ ...report, dry_run: true }))({
-        ...claim,
-        outcome: "continue",
-        evidence: stamped(claim.evidence, await stampNow()),
-      });
-      return slip?.code === "invalid_input" ? { error: slip } : handIn(stated, send, signal);
-    }
+    if (handsIn(claim)) return handIn(stated, send, signal);
     await keep();
-    const error = await send({ ...claim, evidence: stamped(claim.evidence, await stampNow()) });
+    const error = await send({ ...claim, evidence: stamped(work, claim.evidence, await stampOf(work)) });
     return error && { error };
-  }
-
-  type Send = (report: TurnReport) => Promise<LoopgateError | null>;
-
-  function sender(complete: (report: TurnReport) => TurnReport): Send {
-    return (report) =>
-      finish(work, complete(report)).then(
-        () => null,
-        (error: unknown) => {
-          if (!isLoopgateError(error) || error.retryable || error.status === 401) throw error;
-          return error;
-        },
-      );
   }
 
   return {
     remarks,
     keep,
     async rehearse(claim, signal) {
-      rehearsed = false;
-      if (!worktree) checked = undefined;
-      const fault = await prove(
-        { kind: "claim", claim },
-        sender((report) => ({ ...report, dry_run: true })),
-        signal,
-      );
+      // The call is tried as it is first, so that a slip in it costs neither a commit nor a check.
+      const evidence = stamped(work, claim.evidence, await stampOf(work));
+      const slip = await refusalOf(work, {
+        ...claim,
+        evidence,
+        ...(handsIn(claim) && { outcome: "continue" }),
+        dry_run: true,
+      });
+      let report: TurnReport | undefined;
+      const send: Send = (sent) => refusalOf(work, { ...(report = sent), dry_run: true });
+      let fault =
+        slip?.code === "invalid_input" ? { error: slip } : await prove({ kind: "claim", claim }, send, signal);
       // People should see each failure of the check, also one that is then mended.
-      const failures = fault?.evidence?.filter(({ source, passed }) => source === "runner" && !passed) ?? [];
-      if (failures.length > 0 && !fault?.final) await record(work, { evidence: failures });
-      rehearsed = !worktree;
+      if (fault?.error.code === "not_done" && fault.evidence) {
+        await record(work, { evidence: fault.evidence });
+        fault = { ...fault, evidence: [] };
+      }
+      rehearsal = { fault, report, files: await treeStamp(cwd) };
       return fault;
     },
-    conclude: (stated, complete) => prove(stated, sender(complete), work.signal),
+    async conclude(stated, complete) {
+      const send: Send = (report) => refusalOf(work, complete(report));
+      if (rehearsal?.fault) return rehearsal.fault;
+      if (rehearsal?.report && rehearsal.files?.revision === (await treeStamp(cwd))?.revision) {
+        await clearLeftovers();
+        const error = await send(rehearsal.report);
+        return error && { error, evidence: rehearsal.report.evidence ?? [] };
+      }
+      return prove(stated, send, work.signal);
+    },
   };
+}
+
+type Send = (report: TurnReport) => Promise<LoopgateError | null>;
+
+function refusalOf(work: Work, report: TurnReport): ReturnType<Send> {
+  return finish(work, report).then(
+    () => null,
+    (error: unknown) => {
+      if (!isLoopgateError(error) || error.retryable || error.status === 401) throw error;
+      return error;
+    },
+  );
+}
+
+/** The service forgives case and spaces in an outcome, so " Done" must get the check too. */
+function handsIn({ outcome }: Claim): boolean {
+  return ["done", "review"].includes(String(outcome).trim().toLowerCase());
+}
+
+async function stampOf({ cwd, lane, judged }: Work): Promise<Stamp | null> {
+  const stamp = await treeStamp(cwd);
+  if (!lane?.keeps_subject) return stamp;
+  // A stage's subject may be a draft or a candidate, of which this checkout says nothing.
+  return stamp && judged && { ...stamp, ref: judged.ref };
+}
+
+/** The agent's evidence is about the commit that the runner made, unless it names something else. */
+function stamped({ readOnly, open }: Work, evidence: Claim["evidence"], stamp: Stamp | null): Evidence[] {
+  // Anything but a list goes on as it is, for the service to refuse by name.
+  if (!Array.isArray(evidence)) return evidence ?? [];
+  const reportsOnOthers = readOnly || open.turn.kind === "monitor";
+  const isOurs = (ref: unknown) => !ref || (!reportsOnOthers && typeof ref === "string" && ref.includes("#"));
+  return evidence.map((one) => ({ ...one, ...(isOurs(one?.ref) && stamp), source: "agent" }));
 }
 
 function bareEvidence(by: Stated["by"]): Evidence {
@@ -220,10 +221,18 @@ function bareEvidence(by: Stated["by"]): Evidence {
 }
 
 /** The summary holds no timings or output: evidence that differed every time would pass for progress. */
-async function runCheck({ runner, cwd, env }: Work, name: string, signal: AbortSignal) {
+async function runCheck(work: Work, name: string, signal: AbortSignal) {
+  const { exitCode, output } = await runShell(work, work.runner.checks.get(name.toLowerCase()) ?? "false", signal);
+  const summary = `The check "${name}" ${exitCode === 0 ? "passed" : `failed (exit code ${exitCode ?? "none"})`}.`;
+  const evidence: Evidence = { kind: name, summary, passed: exitCode === 0, source: "runner" };
+  return { evidence, output };
+}
+
+/** Runs one of the operator's shell lines where the agent works, and keeps the end of its output. */
+export async function runShell({ runner, cwd, env }: Work, line: string, signal: AbortSignal) {
   let tail = "";
   const exitCode = await runToEnd({
-    argv: ["/bin/sh", "-c", runner.checks.get(name.toLowerCase()) ?? "false"],
+    argv: ["/bin/sh", "-c", line],
     cwd,
     env,
     signal,
@@ -232,13 +241,12 @@ async function runCheck({ runner, cwd, env }: Work, name: string, signal: AbortS
       runner.relay(stream, text);
     },
   });
-  const summary = `The check "${name}" ${exitCode === 0 ? "passed" : `failed (exit code ${exitCode ?? "none"})`}.`;
-  const evidence: Evidence = { kind: name, summary, passed: exitCode === 0, source: "runner" };
-  return { evidence, output: quotable(tail, env, 1500) };
+  return { exitCode, output: quotable(tail, env, 1500) };
 }
 
 /** Once a todo has evidence with a ref, evidence without one no longer counts. So what the agent recorded is stamped too. */
-function stampedCopies(recorded: Awaited<ReturnType<typeof readTodo>>["evidence"], stamp: Stamp): Evidence[] {
+function stampedCopies(recorded: Awaited<ReturnType<typeof readTodo>>["evidence"], stamp: Stamp | null): Evidence[] {
+  if (!stamp) return [];
   return [...new Map(recorded.map((one) => [one.kind, one])).values()]
     .filter((one) => one.passed && !one.ref)
     .map(({ kind, summary, url, metrics }) => ({ kind, summary, url, metrics, ...stamp, source: "agent" }));

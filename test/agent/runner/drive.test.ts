@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { afterAll, describe, expect, test } from "vitest";
 import { answerNextGate } from "../../support/cli.ts";
 import { git, scratchFolder, scratchRepository } from "../../support/scratch.ts";
@@ -47,6 +47,17 @@ describe("the model claims, the runner proves", () => {
       { passed: false, source: "runner", revision: git(cwd, "rev-parse", `${branch}^`) },
       { passed: true, source: "runner", revision: git(cwd, "rev-parse", branch) },
     ]);
+  });
+
+  test("a second claim at the same commit runs the check again, since what it needs may have been installed", async () => {
+    const { turn, home } = await setUp({ check: "tests" });
+    const install = async (host) => {
+      host.write("work.txt", "good");
+      expect((await host.tool("turn_finish", { outcome: " Done" })).error.code).toBe("not_done");
+      writeFileSync(`${home}/installed`, "");
+      await host.tool("turn_finish", DONE);
+    };
+    expect((await turn(install, { checks: { tests: "test -f $HOME/installed" } })).status).toBe("done");
   });
 
   test("what is changed after the check is checked again, and what the check leaves is not committed", async () => {

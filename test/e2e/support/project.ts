@@ -8,7 +8,7 @@ import { startSlack } from "../../support/slack/index.ts";
 import { offline } from "./hosts.ts";
 
 const cli = await builtCli();
-const SLOW = { timeout: 120_000, interval: 100 };
+const SLOW = { timeout: 90_000, interval: 100 };
 
 export const soon = (read) => expect.poll(read, SLOW);
 
