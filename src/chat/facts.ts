@@ -3,11 +3,12 @@ import { type Goal, SERVICE } from "../kernel/model.ts";
 import type { Runtime } from "../service/runtime.ts";
 import type { Service } from "../service/service.ts";
 import { evidenceFor, type GateRow, todoBehind, withdrawalOf } from "../store/chat/gates.ts";
-import { heldTodos } from "../store/chat/goals.ts";
+import { heldTodos, lastHandoff } from "../store/chat/goals.ts";
 import { peopleNamed } from "../store/chat/people.ts";
 import type { Person } from "../store/directory.ts";
 import { oldestOpenGates, readyTodos } from "../store/reads/board.ts";
-import type { BoardFacts } from "../views/board.ts";
+import { runningTurns } from "../store/reads/turns.ts";
+import type { BoardFacts, TurnFacts } from "../views/board.ts";
 import { present, type Who } from "../views/card.ts";
 import type { GateFacts } from "../views/gate.ts";
 import type { PacketFacts } from "../views/packet.ts";
@@ -31,11 +32,12 @@ export async function packetFacts(service: Service, goal: Goal, since_seq?: numb
       ...packet.blocked.map(({ title }) => `${blocked}: ${title}`),
     ].map((text) => line(text, 160)),
     needsHumanCount: packet.needs_human_total + packet.counts.blocked,
-    evidence: packet.evidence_changed.map(({ kind, summary, passed, stale, ref, revision }) => ({
+    evidence: packet.evidence_changed.map(({ kind, summary, passed, stale, source, ref, revision }) => ({
       kind,
       summary: line(summary, 160),
       passed,
       stale,
+      source,
       ref,
       revision,
     })),
@@ -55,11 +57,12 @@ export async function gateFacts(service: Service, goal: Goal, gate: GateRow): Pr
     gate.asked_by,
     withdrawal?.by,
   ]);
-  const [people, todo, evidence, packet] = await Promise.all([
+  const [people, todo, evidence, packet, handoff] = await Promise.all([
     peopleNamed(sql, named),
     open && gate.todo ? todoBehind(sql, gate.todo) : null,
-    open ? evidenceFor(sql, gate) : [],
+    open && !gate.command ? evidenceFor(sql, gate) : [],
     open && gate.kind === "review" ? packetFacts(service, goal) : undefined,
+    open && gate.kind === "review" && gate.todo && !gate.context ? lastHandoff(sql, gate.todo) : null,
   ]);
   return {
     goal,
@@ -67,6 +70,7 @@ export async function gateFacts(service: Service, goal: Goal, gate: GateRow): Pr
     todo,
     evidence,
     packet,
+    handoff,
     withdrawal,
     movedTo: gate.moved_to,
     people: new Map(people.map((person) => [person.id, whoIs(person)])),
@@ -90,4 +94,11 @@ export async function boardFacts(runtime: Runtime, goal: Goal): Promise<BoardFac
     next: ready.map(({ title }) => title),
     link: consoleLink(runtime.publicUrl(), goal.id),
   };
+}
+
+export async function turnFacts({ database }: Runtime, goal: Goal): Promise<TurnFacts[]> {
+  return (await runningTurns(database.sql, goal.id, 8)).map((turn) => {
+    const { agent, title, activity, reported_usd: usd, reported_tokens: tokens, reported_estimate: estimated } = turn;
+    return { agent, title, activity, usd, tokens, estimated };
+  });
 }

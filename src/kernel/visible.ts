@@ -1,5 +1,5 @@
 /** Controls, the marks that reorder text, and whatever prints as nothing or passes for a plain space. */
-const UNSEEN = /(?![\n\t ])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+const UNSEEN = /(?![\n\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
 
 /** A command as a person must see it: with each character that they could not see spelled out, and none removed. */
 export function visible(command: string): string {

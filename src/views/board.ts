@@ -1,6 +1,6 @@
 import { STATUSES } from "../kernel/model.ts";
 import { type Block, type Card, essential, field, plain, present } from "./card.ts";
-import { frame, type GoalFacts, list, quotaLine } from "./parts.ts";
+import { formatAmount, frame, type GoalFacts, list, quotaLine } from "./parts.ts";
 import { line } from "./text.ts";
 import { wordsFor } from "./words/index.ts";
 
@@ -15,8 +15,21 @@ export interface BoardFacts {
   link?: string;
 }
 
+/** A running turn. Its figures are null until it has reported them. */
+export interface TurnFacts {
+  agent: string;
+  title: string;
+  activity: string | null;
+  usd: number | null;
+  tokens: number | null;
+  estimated: boolean;
+}
+
 /** It shows no clock times, so that a renewed lease or a quiet hour changes nothing and costs no edit. */
-export function boardCard({ goal, held, heldCount, gates, gateCount, next, link }: BoardFacts): Card {
+export function boardCard(
+  { goal, held, heldCount, gates, gateCount, next, link }: BoardFacts,
+  progress: Block[] = [],
+): Card {
   const words = wordsFor(goal.language);
   const { board } = words;
   const columns = STATUSES.filter((status) => status !== "cancelled" || goal.counts.cancelled > 0);
@@ -31,10 +44,22 @@ export function boardCard({ goal, held, heldCount, gates, gateCount, next, link 
         heldCount,
         8,
       ),
+    ...progress,
     gateCount > 0 && list(words, board.gates, gates, gateCount),
     next.length > 0 && list(words, board.next, next),
     field(words.quota.label, quotaLine(words, goal.quota, goal.used)),
     link && { kind: "link", label: board.open, url: link },
   ]);
   return { ...frame(goal, board.title, goal.status === "active" ? "info" : "over"), blocks };
+}
+
+/** For the reply to `status` alone: on a board that keeps itself up to date, each report would cost an edit. */
+export function progressBlocks(goal: GoalFacts, turns: TurnFacts[]): Block[] {
+  const { board, quota } = wordsFor(goal.language);
+  return turns.flatMap(({ agent, title, activity, usd, tokens, estimated }) => {
+    const dollars = usd !== null && `$${(usd / 1e6).toFixed(2)}${estimated ? board.estimated : ""}`;
+    const spent = present([dollars, tokens !== null && `${formatAmount("tokens", tokens)} ${quota.tokens}`]);
+    const lines = present([activity && line(activity, 200), spent.length > 0 && board.spent(spent.join(" · "))]);
+    return lines.length > 0 ? field(`${agent}: ${title}`, lines.join("\n")) : [];
+  });
 }

@@ -28,6 +28,11 @@ export interface TextBlock {
   style?: "lead" | "small" | "code";
   /** Needed in order to decide: cut last, and kept on the plainer card. A `lead` always is. */
   essential?: boolean;
+  /**
+   * A `whole` text is the last to be shortened on a full card. An `exact` one is never changed at all: a card that cannot show it
+   * as it is loses its buttons too, so that nobody approves what they did not see.
+   */
+  keep?: "whole" | "exact";
 }
 
 export interface Who {
@@ -55,6 +60,14 @@ export const plain = (text: string): TextBlock => ({ kind: "text", text });
 export const small = (text: string): TextBlock => ({ kind: "text", text, style: "small" });
 export const field = (label: string, text: string): TextBlock => ({ kind: "text", label, text });
 export const essential = (block: TextBlock): TextBlock => ({ ...block, essential: true });
+export const whole = (block: TextBlock): TextBlock => ({ ...block, essential: true, keep: "whole" });
+export const exactCode = (text: string): TextBlock => ({
+  kind: "text",
+  text,
+  style: "code",
+  essential: true,
+  keep: "exact",
+});
 export const buttons = (...all: (Button | Absent)[]): Block => ({ kind: "buttons", buttons: present(all) });
 export const bullets = (lines: string[]) => lines.map((line) => `• ${line}`).join("\n");
 

@@ -1,4 +1,4 @@
-import { type Block, type Card, essential, present, small, type TextBlock } from "./card.ts";
+import { type Block, type Card, essential, plain, present, small, type TextBlock } from "./card.ts";
 import { clean, clip, line } from "./text.ts";
 import { wordsFor } from "./words/index.ts";
 
@@ -8,19 +8,31 @@ export type Look = "full" | "plain" | "bare";
 /** The lengths tried for each text, longest first. An essential text gets four times as much. */
 const ALLOWANCES = [1500, 1000, 700, 500, 350, 250, 150, 100, 60];
 const FIRST_ALLOWANCE: Record<Look, number> = { full: 1500, plain: 250, bare: 100 };
+const LONGEST_TEXT = 4000;
+/** Slack takes no more in one block of a plainer card. */
+const LONGEST_PLAIN_TEXT = 3000;
 
 /** Lark's content filter can refuse a whole card for one of these. */
 const CONTACT = /[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]+|\+?\d[\d ()-]{8,}\d/g;
 
 const isEssential = (block: TextBlock) => block.essential === true || block.style === "lead";
+const isExact = (block: Block) => block.kind === "text" && block.keep === "exact";
+const isWhole = (block: Block) => block.kind === "text" && block.keep === "whole";
+const isButtons = (block: Block) => block.kind === "buttons";
 
 function tidy(block: Block, look: Look): Block | undefined {
   const words = (text: string) => (look === "bare" ? clean(text).replace(CONTACT, "[…]") : clean(text));
   switch (block.kind) {
     case "text": {
+      if (block.keep === "exact") {
+        const unchanged = look === "plain" || block.text.search(CONTACT) < 0;
+        return look === "full" || (unchanged && block.text.length <= LONGEST_PLAIN_TEXT) ? block : undefined;
+      }
       const text = words(block.text);
       const label = block.label === undefined ? undefined : line(block.label, 80);
-      return text && (look === "full" || isEssential(block)) ? { ...block, text, label } : undefined;
+      return text && (look === "full" || isEssential(block))
+        ? { ...block, text, label, keep: look === "full" ? block.keep : undefined }
+        : undefined;
     }
     case "buttons": {
       const buttons = block.buttons.map((button) => ({
@@ -49,8 +61,9 @@ function shorten(card: Card, allowance: number, dropped: boolean): Card {
       }));
       return { ...block, buttons };
     }
-    if (block.kind !== "text") return block;
-    const text = clip(block.text, isEssential(block) ? Math.min(allowance * 4, 4000) : allowance);
+    if (block.kind !== "text" || block.keep === "exact") return block;
+    const most = block.keep === "whole" ? LONGEST_TEXT : allowance * (isEssential(block) ? 4 : 1);
+    const text = clip(block.text, Math.min(most, LONGEST_TEXT));
     cut ||= text !== block.text;
     return { ...block, text };
   });
@@ -60,14 +73,16 @@ function shorten(card: Card, allowance: number, dropped: boolean): Card {
   return { ...card, blocks: present([...blocks, essential(small(words.cut)), link]) };
 }
 
-/** One step smaller: without the last section, else the last block that no decision needs, else the last block. */
+/**
+ * One step smaller: without the last section, else the last block that no decision needs, else with a whole text cut
+ * after all, else without the last block. So buttons always go before the text above them does.
+ */
 function shed(blocks: Block[]): Block[] {
   const section = blocks.findLastIndex((block) => block.kind === "divider");
   if (section > 0) return blocks.slice(0, section);
-  const spare = blocks.findLastIndex(
-    (block) => block.kind !== "buttons" && !(block.kind === "text" && isEssential(block)),
-  );
-  return blocks.toSpliced(spare, 1);
+  const spare = blocks.findLastIndex((block) => !isButtons(block) && !(block.kind === "text" && isEssential(block)));
+  if (spare >= 0 || !blocks.some(isWhole)) return blocks.toSpliced(spare, 1);
+  return blocks.map((block) => (isWhole(block) ? { ...block, keep: undefined } : block));
 }
 
 /**
@@ -80,7 +95,10 @@ export function fit<Payload>(
   render: (card: Card) => Payload,
   fits: (payload: Payload) => boolean,
 ): Payload {
-  const blocks = present(card.blocks.map((block) => tidy(block, look)));
+  const shown = present(card.blocks.map((block) => tidy(block, look)));
+  const lostExact = card.blocks.some((block) => isExact(block) && !shown.includes(block));
+  const noButtons = essential(plain(wordsFor(card.language).card.noButtons));
+  const blocks = lostExact ? shown.map((block) => (isButtons(block) ? noButtons : block)) : shown;
   const tidied = {
     ...card,
     title: card.title && line(card.title, 150),

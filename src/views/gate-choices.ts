@@ -1,8 +1,32 @@
-/** A gate's options: what each leads to, and its button. */
+/** What a gate asks, and its options: what each leads to, and its button. */
 import type { Gate, Option } from "../kernel/model.ts";
-import { type Block, bullets, buttons, essential, field, present, type TextBlock } from "./card.ts";
+import { visible } from "../kernel/visible.ts";
+import {
+  type Block,
+  bullets,
+  buttons,
+  essential,
+  exactCode,
+  field,
+  lead,
+  plain,
+  present,
+  type TextBlock,
+} from "./card.ts";
 import { line } from "./text.ts";
 import type { Words } from "./words/index.ts";
+
+/** As JSON, which is how a platform measures it. Only a command full of spelled-out characters is longer. */
+const LONGEST_COMMAND = 5000;
+
+const fitsACard = (command: string) => JSON.stringify(visible(command)).length <= LONGEST_COMMAND;
+
+/** What is asked. A host's command is shown once, whole, in place of the question that quotes it. */
+export function askedBlocks(words: Words, { question, command, asked_by }: Gate): TextBlock[] {
+  if (!command) return [lead(question)];
+  const { asks, tooLong } = words.gate.permission;
+  return [lead(asks(asked_by)), fitsACard(command) ? exactCode(visible(command)) : essential(plain(tooLong))];
+}
 
 /** The default options are stored in English, whatever the goal's language. */
 export function labelOf(words: Words, { id, label }: Pick<Option, "id" | "label">): string {
@@ -20,6 +44,7 @@ export function chosenLabel(
 
 export function consequence(words: Words, gate: Gate, effect: Option["effect"]): string {
   const { leadsTo } = words.gate;
+  if (gate.command && effect !== "revise") return words.gate.permission[effect];
   return effect === "revise" ? leadsTo.revise : leadsTo[effect][gate.kind === "review" ? "review" : gate.blocks];
 }
 
@@ -44,8 +69,10 @@ export function grantOf(words: Words, { action, subject }: Gate): string | undef
 export function optionButtons(words: Words, gate: Gate, list?: "goal" | "home"): Block {
   const grant = grantOf(words, gate);
   const favoured = gate.recommend ?? gate.options.find((option) => option.effect === "approve")?.id;
+  const unseen = gate.command && !fitsACard(gate.command);
+  const offered = gate.options.filter(({ effect }) => !unseen || effect === "reject");
   return buttons(
-    ...gate.options.map((option) => ({
+    ...offered.map((option) => ({
       label: labelOf(words, option),
       intent: { do: "answer", goal: gate.goal, gate: gate.id, option: option.id, list } as const,
       style:

@@ -6,13 +6,13 @@ import {
   type Card,
   essential,
   field,
-  lead,
   plain,
   present,
   small,
   type Who,
+  whole,
 } from "./card.ts";
-import { chosenLabel, consequence, grantOf, optionButtons, optionsField } from "./gate-choices.ts";
+import { askedBlocks, chosenLabel, consequence, grantOf, optionButtons, optionsField } from "./gate-choices.ts";
 import { type PacketFacts, packetBlocks } from "./packet.ts";
 import { type EvidenceFacts, evidenceLine, formatTime, frame, type GoalFacts, list, pauseOrResume } from "./parts.ts";
 import { line } from "./text.ts";
@@ -30,6 +30,8 @@ export interface GateFacts {
   people: ReadonlyMap<string, Who>;
   /** A review's card is also a packet. */
   packet?: PacketFacts;
+  /** For a review that was opened without one: the todo's last handoff. */
+  handoff?: string | null;
   whole?: string;
 }
 
@@ -45,6 +47,13 @@ function waiting(words: Words, { gate, todo }: GateFacts): string {
   return line(todo.title, 200) + (todo.dependents > 0 ? words.gate.behind(todo.dependents) : "");
 }
 
+function contextField(words: Words, { gate, handoff }: GateFacts): Block | undefined {
+  const text = gate.context ?? handoff;
+  if (!text) return undefined;
+  if (gate.kind === "review") return whole(field(words.gate.handoff, text));
+  return gate.command ? essential(field(words.gate.permission.reason, text)) : field(words.gate.why, text);
+}
+
 function votes(words: Words, facts: GateFacts): Block | false {
   const { gate } = facts;
   const cast = gate.votes.map(
@@ -58,6 +67,7 @@ function votes(words: Words, facts: GateFacts): Block | false {
 export function stakes(words: Words, facts: Pick<GateFacts, "gate" | "movedTo">): Block[] {
   const { gate, movedTo } = facts;
   const grant = grantOf(words, gate);
+  if (gate.command) return present([grant && essential(field(words.gate.permission.guarded, grant))]);
   return present([
     grant && essential(field(words.gate.grants, grant)),
     gate.subject &&
@@ -83,8 +93,8 @@ function footer(words: Words, facts: GateFacts): Block {
 function openCard(words: Words, facts: GateFacts): Card {
   const { goal, gate, evidence, packet } = facts;
   const blocks = present<Block>([
-    lead(gate.question),
-    gate.context && field(gate.kind === "review" ? words.gate.handoff : words.gate.why, gate.context),
+    ...askedBlocks(words, gate),
+    contextField(words, facts),
     ...stakes(words, facts),
     optionsField(words, gate),
     gate.recommend && field(words.gate.recommends(asker(facts)), chosenLabel(words, gate, gate.recommend)),
@@ -102,7 +112,11 @@ function openCard(words: Words, facts: GateFacts): Card {
     ...(packet ? [{ kind: "divider" } as const, ...packetBlocks(goal, packet, 3), buttons(pauseOrResume(goal))] : []),
     footer(words, facts),
   ]);
-  return { ...frame(goal, words.gate.title[gate.kind], "ask"), blocks, whole: facts.whole };
+  return {
+    ...frame(goal, words.gate.title[gate.command ? "permission" : gate.kind], "ask"),
+    blocks,
+    whole: facts.whole,
+  };
 }
 
 function outcome(words: Words, facts: GateFacts): string {
@@ -121,7 +135,7 @@ function endedCard(words: Words, facts: GateFacts): Card {
   const tone = ({ approve: "good", reject: "bad", revise: "info", withdrawn: "over", expired: "over" } as const)[end];
   const grant = end === "approve" && grantOf(words, gate);
   const blocks = present<Block>([
-    lead(gate.question),
+    ...askedBlocks(words, gate),
     essential(plain(outcome(words, facts))),
     gate.answer?.comment && field(words.gate.comment, gate.answer.comment),
     grant && field(words.gate.granted, grant),
@@ -142,7 +156,8 @@ export function nudgeCard(facts: GateFacts, escalateTo?: readonly string[]): Car
   if (gate.status !== "open") return endedCard(words, facts);
   const people = (escalateTo ?? undecided(facts)).map((id) => whoIs(facts, id));
   const blocks = present<Block>([
-    lead(gate.question),
+    ...askedBlocks(words, gate),
+    gate.command && contextField(words, facts),
     ...stakes(words, facts),
     optionsField(words, gate),
     deadline(words, facts),

@@ -1,6 +1,6 @@
-import { type Block, type Card, essential, field, lead, plain, present, small } from "./card.ts";
+import { type Block, type Card, essential, field, plain, present, small } from "./card.ts";
 import { type GateFacts, stakes } from "./gate.ts";
-import { optionButtons, optionsField } from "./gate-choices.ts";
+import { askedBlocks, optionButtons, optionsField } from "./gate-choices.ts";
 import { formatTime, type GoalFacts, list } from "./parts.ts";
 import { line } from "./text.ts";
 import { type Language, type Words, wordsFor } from "./words/index.ts";
@@ -15,7 +15,7 @@ function entry(words: Words, waiting: Waiting, from: "goal" | "home"): Block[] {
   const due = gate.deadline_at && `${words.gate.deadline}: ${formatTime(goal, gate.deadline_at)}`;
   return present<Block>([
     { kind: "divider" },
-    lead(gate.question),
+    ...askedBlocks(words, gate),
     small(present([goal.id, words.gate.asked(gate.asked_by, formatTime(goal, gate.asked_at)), due]).join(" · ")),
     gate.context && plain(line(gate.context, 200)),
     ...stakes(words, waiting),

@@ -1,11 +1,12 @@
-import { type Block, type Button, buttons, type Card, essential, field, lead, plain } from "./card.ts";
+import { type Block, type Button, buttons, type Card, essential, field, lead, plain, present, whole } from "./card.ts";
 import { formatAmount, formatTime, frame, type GoalFacts, inUnits, list, quotaLine, RESOURCES } from "./parts.ts";
 import { line } from "./text.ts";
 import { type Words, wordsFor } from "./words/index.ts";
 
 /** Why a goal has gone quiet. */
 export type Silence =
-  | { cause: "done" }
+  | { cause: "done"; last?: { title: string; handoff: string | null } }
+  | { cause: "provider"; outages: { agent: string; detail: string | null }[] }
   | { cause: "blocked"; todos: { id: string; title: string; reason: string | null }[] }
   | { cause: "quota" }
   | { cause: "no_agent"; lastSeen: Date | null };
@@ -31,7 +32,17 @@ function explain(words: Words, goal: GoalFacts, silence: Silence): Block[] {
     case "done":
       return [
         lead(notice.doneText(goal.counts.done)),
+        ...present([
+          silence.last && essential(field(notice.lastTodo, line(silence.last.title, 500))),
+          silence.last?.handoff && whole(field(notice.result, silence.last.handoff)),
+        ]),
         buttons(add, { label: notice.close, intent: { do: "close", goal: goal.id }, confirm: notice.closeConfirm }),
+      ];
+    case "provider":
+      return [
+        lead(notice.providerText),
+        ...silence.outages.map(({ agent, detail }) => essential(field(agent, detail ?? notice.noDetail))),
+        essential(plain(notice.providerRetries)),
       ];
     case "blocked": {
       const todos = silence.todos.slice(0, 3);

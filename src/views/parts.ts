@@ -1,5 +1,6 @@
 /** The pieces that several cards share. */
 import type { Charge, Goal, Quota } from "../kernel/model.ts";
+import type { Source } from "../kernel/records.ts";
 import { type Button, bullets, type Card, field, present, type TextBlock } from "./card.ts";
 import { line } from "./text.ts";
 import { type Words, wordsFor } from "./words/index.ts";
@@ -14,6 +15,7 @@ export type EvidenceFacts = {
   summary: string;
   passed: boolean;
   stale: boolean;
+  source: Source;
   ref: string | null;
   revision: string | null;
 };
@@ -43,13 +45,16 @@ export function list(words: Words, label: string, items: string[], total = items
   return field(label, shown.length > 0 ? present([bullets(shown), more]).join("\n") : words.card.nothing);
 }
 
-/** The verdict comes first, where no length of summary can push it off the card. */
-export function evidenceLine(words: Words, { kind, summary, passed, stale, ref, revision }: EvidenceFacts): string {
+/** The verdict, and who vouches for it, come first, where no length of summary can push them off the card. */
+export function evidenceLine(
+  words: Words,
+  { kind, summary, passed, stale, source, ref, revision }: EvidenceFacts,
+): string {
   const verdict = present([stale ? words.evidence.stale : words.evidence.fresh, !passed && words.evidence.failed]).join(
     ", ",
   );
   const at = ref && ` (${line(ref, 24)} @ ${line(revision ?? "", 13)})`;
-  return `[${verdict}] ${line(kind, 20)}${at ?? ""}: ${summary}`;
+  return `[${words.evidence.source[source]}] [${verdict}] ${line(kind, 20)}${at ?? ""}: ${summary}`;
 }
 
 /** Money is stored in millionths of a dollar. */

@@ -9,6 +9,7 @@ import { answerNextGate } from "../support/cli.ts";
 import { builtCli } from "../support/process.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { startTestService } from "../support/service.ts";
+import { superviseTurn } from "../support/supervised.ts";
 
 const [loopgate, cli] = await Promise.all([startTestService(), builtCli()]);
 afterAll(() => loopgate.stop());
@@ -73,6 +74,16 @@ describe.each(Object.keys(TRANSPORTS))("over %s", (kind) => {
       evidence: [{ summary: "Published" }],
     });
     expect(finished.todo.status).toBe("done");
+  });
+
+  test("a turn's token states an outcome, and begins no turn", async () => {
+    const { goal, agent, addTodo } = await loopgate.newGoal();
+    await addTodo();
+    const { host, turn, standing } = await superviseTurn(loopgate.url, goal, await agent());
+    const { tool } = await connect(TRANSPORTS[kind](host.token));
+    expect(await tool("turn_begin", { resume: true })).toMatchObject({ error: { code: "forbidden" } });
+    await tool("turn_finish", { turn: turn.id, outcome: "done" });
+    expect(await standing()).toMatchObject({ open: true, claim: { outcome: "done" } });
   });
 });
 

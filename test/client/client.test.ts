@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { createClient, LoopgateError, verifyWakeUp, withTurn } from "../../src/client/index.ts";
+import { keepLease } from "../../src/client/lease.ts";
 import { startTestService } from "../support/service.ts";
 
 const loopgate = await startTestService({ env: { LOOPGATE_WAKE_ALLOW: "127.0.0.1" } });
@@ -62,6 +63,24 @@ test("withTurn renews the lease while the work runs, and finishes the turn", asy
     quota: { tokens_used: 7 },
   });
   expect(await withTurn(client, work)).toMatchObject({ ran: false, reason: "nothing_to_do" });
+});
+
+test("keepLease sits on one long poll, tells of a claim once, and stops the work when the goal is paused", async () => {
+  const { client, owner } = await agentWithTodo();
+  const open = { ...(await client.call("turn.begin", { ttl_seconds: 600 })), goal: client.goal };
+  const { token } = await client.call("turn.supervise", { turn: open.turn.id });
+  const host = createClient({ url: loopgate.url, token, goal: client.goal });
+  const [calls, onClaim] = [vi.spyOn(client, "call"), vi.fn()];
+  const kept = keepLease(client, open, 600, { onClaim });
+  onTestFinished(() => kept.stop());
+
+  await host.call("turn.finish", { turn: open.turn.id, outcome: "continue" });
+  await expect.poll(() => onClaim).toHaveBeenCalled();
+  await host.call("turn.finish", { turn: open.turn.id, outcome: "done" });
+  await owner("goal.pause");
+  await expect.poll(() => kept.signal.reason).toMatchObject({ code: "goal_paused" });
+  expect(onClaim).toHaveBeenCalledOnce();
+  expect(calls.mock.calls.map(([name]) => name)).toEqual(["turn.wait", "turn.wait"]);
 });
 
 test.each([

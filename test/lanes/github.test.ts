@@ -108,7 +108,7 @@ test("checks, an approving review and the merge reach the monitor, wake it and l
   const { first, github, run, published, evidence } = await publishing();
   await github.check(A, "success");
   await published();
-  expect(await evidence()).toMatchObject([{ kind: "github:check:tests", passed: true, revision: A }]);
+  expect(await evidence()).toMatchObject([{ kind: "github:check:tests", passed: true, revision: A, source: "github" }]);
   await (await begin(first, "watch")).goOn(seen("status"));
 
   await github.review(A, "changes_requested", { author_association: "NONE" });

@@ -45,6 +45,18 @@ test("an issue goes to a merged pull request, by way of a failed review", async 
   expect(await first("quota.should-run")).toMatchObject({ reason: "nothing_to_do" });
 });
 
+test("a dry run meets the lane's refusals, and moves no run", async () => {
+  const { first, run } = await fixed();
+  const turn = await begin(first, "validate");
+  expect(turn.brief.lane).toMatchObject({ keeps_subject: true, failure_route: true, read_only: false });
+  const elsewhere = [seen("validation", { ref: "other", revision: "z9" })];
+  await refused(turn.finish("done", elsewhere, { dry_run: true }), "evidence_stale", "This stage is about");
+  expect((await turn.finish("done", [seen("validation")], { dry_run: true })).todo.status).toBe("done");
+  expect((await run()).stage).toBe("validate");
+  await turn.done(seen("validation"));
+  expect((await run()).stage).toBe("review");
+});
+
 test("an issue that cannot be reproduced gets no fix", async () => {
   const { first, start, answer } = await team(world);
   const run = await start("issue-fix");

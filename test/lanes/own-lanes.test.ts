@@ -143,8 +143,8 @@ test("a grant that the agent asked for itself does not stand in for the lane's",
 
 test("a grant does not outlive its stage, even for an agent that joined the gate", async () => {
   const { owner, first, run, gate, answer } = await atTheGate();
-  const { question, todo, action, subject } = gate;
-  expect((await first("gate.ask", { question, todo, action, subject })).joined).toBe(true);
+  const { question, context, todo, action, subject } = gate;
+  expect((await first("gate.ask", { question, context, todo, action, subject })).joined).toBe(true);
   await answer("approve");
   await owner("lane.stop", { run: run.id });
   await refused(first("grant.use", { gate: gate.id, action, subject }), "not_granted");

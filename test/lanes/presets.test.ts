@@ -83,5 +83,10 @@ test.each([
   await begin(first, stage);
   await refused(first("gate.ask", { question: "May I now?", action, subject }), "forbidden", "only reads");
   await refused(first("grant.use", { gate: gate.id, action, subject }), "forbidden", "only reads");
+  const { turn, brief } = await first("turn.get");
+  expect(brief.lane).toMatchObject({ read_only: true, keeps_subject: false, failure_route: false });
+  const request = { turn: turn.id, command: "git push", digest: "ab" };
+  await refused(first("permission.ask", { ...request, action }), "forbidden", "only reads");
+  expect((await first("permission.ask", request)).decision).toBe("wait");
   expect((await first("gate.ask", { question: "Which week?" })).gate.status).toBe("open");
 });

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { gateCard } from "../../src/views/gate.ts";
+import { gateCard, nudgeCard } from "../../src/views/gate.ts";
+import { gatesCard } from "../../src/views/home.ts";
 import { clip } from "../../src/views/text.ts";
 import { startAdapter } from "../chat/adapter.ts";
 import { ACCOUNTS, CONSOLE, everyCard, gateFacts } from "./samples.ts";
@@ -107,6 +108,30 @@ describe.each(["slack", "lark"])("on %s", (name) => {
       const seen = await show(gateCard(gateFacts(() => "x", "en", { question })));
       expect(seen.text).toContain(question);
       expect(seen.mentions).toEqual([ACCOUNTS[name]]);
+    },
+  );
+
+  test.each(["full", "plain", "bare"])(
+    "a %s card offers to approve a command only if it shows all of it",
+    async (look) => {
+      const options = ["approve", "reject"].map((id) => ({ id, label: id, effect: id, description: null }));
+      const commands = [
+        '"'.repeat(2000),
+        "汉".repeat(2000),
+        "😀".repeat(2000),
+        "\u200b".repeat(2000),
+        "mail a@b.example",
+      ];
+      for (const [at, command] of commands.entries()) {
+        const facts = gateFacts(() => "word ".repeat(4000), "en", { command, options, recommend: null });
+        for (const card of [gateCard(facts), nudgeCard(facts), gatesCard(facts.goal, [facts], 1)]) {
+          const seen = await show(card, look);
+          const approvable = seen.buttons.includes("Approve");
+          if (approvable) expect(seen.text).toContain(command);
+          else expect(seen.text).toMatch(/console|was cut/);
+          if (look === "full") expect(approvable).toBe(at !== 3);
+        }
+      }
     },
   );
 

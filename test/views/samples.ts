@@ -55,6 +55,7 @@ export function gateFacts(text, language = "en", changes = {}) {
     summary: text(),
     passed: n % 2 === 0,
     stale: n % 3 === 0,
+    source: "runner",
     ref: text(),
     revision: text(),
   }));
@@ -92,6 +93,7 @@ export function everyCard(text, language) {
   return {
     gate: gateCard(facts),
     review: gateCard({ ...gateFacts(text, language, { kind: "review" }), packet }),
+    permission: gateCard(gateFacts(text, language, { command: `ls ${text()}` })),
     answered: ended("answered"),
     withdrawn: ended("withdrawn"),
     expired: ended("expired"),
@@ -107,7 +109,11 @@ export function everyCard(text, language) {
       next: texts(5),
       link: CONSOLE,
     }),
-    done: noticeCard(goal, { cause: "done" }),
+    done: noticeCard(goal, { cause: "done", last: { title: text(), handoff: text() } }),
+    provider: noticeCard(goal, {
+      cause: "provider",
+      outages: texts(5).map((detail) => ({ agent: "builder", detail })),
+    }),
     blocked: noticeCard(goal, {
       cause: "blocked",
       todos: texts(3).map((title) => ({ id: "todo_1", title, reason: text() })),

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { caller } from "../support/service.ts";
+import { superviseTurn } from "../support/supervised.ts";
 import { button, consoleInChromium, submit } from "./browser.ts";
 import { chromiumPath, settled } from "./chromium.ts";
 import { costOf } from "./cost.ts";
@@ -42,6 +43,34 @@ describe.skipIf(!chromiumPath)("the console at work (needs Chromium on PATH)", {
     await page.keyboard.press("Escape");
     await page.getByRole("dialog").waitFor({ state: "detached" });
     expect(loads).toBe(0);
+  });
+
+  test("an owner follows a running turn, reads its command, and learns that its provider is down", async () => {
+    const { goal, owner, agent, addTodo } = await suite.world.newGoal({ quota: { usd: 20 } });
+    const [builder, todo] = [await agent(), await addTodo({ title: "Publish" })];
+    const turn = await superviseTurn(suite.world.url, goal, builder);
+    const page = await suite.signIn(owner);
+    await turn.permit("rm  -rf \u202edist", { reason: "A clean build" });
+    expect(await page.locator("code.command").textContent()).toBe("rm  -rf ‹U+202E›dist");
+    await page.getByText("It is told no and goes on.").waitFor();
+    await button(page, "Approve").click();
+    await page.getByText("Nothing waits for you").waitFor();
+
+    await page.goto(`${suite.world.url}/goals/${goal}`);
+    for (const activity of ["Reading", "Editing parser.ts"]) {
+      await turn.progress({ activity, usd: 0.42, estimated: true });
+      await page.getByText(activity).waitFor({ timeout: 20_000 });
+    }
+    await page.getByText("Spent so far: $0.42 (estimated)").waitFor();
+    await turn.update({ evidence: [{ summary: "They pass", source: "runner" }] });
+    await turn.host("note.add", { todo, text: "The build is slow" });
+    await turn.release({ reason: "provider", detail: "Signed out" });
+    await page.getByText("Signed out").waitFor();
+    expect((await owner("goal.health")).health).toMatchObject({ state: "waiting", reason: "provider_down" });
+
+    await card(page, "Todo").click();
+    for (const text of ["Checked by the runner", "Notes from agents", "The build is slow", "$0.42 (estimated)"])
+      await page.getByRole("dialog").getByText(text).waitFor();
   });
 
   test("a card that slides into an answered one's place takes no click at first", async () => {

@@ -1,10 +1,10 @@
 import { liveGoalsOf } from "../../store/chat/goals.ts";
 import { channelsOf } from "../../store/reads/deliveries.ts";
-import { boardCard } from "../../views/board.ts";
+import { boardCard, progressBlocks } from "../../views/board.ts";
 import { type Card, essential, plain } from "../../views/card.ts";
 import { goalsField } from "../../views/home.ts";
 import { packetCard } from "../../views/packet.ts";
-import { boardFacts, packetFacts } from "../facts.ts";
+import { boardFacts, packetFacts, turnFacts } from "../facts.ts";
 import { gatesOf, homeOf } from "../home.ts";
 import type { Reply } from "../platform.ts";
 import { callAs, wordsOf } from "../visit.ts";
@@ -14,15 +14,16 @@ const showing = (card: Card): Reply => ({ text: card.title ?? "", card });
 
 async function status({ visit, goal }: AskedOfGoal): Promise<Reply> {
   const words = wordsOf(visit);
-  const [facts, channels] = await Promise.all([
+  const [facts, turns, channels] = await Promise.all([
     boardFacts(visit.service, goal),
+    turnFacts(visit.service, goal),
     channelsOf(visit.service.database.sql, goal.id),
   ]);
   const broken = channels.filter((channel) => channel.status === "failed");
   const warnings = broken.map(({ channel, error }) =>
     essential(plain(`⚠ ${words.command.undelivered(channel, error ?? "")}`)),
   );
-  const card = boardCard(facts);
+  const card = boardCard(facts, progressBlocks(goal, turns));
   return showing({ ...card, title: `${words.board.now} · ${goal.id}`, blocks: [...warnings, ...card.blocks] });
 }
 

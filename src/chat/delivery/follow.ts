@@ -16,6 +16,7 @@ export const NOTICE_TOPICS = [
   "lease.expired",
   "lease.revoked",
   "gate",
+  "member.removed",
   "quota",
   "goal",
   "channel.unbound",
@@ -57,6 +58,22 @@ export async function followGateDirectly(
       if (!channel) continue;
       if (gate.approvers.includes(person.id)) followCard(tx, gate, { platform, channel }, person.id);
       if (goal.escalate_to.includes(person.id)) followNudge(tx, gate, { platform, channel }, "escalation", person.id);
+    }
+  }
+}
+
+/** For a goal with no channel: its owners get the notice by direct message, on each of these platforms. */
+export async function followNoticeDirectly(tx: Tx, goal: Goal, platforms: readonly PlatformName[]): Promise<void> {
+  if (platforms.length === 0) return;
+  for (const person of await peopleNamed(tx.sql, goal.owners)) {
+    for (const platform of platforms) {
+      const channel = person[ACCOUNT[platform]];
+      if (!channel) continue;
+      tx.follow({
+        ...messageAt("notice", goal.id, { platform, channel }),
+        topics: NOTICE_TOPICS,
+        state: { person: person.id },
+      });
     }
   }
 }

@@ -4,7 +4,7 @@ import { bindingsOf } from "../../store/chat/bindings.ts";
 import type { Reaction } from "../../store/transaction.ts";
 import { platformsOf } from "../chat.ts";
 import { DIGEST_TOPICS } from "./digest.ts";
-import { followGate, followGateDirectly } from "./follow.ts";
+import { followGate, followGateDirectly, followNoticeDirectly } from "./follow.ts";
 import { KIND, PRIORITY } from "./kinds.ts";
 
 /** These run in the event's own transaction, so no crash can come between a question and the duty to show it. */
@@ -17,6 +17,14 @@ export function chatReactions(runtime: Runtime): Reaction[] {
         const places = await bindingsOf(tx.sql, event.goal);
         for (const place of places) followGate(tx, gate, place);
         if (places.length === 0) await followGateDirectly(tx, state.goal, gate, platformsOf(runtime));
+      },
+    },
+    {
+      on: ["turn.finished"],
+      when: ({ data }) => data.reason === "provider",
+      async run(tx, event, state) {
+        const places = await bindingsOf(tx.sql, event.goal);
+        if (places.length === 0) await followNoticeDirectly(tx, state.goal, platformsOf(runtime));
       },
     },
     {

@@ -1,6 +1,7 @@
 import type { Goal } from "../../kernel/model.ts";
 import { after } from "../../kernel/time.ts";
-import { activityOf, blockedTodos } from "../../store/chat/goals.ts";
+import { activityOf, blockedTodos, lastResult } from "../../store/chat/goals.ts";
+import { providerOutages } from "../../store/reads/turns.ts";
 import type { Sql } from "../../store/sql.ts";
 import type { Silence } from "../../views/notice.ts";
 
@@ -22,13 +23,17 @@ export async function findSilence(sql: Sql, goal: Goal, now: Date, readySince = 
   if (goal.status !== "active") return {};
   const { todo, claimed, running, user_gate, review, blocked, done } = goal.counts;
   const inHand = claimed + running + user_gate + review;
-  if (todo + inHand + blocked === 0) return done > 0 ? { silence: { cause: "done" } } : {};
+  if (todo + inHand + blocked === 0)
+    return done > 0 ? { silence: { cause: "done", last: await lastResult(sql, goal.id) } } : {};
 
   const { ready, due_at, last_seen_at } = await activityOf(sql, goal.id, now);
   if (blocked > 0 && inHand === 0 && !ready && !due_at) {
     return { silence: { cause: "blocked", todos: await blockedTodos(sql, goal.id, 3) } };
   }
   if (goal.quota_level === "exhausted") return { silence: { cause: "quota" } };
+  // After the two above, which no retry can mend, and which an agent that never comes back must not hide for ever.
+  const outages = await providerOutages(sql, goal.id, 5);
+  if (outages.length > 0) return { silence: { cause: "provider", outages } };
   if (!ready || claimed + running > 0 || goal.gates.length > 0) return { again: due_at };
 
   const times = [after(readySince, READY_SECONDS), after(last_seen_at ?? new Date(0), UNSEEN_SECONDS)];

@@ -13,6 +13,9 @@ const WORDS = {
     blocked: "Blocked",
     stale: "stale",
     failed: "failed",
+    runner: "checked by the runner",
+    github: "from GitHub",
+    agent: "the agent's word",
     slots: "Slots",
     usd: "US dollars",
     tokens: "Tokens",
@@ -35,6 +38,9 @@ const WORDS = {
     blocked: "受阻",
     stale: "已过期",
     failed: "未通过",
+    runner: "经运行器检查",
+    github: "来自 GitHub",
+    agent: "智能体自述",
     slots: "轮次",
     usd: "美元",
     tokens: "Token",
@@ -71,9 +77,9 @@ export function packetMarkdown(packet: PacketFacts, language: Goal["language"]):
       ({ title, blocked_reason }) => `${words.blocked}: ${literal(title)}: ${literal(blocked_reason ?? "")}`,
     ),
   ];
-  const evidence = packet.evidence_changed.map(({ stale, passed, todo_title, summary, ref, revision }) => {
+  const evidence = packet.evidence_changed.map(({ stale, passed, source, todo_title, summary, ref, revision }) => {
     const marks = [...(stale ? [words.stale] : []), ...(passed ? [] : [words.failed])].map((mark) => `**${mark}** `);
-    return `${marks.join("")}${literal(todo_title)}: ${literal(summary)}${ref ? ` (${literal(`${ref} @ ${revision}`)})` : ""}`;
+    return `${marks.join("")}${literal(todo_title)}: ${literal(summary)}${ref ? ` (${literal(`${ref} @ ${revision}`)})` : ""} · ${words[source]}`;
   });
   const spend = (["slots", "usd", "tokens"] as const).map(
     (resource) => `${words[resource]}: ${quota[`${resource}_used`]} / ${quota[resource] ?? "∞"}`,

@@ -25,6 +25,24 @@ export function blockedTodos(sql: Sql, goal: string, limit: number) {
     order by priority, position limit ${limit}`;
 }
 
+export async function lastHandoff(sql: Sql, todo: string): Promise<string | null> {
+  const [row] = await sql<
+    { summary: string }[]
+  >`select summary from handoff where todo = ${todo} order by seq desc limit 1`;
+  return row?.summary ?? null;
+}
+
+/** The todo that was finished last, with its last handoff. */
+export async function lastResult(
+  sql: Sql,
+  goal: string,
+): Promise<{ title: string; handoff: string | null } | undefined> {
+  const [todo] = await sql<{ id: string; title: string }[]>`
+    select id, title from todo where goal = ${goal} and status = 'done' and closed_at is not null
+    order by closed_at desc limit 1`;
+  return todo && { title: todo.title, handoff: await lastHandoff(sql, todo.id) };
+}
+
 export interface Activity {
   /** Some todo can be taken now. */
   ready: boolean;

@@ -44,6 +44,29 @@ describe.skipIf(!hasPostgres)("on Postgres", () => {
     expect(await sql`select 1 from _prisma_migrations`).toHaveLength(names.length);
   });
 
+  test("0.1.0's evidence gets its source, and its turns keep what they reported", async () => {
+    const { server, sql } = await migratedServer();
+    await sql.unsafe("drop schema public cascade; create schema public");
+    await migrate(
+      server,
+      readMigrations().filter(({ name }) => name < "0006"),
+    );
+    await sql.unsafe(`
+      insert into event (goal, seq, type, actor, actor_kind, at, data)
+      values ('g', 1, 'evidence.added', 'github', 'service', now(), '{}'),
+        ('g', 2, 'evidence.added', 'github', 'person', now(), '{}');
+      insert into evidence (goal, seq, todo, kind, summary, passed, epoch, fingerprint, at)
+      select 'g', seq, 't', 'github:check:tests', 'It passed', true, 1, 'f', now() from event;
+      insert into turn (id, goal, seq, todo, agent, kind, fence, resumed, goal_revision, objective_changed, began_at,
+        usd, tokens, usd_reported, tokens_reported, evidence_count, new_evidence, follow_ups)
+      values ('u', 'g', 3, 't', 'a', 'work', 1, false, 1, false, now(), 5, 100, true, false, 0, false, false)`);
+    await migrate(server);
+    expect(await sql`select source from evidence order by seq`).toEqual([{ source: "github" }, { source: "agent" }]);
+    expect(await sql`select reported_usd::int, reported_tokens, tokens::int from turn`).toEqual([
+      { reported_usd: 5, reported_tokens: null, tokens: 100 },
+    ]);
+  });
+
   test("a migration that fails leaves nothing behind", async () => {
     const { server, sql } = await migratedServer();
     const broken = { name: "9999_broken", script: "create table half (id int); select 1 / 0" };

@@ -7,7 +7,8 @@ import { t } from "../words/index.ts";
 type Option = Gate["options"][number];
 
 /** An option's label is the agent's, so the page says beside it what the option really does. */
-function effectOf({ effect }: Option, { blocks, kind }: Gate): string {
+function effectOf({ effect }: Option, { blocks, kind, command }: Gate): string {
+  if (command) return t(effect === "approve" ? "It runs this once." : "It is told no and goes on.");
   if (effect === "revise")
     return t(kind === "review" ? "Sends the work back, with your comment." : "Work goes on, with your comment.");
   if (effect === "approve") return t(kind === "review" ? "Completes the todo." : "Work goes on.");

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { visible } from "../../../kernel/visible.ts";
 import type { Gate, Goal } from "../data/api.ts";
 import { useQuery } from "../data/query.ts";
 import { goalPath, todoPath } from "../data/route.ts";
@@ -22,6 +23,17 @@ interface Props {
 /** Only decides whether buttons are shown. The service checks again when the answer comes. */
 export function mayAnswer(goal: Goal, gate: Gate, me: string): boolean {
   return goal.owners.includes(me) || (gate.approvers.includes(me) && goal.approvers.includes(me));
+}
+
+/** A host's command is shown once, whole, in place of the question that quotes it. */
+function Asked({ gate: { question, command, asked_by } }: { gate: Gate }) {
+  if (!command) return <p class="question">{question}</p>;
+  return (
+    <>
+      <p class="question">{t("{agent} asks to run this command:", { agent: asked_by })}</p>
+      <code class="command">{visible(command)}</code>
+    </>
+  );
 }
 
 function Context({ text }: { text: string }) {
@@ -72,7 +84,7 @@ export function GateCard({ gate, me, mayAnswer: allowed, showGoal, todoTitle, on
       <div class="gate-question">
         <p class="meta">
           <Pill tone={open ? (gate.kind === "review" ? "review" : "user_gate") : undefined}>
-            {t(gate.kind === "review" ? "Review" : "Question")}
+            {t(gate.kind === "review" ? "Review" : gate.command ? "Permission" : "Question")}
           </Pill>
           {showGoal && (
             <a class="link" href={goalPath(gate.goal)}>
@@ -82,7 +94,7 @@ export function GateCard({ gate, me, mayAnswer: allowed, showGoal, todoTitle, on
           <span>{t("from {asker}", { asker: gate.asked_by })}</span>
           <When at={gate.asked_at} />
         </p>
-        <p class="question">{gate.question}</p>
+        <Asked gate={gate} />
         {gate.context && <Context text={gate.context} />}
         {open && showGoal && gate.kind === "review" && gate.todo && (
           <LatestEvidence goal={gate.goal} todo={gate.todo} />
@@ -98,7 +110,7 @@ export function GateCard({ gate, me, mayAnswer: allowed, showGoal, todoTitle, on
               ),
             ],
             [t("Holds up"), gate.blocks === "goal" && t("The whole goal")],
-            [t("Grants, once"), gate.action && <code>{gate.action}</code>],
+            [t("Grants, once"), !gate.command && gate.action && <code>{gate.action}</code>],
             [t("Subject"), subject],
             [t("Approvals needed"), gate.needed > 1 && gate.needed],
             [t("Expires unapproved"), open && gate.deadline_at && <When at={gate.deadline_at} />],

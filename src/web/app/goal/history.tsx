@@ -2,7 +2,8 @@ import { useState } from "preact/hooks";
 import type { Goal, OutputOf } from "../data/api.ts";
 import { useQuery, useTitles } from "../data/query.ts";
 import { gatePath, todoPath } from "../data/route.ts";
-import { Empty, Loaded, Pill, Section, When } from "../ui/bits.tsx";
+import { Notes } from "../todo/records.tsx";
+import { Empty, Loaded, Pill, Section } from "../ui/bits.tsx";
 import { Pager, Select, Table, usePages } from "../ui/lists.tsx";
 import { EVENT, EVENT_NOUN } from "../words/events.ts";
 import { dateTime } from "../words/format.ts";
@@ -68,28 +69,6 @@ function Events({ goal, events }: { goal: string; events: Event[] }) {
         ],
       ]}
     />
-  );
-}
-
-function Notes({ goal }: { goal: string }) {
-  const pages = usePages();
-  const { data } = useQuery("note.list", { goal, limit: 3, cursor: pages.cursor }, { keep: true });
-  if (!data?.notes.length) return null;
-  return (
-    <Section title={t("Notes")}>
-      <ul class="card padded records">
-        {data.notes.map(({ text, by, at }, index) => (
-          <li key={index}>
-            <p class="meta">
-              <b>{by}</b>
-              <When at={at} />
-            </p>
-            <p class="prose">{text}</p>
-          </li>
-        ))}
-      </ul>
-      <Pager pages={pages} next={data.next_cursor} />
-    </Section>
   );
 }
 

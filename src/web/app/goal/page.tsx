@@ -8,6 +8,7 @@ import { Empty, Loaded, useTitle } from "../ui/bits.tsx";
 import { t } from "../words/index.ts";
 import { AddAgent, TokenDialog } from "./agent-token.tsx";
 import { GoalHeader } from "./header.tsx";
+import { Running } from "./running.tsx";
 import { Tabs, tabAt } from "./tabs.tsx";
 
 const SHEETS = new Map([
@@ -36,6 +37,7 @@ function Content({ goal, path, me }: { goal: Goal; path: string[]; me: string })
           <AddAgent goal={goal.id} />
         </div>
       )}
+      {current === "" && health && <Running goal={goal.id} health={health} />}
       <View goal={goal} filter={beneath.current[1]} />
       {Sheet && <Sheet goal={goal} id={id} me={me} onClose={() => navigate(goalPath(goal.id, ...beneath.current))} />}
       <TokenDialog goal={goal.id} />

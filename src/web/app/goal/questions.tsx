@@ -5,7 +5,7 @@ import { gatePath, todoPath } from "../data/route.ts";
 import { Loaded } from "../ui/bits.tsx";
 import { length, relative } from "../words/format.ts";
 import { named, type Phrase, t } from "../words/index.ts";
-import { REASON, STATUS } from "../words/names.ts";
+import { REASON, SOURCE, STATUS } from "../words/names.ts";
 import { Meters } from "./meters.tsx";
 
 type Packet = OutputOf<"packet.get">["packet"];
@@ -74,11 +74,11 @@ function Answers({ goal, packet }: { goal: Goal; packet: Packet }) {
   ];
   const evidence = packet.evidence_changed
     .toSorted((a, b) => b.seq - a.seq)
-    .map(({ todo, summary, stale, passed, at }) => ({
+    .map(({ todo, summary, stale, passed, source, at }) => ({
       href: todoPath(goal.id, todo),
       text: summary,
       tone: stale ? "todo" : passed ? "done" : "failed",
-      note: `${t(stale ? "Stale" : passed ? "Passed" : "Failed")} · ${relative(at)}`,
+      note: `${t(stale ? "Stale" : passed ? "Passed" : "Failed")} · ${t(SOURCE[source])} · ${relative(at)}`,
     }));
   const [verdict, reason] = mayContinue(packet, goal);
   return (

@@ -1,6 +1,7 @@
 import type { Evidence } from "../data/api.ts";
 import { OutsideLink, Pill, When } from "../ui/bits.tsx";
 import { t } from "../words/index.ts";
+import { SOURCE } from "../words/names.ts";
 
 export function Verdict({ evidence: { stale, passed } }: { evidence: Evidence }) {
   if (stale) return <Pill>{t("Stale")}</Pill>;
@@ -25,6 +26,7 @@ export function EvidenceList({ evidence }: { evidence: readonly Evidence[] }) {
                 {name} = {value}
               </code>
             ))}
+            <span>{t(SOURCE[item.source])}</span>
             <span>{item.agent}</span>
             <When at={item.at} />
           </p>

@@ -2,7 +2,7 @@ import type { OutputOf } from "../data/api.ts";
 import { useQuery } from "../data/query.ts";
 import { Facts, Pill, Section, When } from "../ui/bits.tsx";
 import { Pager, Table, usePages } from "../ui/lists.tsx";
-import { AMOUNT, length } from "../words/format.ts";
+import { cost, length } from "../words/format.ts";
 import { named, t } from "../words/index.ts";
 import { OUTCOME, TURN_KIND } from "../words/names.ts";
 
@@ -28,6 +28,38 @@ export function Handoffs({ handoffs }: Pick<OutputOf<"todo.get">, "handoffs">) {
         </li>
       ))}
     </ul>
+  );
+}
+
+/** People's notes and agents' are listed apart, so that an agent's is never taken for guidance and never buries any. */
+export function Notes({ goal, todo }: { goal: string; todo?: string }) {
+  return (
+    <>
+      <NoteList goal={goal} todo={todo} by_kind="person" />
+      <NoteList goal={goal} todo={todo} by_kind="agent" />
+    </>
+  );
+}
+
+function NoteList(filter: { goal: string; todo?: string; by_kind: "person" | "agent" }) {
+  const pages = usePages(filter.todo);
+  const { data } = useQuery("note.list", { ...filter, limit: 3, cursor: pages.cursor }, { keep: true });
+  if (!data?.notes.length) return null;
+  return (
+    <Section title={t(filter.by_kind === "person" ? "Notes" : "Notes from agents")}>
+      <ul class={filter.todo ? "records" : "card padded records"}>
+        {data.notes.map(({ text, by, at }, index) => (
+          <li key={index}>
+            <p class="meta">
+              <b>{by}</b>
+              <When at={at} />
+            </p>
+            <p class="prose">{text}</p>
+          </li>
+        ))}
+      </ul>
+      <Pager pages={pages} next={data.next_cursor} />
+    </Section>
   );
 }
 
@@ -61,7 +93,7 @@ export function Leases({ goal, todo }: { goal: string; todo: string }) {
             ({ began_at, ended_at }) => ended_at && length((Date.parse(ended_at) - Date.parse(began_at)) / 1000),
             "number",
           ],
-          [t("Cost"), ({ usd }) => AMOUNT.usd(usd), "number"],
+          [t("Cost"), ({ usd, estimated }) => cost(usd, estimated), "number"],
           [t("Fence"), ({ fence }) => fence, "number"],
         ]}
       />

@@ -10,7 +10,7 @@ import { t } from "../words/index.ts";
 import { STATUS } from "../words/names.ts";
 import { EvidenceList } from "./evidence.tsx";
 import { NoteButton, TodoButton } from "./forms.tsx";
-import { Handoffs, Leases } from "./records.tsx";
+import { Handoffs, Leases, Notes } from "./records.tsx";
 
 function Actions({ goal, todo }: { goal: Goal; todo: Todo }) {
   const { error, run } = useAction();
@@ -120,6 +120,7 @@ function Detail({
           <Handoffs handoffs={handoffs} />
         </Section>
       )}
+      <Notes goal={goal.id} todo={todo.id} />
       <Leases goal={goal.id} todo={todo.id} />
     </>
   );

@@ -45,3 +45,7 @@ export const AMOUNT = {
       .replace(/\.00$/, ""),
   tokens: (tokens: number) => tokens.toLocaleString(locale(), { notation: "compact", maximumFractionDigits: 1 }),
 };
+
+export function cost(usd: number, estimated: boolean): string {
+  return estimated ? t("{amount} (estimated)", { amount: AMOUNT.usd(usd) }) : AMOUNT.usd(usd);
+}

@@ -1,5 +1,5 @@
 /** What the service's closed sets are called on the page. */
-import type { Todo } from "../data/api.ts";
+import type { Evidence, Todo } from "../data/api.ts";
 import type { Phrase } from "./index.ts";
 
 type Names<Key extends string = string> = Readonly<Record<Key, Phrase>>;
@@ -25,6 +25,12 @@ export const OUTCOME: Names = {
   expired: "Expired",
 };
 
+export const SOURCE: Names<Evidence["source"]> = {
+  runner: "Checked by the runner",
+  github: "From GitHub",
+  agent: "The agent's word",
+};
+
 export const TURN_KIND: Names = { work: "Work", repair: "Repair", review: "Review", monitor: "Monitor" };
 export const ROLE: Names = { owner: "Owner", member: "Member", viewer: "Viewer" };
 export const DELIVERY: Names = { pending: "Pending", delivered: "Delivered", failed: "Failed" };
@@ -47,6 +53,7 @@ export const REASON: Names = {
   missing_capability: "No agent is able to take what is left.",
   dependencies: "What is left waits on other todos.",
   nothing_to_do: "No todo is left. Add one.",
+  provider_down: "An agent cannot use its model.",
   no_agents: "No agent has joined yet.",
 };
 
