@@ -18,17 +18,20 @@ export interface Report extends Cost {
   handoff?: HandedOff | null;
 }
 
-const handsIn = (outcome?: Outcome) => outcome === "done" || outcome === "review";
+export const handsIn = (outcome?: Outcome) => outcome === "done" || outcome === "review";
+
+/** A holder's report. With a turn's token, its outcome is only a claim. */
+export function report(draft: Draft, hold: Hold, reported: Report): void {
+  const { outcome, reviewer, evidence, handoff = null, ...cost } = reported;
+  if (!outcome || !turnScopeOf(draft.actor)) return takeReport(draft, hold, reported);
+  claimOutcome(draft, hold, { outcome, handoff, reason: null, ...(reviewer && { reviewer }) });
+  takeReport(draft, hold, { evidence, ...cost });
+}
 
 /** Evidence, a handoff and cost are always taken. Only `done` and `review` can be refused. */
-export function report(draft: Draft, hold: Hold, reported: Report): void {
+export function takeReport(draft: Draft, hold: Hold, reported: Report): void {
   const { turn, todo } = hold;
-  const { outcome, reviewer, evidence, handoff = null, ...cost } = reported;
-  if (outcome && turnScopeOf(draft.actor)) {
-    claimOutcome(draft, hold, { outcome, handoff, reason: null, ...(reviewer && { reviewer }) });
-    return report(draft, hold, { evidence, ...cost });
-  }
-
+  const { outcome, reviewer: _reviewer, evidence, handoff, ...cost } = reported;
   if (handsIn(outcome)) requireWorkAllowed(draft.goal);
   for (const claimed of evidence ?? []) addEvidence(draft, todo, turn, claimed);
   const finished = reviewAfter(hold, reported) ? "review" : "done";

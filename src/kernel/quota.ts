@@ -97,8 +97,9 @@ export function settle(draft: Draft, turn: Turn): void {
   }
 }
 
+/** Tokens with no price were not free, so their $0 is no measurement either. */
 export function isEstimated(turn: Turn): boolean {
-  return turn.reported_estimate || (turn.reported_usd === null && turn.usd > 0);
+  return turn.reported_estimate || (turn.reported_usd === null && (turn.usd > 0 || (turn.reported_tokens ?? 0) > 0));
 }
 
 /** A higher report replaces a lower one, in full. Returns whether any figure was new. */

@@ -12,6 +12,7 @@ import { BLOCKED_NEEDS_HANDOFF, reportFields } from "./fields/report.ts";
 import { operation } from "./operation.ts";
 import { showTodo, TodoReply, TodoShape } from "./shapes/todo.ts";
 import { LeaseShape, showLease, showTurn, TurnShape } from "./shapes/turn.ts";
+import { requireClaimCouldHold } from "./supervision.ts";
 
 export const Resume = z.boolean().nullish().describe("Take over your own open turn, after a crash");
 
@@ -59,14 +60,22 @@ export const leaseOperations = [
       BLOCKED_NEEDS_HANDOFF,
     ),
     output: TodoReply,
-    run({ input, store }) {
+    async run({ input, store, caller }) {
       const { status, evidence, handoff } = input;
       const reported = { outcome: status && status !== "running" ? status : undefined, evidence, handoff };
       const rule = asHolder(input, (draft, hold) => {
         if (status === "running") markRunning(draft, hold);
         report(draft, hold, reported);
       });
-      return store.decide(input.goal, reportFacts({ todo: input.todo }, reported), rule, heldTodo);
+      const facts = reportFacts({ todo: input.todo }, reported);
+      await requireClaimCouldHold(
+        { store, caller },
+        input.goal,
+        facts,
+        asHolder(input, () => {}),
+        reported,
+      );
+      return store.decide(input.goal, facts, rule, heldTodo);
     },
   }),
 

@@ -1,19 +1,22 @@
 /** What a runner needs in order to watch over a turn that a command or a model's host is doing. */
 import { z } from "zod";
 import { type Draft, todoIn } from "../kernel/draft.ts";
-import { reportProgress } from "../kernel/finish.ts";
-import { holds, requireOwnTurn, turnId, turnIn } from "../kernel/lease.ts";
+import { handsIn, type Report, reportProgress, takeReport } from "../kernel/finish.ts";
+import { type Hold, holds, requireOwnTurn, turnId, turnIn } from "../kernel/lease.ts";
+import { turnScopeOf } from "../kernel/model.ts";
 import { askPermission, PERMISSION_DECISIONS } from "../kernel/permission.ts";
+import { Refusal } from "../kernel/refusal.ts";
 import { gateOver } from "../kernel/review.ts";
 import { secondsBetween } from "../kernel/time.ts";
 import { longPoll } from "../service/long-poll.ts";
 import { issueTurnToken } from "../store/credentials.ts";
 import { lockAgent } from "../store/directory.ts";
 import { permissionFacts, turnFacts } from "../store/facts/commands.ts";
+import type { Load } from "../store/facts/load.ts";
 import { exactText, GoalId, optionalText, Tag, TurnId, text, WaitSeconds } from "./fields/basic.ts";
 import { costFields } from "./fields/money.ts";
 import { Subject } from "./fields/report.ts";
-import { operation } from "./operation.ts";
+import { type Call, operation } from "./operation.ts";
 import { GateReply, showGate } from "./shapes/gate.ts";
 import { ClaimShape, showTurn, TurnShape } from "./shapes/turn.ts";
 
@@ -40,6 +43,32 @@ function standingOf(state: Draft, id: string) {
     gated: gateOver(state, todo) !== undefined,
   };
   return { standing, secondsLeft: secondsBetween(state.now, todo.lease_expires_at ?? state.now) };
+}
+
+/**
+ * A command can act on a refusal only while it runs. So its claim of `done` is tried out at once, and is refused for
+ * anything that the runner's own evidence could not mend.
+ */
+export async function requireClaimCouldHold(
+  { store, caller }: Pick<Call<unknown>, "store" | "caller">,
+  goal: string,
+  facts: Load,
+  holdIn: (draft: Draft) => Hold,
+  reported: Report,
+): Promise<void> {
+  if (!turnScopeOf(caller) || !handsIn(reported.outcome)) return;
+  let runnerAddsProof = false;
+  const asIfFinal = (draft: Draft) => {
+    const hold = holdIn(draft);
+    const { check, anchored, proof } = hold.todo;
+    runnerAddsProof = check !== null || anchored || (proof.length === 0 && !reported.evidence?.length);
+    takeReport(draft, hold, reported);
+  };
+  await store
+    .rehearse((tx) => tx.decide(goal, facts, asIfFinal))
+    .catch((error: unknown) => {
+      if (!(runnerAddsProof && error instanceof Refusal && error.code.startsWith("evidence_"))) throw error;
+    });
 }
 
 export const supervisionOperations = [

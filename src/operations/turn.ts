@@ -26,6 +26,7 @@ import { DecisionShape, showDecision } from "./shapes/decision.ts";
 import { QuotaShape, showQuota } from "./shapes/quota.ts";
 import { showTodo, TodoShape } from "./shapes/todo.ts";
 import { LeaseShape, showLease, showTurn, TurnShape } from "./shapes/turn.ts";
+import { requireClaimCouldHold } from "./supervision.ts";
 
 const Begin = z.strictObject({ goal: GoalId, ttl_seconds: TtlSeconds, wait_seconds: WaitSeconds, resume: Resume });
 const Begun = DecisionShape.extend({
@@ -119,9 +120,11 @@ export const turnOperations = [
       quota: QuotaShape,
     }),
     unkeyed: ({ dry_run }) => dry_run === true,
-    run({ input: { goal, turn, dry_run, ...reported }, store }) {
+    async run({ input: { goal, turn, dry_run, ...reported }, store, caller }) {
+      const facts = reportFacts({ turn }, reported);
+      await requireClaimCouldHold({ store, caller }, goal, facts, (draft) => requireOwnTurn(draft, turn), reported);
       async function finish(tx: Tx) {
-        const { result, state } = await tx.decide(goal, reportFacts({ turn }, reported), (draft) => {
+        const { result, state } = await tx.decide(goal, facts, (draft) => {
           const hold = requireOwnTurn(draft, turn);
           report(draft, hold, reported);
           return hold;

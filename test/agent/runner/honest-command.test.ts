@@ -63,6 +63,13 @@ test.each(["turn finish --outcome done", "turn finish --outcome review", "todo u
   },
 );
 
+test("a refusal that no check could mend reaches the command at once, so that it can do better", async () => {
+  const { once, note } = await setUp({ requires: ["docs"] });
+  const finish = (kind) => `loopgate turn finish --outcome done --evidence '{"kind":"${kind}","summary":"Here"}'`;
+  expect((await once(`${finish("other")} 2> $OUT/refusal || ${finish("docs")}`)).status).toBe("done");
+  expect(note("refusal")).toContain('evidence of kind "docs"');
+});
+
 test("the command's token can neither begin a turn, nor get a token, nor speak for the runner", async () => {
   const { once, note } = await setUp();
   const calls = [
