@@ -67,7 +67,9 @@ export function readOutput(emit: (event: HostEvent) => void): CommandOutput {
       if (stream === "stdout" && !block && /[\]}]$/.test(text) && readJson(partial.stdout)) partial.stdout = "";
     },
     end() {
-      readLine("stdout", partial.stdout);
+      // An event that a stop cut short is nothing to show a person.
+      if (/^\[?\{"/.test(partial.stdout)) readJson(partial.stdout);
+      else readLine("stdout", partial.stdout);
       readLine("stderr", partial.stderr);
     },
   };
