@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { afterAll, beforeAll, expect } from "vitest";
+import { afterAll, beforeAll, expect, onTestFailed } from "vitest";
 import { launch } from "../../support/cli.ts";
 import { builtCli } from "../../support/process.ts";
 import { git, scratchFolder, scratchRepository } from "../../support/scratch.ts";
@@ -56,7 +56,14 @@ export function withSlack() {
       const { token } = agent ?? (await made.agent());
       const args = [cli, "run", "--host", host.name, "--check", "tests=npm test", ...flags];
       const settings = { ...env, LOOPGATE_URL: loopgate.url, LOOPGATE_TOKEN: token };
-      return { model, home, ...launch(process.execPath, args, { cwd, env: settings }) };
+      const running = launch(process.execPath, args, { cwd, env: settings });
+      onTestFailed(() =>
+        console.error(
+          running.output(),
+          model.requests.map(({ latest }) => latest.slice(-400)),
+        ),
+      );
+      return { model, home, ...running };
     }
 
     async function seen(todo) {
