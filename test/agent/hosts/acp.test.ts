@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { retry } from "../../../src/agent/hosts/acp/gemini.ts";
 import { acp } from "../../../src/agent/hosts/acp/index.ts";
 import { no, recordedLaunch, startSession, YES } from "../../e2e/support/launch.ts";
 
@@ -198,6 +199,22 @@ test("a failed prompt names the provider only if it is at fault, and a crash is 
   expect(all("provider").map(({ failure }) => failure.cause)).toEqual(["sign_in", "account"]);
   await session.send("Again.");
   expect([await until("exit"), all("result").length]).toEqual([{ type: "exit", code: 3, detail: "Out of memory" }, 3]);
+});
+
+test("Gemini's retries are a failure once they are many or long, and its thoughts never are", () => {
+  const outage = '{\n  "error": {"code": 500, "message": "An internal error has occurred."}}';
+  const thoughts = [
+    `[Retry 1/10] ${outage}. Retrying in 5s...`,
+    `[Retry 4/10] ${outage}. Retrying in 30s...`,
+    "[Retry 1/10] You exceeded your current quota. Retrying in 90s...",
+    "**Retrying**\n[Retry 9/10] Down. Retrying in 90s...",
+  ];
+  expect(thoughts.map(retry)).toMatchObject([
+    { failure: null },
+    { failure: { cause: "outage", message: "An internal error has occurred." } },
+    { failure: { cause: "rate_limit" } },
+    null,
+  ]);
 });
 
 test.each([

@@ -7,6 +7,7 @@ import { usageError } from "../../cli/exit.ts";
 import type { Launch, ProviderFailure, Session, ShellRequest } from "../host.ts";
 import { start as startAgent } from "./driver.ts";
 import { textsOf } from "./permissions.ts";
+import { errorSentence } from "./progress.ts";
 
 const SYSTEM_FOLDER = process.platform === "darwin" ? "/Library/Application Support/GeminiCli" : "/etc/gemini-cli";
 const ALLOWED_FLAGS = ["-m", "--model", "-e", "--extensions", "--include-directories", "--policy", "--allowed-tools"];
@@ -92,12 +93,11 @@ function shellRequest(call: ToolCallUpdate, cwd: string): ShellRequest {
 }
 
 /** The model's own thoughts begin with a subject in bold, so they cannot pass for this. */
-function retry(thought: string): { failure: ProviderFailure | null } | null {
-  const [, attempt, kind, seconds] = /^\[Retry (\d+)\/\d+\] (.*)\. Retrying in (\d+)s/.exec(thought) ?? [];
+export function retry(thought: string): { failure: ProviderFailure | null } | null {
+  const [, attempt, error = "", seconds] = /^\[Retry (\d+)\/\d+\] (.*)\. Retrying in (\d+)s/s.exec(thought) ?? [];
   if (!attempt) return null;
   if (Number(attempt) <= RETRIES_OF_A_BLIP && Number(seconds) <= 60) return { failure: null };
-  if (kind !== "QUOTA_EXCEEDED")
-    return { failure: { cause: "outage", message: `Its requests keep failing (${kind}).` } };
-  const resetAt = Date.now() + Number(seconds) * 1000;
-  return { failure: { cause: "rate_limit", message: "Its requests exceed a quota.", resetAt } };
+  const message = errorSentence(error);
+  if (!/quota|exhausted|\b429\b/i.test(error)) return { failure: { cause: "outage", message } };
+  return { failure: { cause: "rate_limit", message, resetAt: Date.now() + Number(seconds) * 1000 } };
 }

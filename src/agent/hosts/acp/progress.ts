@@ -79,9 +79,13 @@ export function followProgress({ emit, cwd }: Launch, agent: Agent): Progress {
       case "tool_call":
         endMessage();
         return emit({ type: "activity", text: describe(wholeCall(update)) });
-      case "tool_call_update":
-        wholeCall(update);
-        return emit({ type: "activity" });
+      case "tool_call_update": {
+        // Some agents announce a call before they know its input.
+        const text = describe(wholeCall(update));
+        return emit(
+          update.rawInput && update.status === "in_progress" ? { type: "activity", text } : { type: "activity" },
+        );
+      }
       // Its `used` is the size of the context, which is not what was spent.
       case "usage_update":
         if (update.cost?.currency !== "USD") return;
