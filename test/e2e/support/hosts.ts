@@ -39,7 +39,9 @@ export interface OfflineHost {
 
 /** A scripted model, and the whole environment of a host that talks to nothing else. */
 export async function offline(host: OfflineHost, script: Script = []) {
-  const [model, home] = [await startModel(host.wire(), script), scratchFolder()];
+  const model = await startModel(host.wire(), script);
+  // Otherwise `npm test` asks the registry for news of npm.
+  const home = scratchFolder({ ".npmrc": "update-notifier=false\n" });
   const PATH = [bin, dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"].join(":");
   return { model, home, env: { PATH, HOME: home, TMPDIR: scratchFolder(), ...host.prepare(home, model.url) } };
 }

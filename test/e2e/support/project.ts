@@ -45,7 +45,7 @@ export function withSlack() {
 
     const cards = (words) => slack.cards(channel).filter(({ text }) => text.includes(words));
     async function press(words, button) {
-      const open = () => cards(words).find(({ text }) => text.includes("Decision needed"));
+      const open = () => cards(words).find(({ buttons }) => buttons.includes(button));
       await soon(open).toBeDefined();
       await slack.press(open(), button, user);
     }
