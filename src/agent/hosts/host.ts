@@ -86,6 +86,8 @@ export interface Launch {
   /** Answers whatever the host would have asked its user. It may wait for a person. */
   ask(request: PermissionRequest): Promise<Verdict>;
   emit(event: HostEvent): void;
+  /** True once the outcome stands. A driver then starts no further prompt of its own. */
+  isOver?(): boolean;
 }
 
 export interface Session {

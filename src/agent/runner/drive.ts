@@ -113,6 +113,7 @@ export async function driveHost(
       screen,
       ask,
       needsPerson,
+      isOver: () => stated !== undefined,
       emit(event) {
         meter.see(event);
         if (event.type === "result" || event.type === "exit" || event.type === "provider") rests.add(event);

@@ -112,7 +112,7 @@ export async function start(launch: Launch, agent: Agent): Promise<Session> {
   async function work(): Promise<void> {
     let ending: Awaited<ReturnType<typeof prompt>>;
     do ending = await prompt(unsent.splice(0).join("\n\n"));
-    while (unsent.length > 0 && !ending.failed && !stopping);
+    while (unsent.length > 0 && !ending.failed && !stopping && !launch.isOver?.());
     working = undefined;
     if (!connection.signal.aborted) emit(ending.error ? { type: "result", error: ending.error } : { type: "result" });
   }
