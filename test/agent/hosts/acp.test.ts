@@ -149,6 +149,15 @@ test("refusals and notes reach the model in a further prompt, and only then is t
   expect(all("result")).toEqual([{ type: "result" }]);
 });
 
+test("once the outcome stands, a refusal brings no further prompt", async () => {
+  const { turn, heard } = await startAgent(
+    { prompts: [[run("git push")]] },
+    { screen: async () => no("Never."), isOver: () => true },
+  );
+  await turn("Go.");
+  expect(heard()).toEqual([["Go.", "reject_once"]]);
+});
+
 test("the session is put in a mode that asks, and put back if the agent leaves it", async () => {
   const leave = { update: { sessionUpdate: "current_mode_update", currentModeId: "yolo" }, ...run("ls") };
   const byMode = await startAgent({ session: modes("yolo", "plan", "default"), prompts: [[leave, run("ls")]] });
