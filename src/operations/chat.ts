@@ -102,6 +102,7 @@ export const chatOperations = [
     summary: "Post a goal's live board to its channels: one message in each, which then updates in place.",
     callers: ANYONE,
     role: "member",
+    inTurn: true,
     input: z.strictObject({ goal: GoalId, channel: Channel.nullish().describe("Only this one of its channels") }),
     output: z.object({ bindings: z.array(BindingShape) }),
     run: ({ input: { goal, channel }, store }) =>

@@ -42,8 +42,8 @@ export interface Headless {
   reader(): (event: Record<string, unknown>) => HostEvent[] | null;
   /** Flags to add to these arguments so that the host stops itself at this many dollars, if it can. */
   budgetFlags?(args: readonly string[], usd: number): string[];
-  /** The project's file that holds the hook which `connect` wrote. */
-  guardFile: string;
+  /** The file with the hook that `connect` wrote, if a worktree needs a copy of its own. */
+  guardFile?: string;
   /** Why that hook would not run if the host were started in this folder with these arguments, or null if it would. */
   whyUnguarded(folder: string, args: readonly string[], env: Env): Promise<string | null>;
 }

@@ -1,47 +1,63 @@
+import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
+
 export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-/** A comment, a separator or a word. */
-const TOKEN = /#.*|[;&|()`\n]|(?:'[^']*'|"(?:[^"\\]|\\[\s\S])*"|\\[\s\S]|[^\s;&|()<>`'"\\])+/g;
-const SEPARATOR = /^[;&|()`\n]$/;
-const QUOTED = /'([^']*)'|"((?:[^"\\]|\\[\s\S])*)"|\\([\s\S])/g;
-const SUBSTITUTION = /(?<!\\)(?:\$\(([^)]*)|`([^`]*)`)/g;
 const RUNS_TEXT = /^(\w*sh|eval|su|watch)$/;
 const MAX_DEPTH = 4;
 
+const wordsOf = ({ name, args }: Command) =>
+  [name ?? [], ...args].flat().map((word) => (word.type === "Word" ? word.value : word.text));
+const runsText = (words: string[]) => words.findIndex((word) => RUNS_TEXT.test(programName(word)));
+
+function textsGivenTo({ redirects }: Command): string[] {
+  return redirects.flatMap((one) =>
+    one.type === "HereDoc" ? one.body.text : (one.type === "HereString" && one.target?.value) || [],
+  );
+}
+
+/** The texts that a command or a pipeline hands to a shell, as in `sh -c "..."`, `sh <<EOF` and `echo ... | sh`. */
+function scriptsIn(node: SyntaxNode): string[] {
+  if (node.type === "Pipeline") {
+    const commands = node.commands.filter((one) => one.type === "Command");
+    const shell = commands.findLastIndex((one) => runsText(wordsOf(one).slice(0, 2)) >= 0);
+    return commands
+      .slice(0, Math.max(shell, 0))
+      .flatMap((one) => [wordsOf(one).slice(1).join(" "), ...textsGivenTo(one)]);
+  }
+  const at = node.type === "Command" ? runsText(wordsOf(node)) : -1;
+  if (node.type !== "Command" || at < 0) return [];
+  return [
+    ...wordsOf(node)
+      .slice(at + 1)
+      .filter((word) => /\s/.test(word)),
+    ...textsGivenTo(node),
+  ];
+}
+
 /**
- * The simple commands in a shell line, each as its unquoted words, with those inside `sh -c "..."` and `"$(...)"`.
+ * Every simple command in a shell line, each as its unquoted words, wherever it is nested.
  * It reads what a well-meaning agent types. It does not expand variables, aliases or scripts.
  */
 export function simpleCommands(line: string, depth = 0): string[][] {
   const commands: string[][] = [];
-  let words: string[] = [];
-  let runsText = false;
-  for (const token of [...(line.replaceAll("\\\n", "").match(TOKEN) ?? []), ";"]) {
-    if (SEPARATOR.test(token)) {
-      if (words.length > 0) commands.push(words);
-      words = [];
-      runsText = false;
-    } else if (!token.startsWith("#")) {
-      const word = unquote(token);
-      const inner = runsText && /\s/.test(word) ? [word] : substitutionsIn(token);
-      if (depth < MAX_DEPTH) commands.push(...inner.flatMap((text) => simpleCommands(text, depth + 1)));
-      runsText ||= RUNS_TEXT.test(programName(word));
-      words.push(word);
-    }
+  let unreadable = depth > MAX_DEPTH;
+  function visit(node: SyntaxNode): void {
+    if (node.type === "Script" && node.errors?.length) unreadable = true;
+    if (node.type === "Command" && node.name) commands.push(wordsOf(node));
+    for (const script of scriptsIn(node)) commands.push(...simpleCommands(script, depth + 1));
+    forEachChild(node, visit);
   }
-  return commands;
-}
-
-function unquote(token: string): string {
-  return token.replace(QUOTED, (_, single?: string, double?: string, escaped = "") => {
-    return single ?? double?.replace(/\\(["\\])/g, "$1") ?? escaped;
-  });
-}
-
-function substitutionsIn(token: string): string[] {
-  return token.startsWith("'") ? [] : [...token.matchAll(SUBSTITUTION)].map((match) => match[1] ?? match[2] ?? "");
+  if (!unreadable) visit(parse(line));
+  if (!unreadable) return commands;
+  // Another shell may run what this parser cannot read, so then anything that looks like a command counts as one.
+  return line.split(/[;&|()`\n]/).map((part) =>
+    part
+      .replace(/["'\\]/g, "")
+      .split(/[\s<>]+/)
+      .filter(Boolean),
+  );
 }
 
 function programName(word: string): string {

@@ -7,10 +7,10 @@ import type { Host, HostEvent, Usage } from "../hosts/host.ts";
 import { rateLimitReset } from "../hosts/rate-limit.ts";
 import { runToEnd } from "../process-tree.ts";
 import { hostStartedBy, readOutput } from "./command-output.ts";
-import { DEFAULT_IDLE_SECONDS, startMeter } from "./meter.ts";
+import { DEFAULT_IDLE_SECONDS, dollarsLeft, startMeter } from "./meter.ts";
 import type { Attempt, Ending, Runner, Work } from "./runner.ts";
 import { quotable } from "./secrets.ts";
-import { readTurn, retryForever } from "./service.ts";
+import { askToTryAgain, readTurn } from "./service.ts";
 
 /** A command that has stated its outcome may take this long to wrap up and print its cost. */
 const WRAP_UP_MS = 60_000;
@@ -27,7 +27,10 @@ export async function requireGuard(runner: Runner, authority: readonly string[],
   const { host, args } = started;
   const { guardFile } = host.headless;
   const uncommitted =
-    runner.worktree && !worktree && (await gitOrNull(runner.cwd, "cat-file", "-e", `HEAD:./${guardFile}`)) === null;
+    guardFile &&
+    runner.worktree &&
+    !worktree &&
+    (await gitOrNull(runner.cwd, "cat-file", "-e", `HEAD:./${guardFile}`)) === null;
   const cause = uncommitted
     ? `${guardFile} is not committed, so a worktree would not have Loopgate's hook.`
     : await host.headless.whyUnguarded(worktree ?? runner.cwd, args, runner.env);
@@ -39,10 +42,10 @@ export async function requireGuard(runner: Runner, authority: readonly string[],
 /** `claimed` fires when the command has stated an outcome. */
 export async function runCommand(work: Work, prompt: string, claimed: AbortSignal): Promise<Attempt> {
   const { runner, open, cwd, env } = work;
-  const { allowance, authority } = open.brief;
-  await requireGuard(runner, authority, cwd);
+  await requireGuard(runner, open.brief.authority, cwd);
+  const usd = dollarsLeft(open);
   const started = hostStartedBy(runner.args);
-  const budget = allowance.usd === null ? [] : started?.host.headless.budgetFlags?.(started.args, allowance.usd);
+  const budget = usd === null ? [] : started?.host.headless.budgetFlags?.(started.args, usd);
 
   const meter = startMeter(work, runner.timeLimitSeconds);
   const sessions = sessionTotals(runner);
@@ -133,14 +136,12 @@ export async function runCommand(work: Work, prompt: string, claimed: AbortSigna
 
 /** The next turn would be denied the same tools, so the todo waits for a person. */
 async function askAboutDenials(work: Work, host: Host, denied: string[]): Promise<Ending> {
-  const { runner, open } = work;
+  const { runner } = work;
   const advice = `${useHostFlag(host)}, which puts such requests to a person, or allow them in ${host.title}'s settings.`;
   runner.log(`${host.title} was denied tools, so its exit code proves nothing. ${advice}`);
   const question = `${host.title} was denied tools that it asked for, so this todo is not done. Try it again?`;
   const context = `It was denied:\n${denied.map((what) => `• ${what}`).join("\n")}\n\n${advice}`;
-  await runner.client
-    .call("gate.ask", { goal: open.goal, todo: open.turn.todo, question, context }, retryForever(runner))
-    .catch((error: unknown) => runner.log(`Nobody could be asked: ${messageOf(error)}`));
+  await askToTryAgain(work, question, context);
   return { kind: "unfinished", why: `${host.title} exited 0 after it was denied tools, which proves nothing.` };
 }
 

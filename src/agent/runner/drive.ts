@@ -3,7 +3,7 @@ import { LoopgateError, messageOf } from "../../client/errors.ts";
 import type { HostEvent } from "../hosts/host.ts";
 import type { HostWith } from "../hosts/index.ts";
 import { openSession } from "./host-session.ts";
-import { DEFAULT_IDLE_SECONDS, NO_COST, startMeter } from "./meter.ts";
+import { DEFAULT_IDLE_SECONDS, dollarsLeft, NO_COST, startMeter } from "./meter.ts";
 import { startPermissions } from "./permissions.ts";
 import type { Attempt, Claim, Ending, Work } from "./runner.ts";
 import { quotable } from "./secrets.ts";
@@ -109,7 +109,7 @@ export async function driveHost(
     const session = await openSession(runner, host, turnTools(work, { meter, permissions, finish }), {
       cwd: work.cwd,
       env,
-      budgetUsd: open.brief.allowance.usd,
+      budgetUsd: dollarsLeft(open),
       screen,
       ask,
       needsPerson,

@@ -1,11 +1,13 @@
 /** The runner's life between turns: it waits for work, and for a provider that has failed. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { isLoopgateError, messageOf } from "../../client/errors.ts";
+import { gitOrNull } from "../git/git.ts";
 import { commandAnswers, requireGuard } from "./command.ts";
 import { checkHost, hostAnswers, temporaryFolder } from "./host-session.ts";
 import type { Runner } from "./runner.ts";
 import { agentEnvironment } from "./secrets.ts";
 import { takeTurn } from "./turn.ts";
+import { DEFAULT_CHECK } from "./verify.ts";
 
 const WAIT_SECONDS = 60;
 const OWN_LEASE_PAUSE_MS = 3000;
@@ -90,8 +92,15 @@ export async function runTurns(runner: Runner): Promise<boolean> {
 
 async function checkBeforeStart(runner: Runner, goal: { authority: readonly string[]; quota: { usd: number | null } }) {
   const { host, price } = runner;
+  const uncommitted = runner.worktree && (await gitOrNull(runner.cwd, "status", "--porcelain"));
+  if (uncommitted)
+    runner.log("Warning: this checkout has uncommitted files. Worktrees start from its last commit, without them.");
   if (!host) return requireGuard(runner, goal.authority);
   await checkHost(runner, host);
+  if (!runner.checks.has(DEFAULT_CHECK))
+    runner.log(
+      `Warning: without --check ${DEFAULT_CHECK}=<command>, a todo that names no check is done on the agent's word.`,
+    );
   if (goal.quota.usd !== null && host.driver.meters === "tokens" && !price) {
     const cause = `${host.title} reports no dollars, so the goal's dollar limit cannot stop a turn, and costs are estimates.`;
     runner.log(`Warning: ${cause} Give your model's price with --price <input>,<cached>,<output>.`);

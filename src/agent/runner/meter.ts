@@ -1,4 +1,5 @@
 /** Follows a host's events through one turn: what it spends and does, and whether it must be stopped. */
+import type { OpenTurn } from "../../client/types.ts";
 import type { HostEvent, ProviderFailure, Usage } from "../hosts/host.ts";
 import type { Cost, Price, Work } from "./runner.ts";
 import { quotable } from "./secrets.ts";
@@ -30,6 +31,17 @@ export function costOf({ input, cached, output, usd }: Usage, price: Price | nul
   return { tokens, usd: usd ?? priced ?? (tokens === 0 ? 0 : undefined) };
 }
 
+/** What a turn that was resumed has reported already. A figure that is only the turn's hold is no report. */
+function spentBefore({ turn, brief: { allowance } }: OpenTurn) {
+  return { usd: turn.usd === allowance.usd ? 0 : turn.usd, tokens: turn.tokens === allowance.tokens ? 0 : turn.tokens };
+}
+
+/** A host takes no budget of 0, and the meter stops a turn that has nothing left at its first call. */
+export function dollarsLeft(open: OpenTurn): number | null {
+  const { usd } = open.brief.allowance;
+  return usd === null ? null : Math.max(Number((usd - spentBefore(open).usd).toFixed(6)), 0.000001);
+}
+
 export function inWords(seconds: number): string {
   const [count, unit] = seconds % 60 === 0 ? [seconds / 60, "minute"] : [seconds, "second"];
   return `${count} ${unit}${count === 1 ? "" : "s"}`;
@@ -49,8 +61,10 @@ export function startMeter(work: Work, timeLimitSeconds: number | null): Meter {
 
   function cost(): Cost {
     if (!seen.usage) return {};
+    const [{ usd, tokens }, before] = [costOf(seen.usage, runner.price), spentBefore(open)];
     return {
-      ...costOf(seen.usage, runner.price),
+      usd: usd == null ? undefined : Number((usd + before.usd).toFixed(9)),
+      tokens: (tokens ?? 0) + before.tokens,
       ...(runner.host?.driver.meters === "nothing" && { estimated: true }),
     };
   }
@@ -91,7 +105,8 @@ export function startMeter(work: Work, timeLimitSeconds: number | null): Meter {
       if (event.type === "message" && event.text.trim()) seen.message = event.text;
       if (event.type === "provider") seen.failure = event.failure;
       if (event.type === "result" && event.overBudget) holdToAllowance(true);
-      if (event.type === "denied") {
+      // A request that is cut short by the turn's end was refused by nobody.
+      if (event.type === "denied" && !stopping.signal.aborted && !work.signal.aborted) {
         const what = quotable(event.what, env, 120, "start");
         if (!seen.denied.includes(what) && seen.denied.length < MOST_DENIALS) seen.denied.push(what);
       }

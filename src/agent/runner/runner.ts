@@ -32,6 +32,7 @@ export interface Runner {
   /** Null where the operator gave none. */
   idleSeconds: number | null;
   timeLimitSeconds: number | null;
+  checkSeconds: number | null;
   answerSeconds: number;
   ttlSeconds: number;
   resume: boolean;

@@ -1,6 +1,6 @@
 /** The runner's calls about one turn. They outlast a restart of the service, unless the runner is itself stopping. */
 import type { CallOptions } from "../../client/client.ts";
-import { isLoopgateError } from "../../client/errors.ts";
+import { isLoopgateError, messageOf } from "../../client/errors.ts";
 import type { Input, OpenTurn, TurnReport } from "../../client/types.ts";
 import type { Cost, Runner } from "./runner.ts";
 
@@ -36,6 +36,13 @@ export async function record({ runner, open }: InTurn, fields: Pick<TurnReport, 
 export async function finish({ runner, open: { goal, turn } }: InTurn, report: TurnReport): Promise<void> {
   const { todo } = await runner.client.call("turn.finish", { ...report, goal, turn: turn.id }, retryForever(runner));
   if (!report.dry_run) runner.log(`Turn ${turn.id} ended ${report.outcome}; the todo is ${todo.status}.`);
+}
+
+/** For a fault that the next turn would meet again: the todo waits until a person has looked at it. */
+export async function askToTryAgain({ runner, open }: InTurn, question: string, context: string): Promise<void> {
+  await runner.client
+    .call("gate.ask", { goal: open.goal, todo: open.turn.todo, question, context }, retryForever(runner))
+    .catch((error: unknown) => runner.log(`Nobody could be asked: ${messageOf(error)}`));
 }
 
 /** Records the cost of a turn that has ended. */

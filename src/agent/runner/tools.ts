@@ -119,6 +119,14 @@ export function turnTools(work: Work, { meter, permissions, finish }: TurnParts)
       const input: Record<string, unknown> = { ...maskFields(given, env), ...held };
       if (requires(operation.input, "goal")) input.goal = goal;
       if (operation.name === "todo.get" || operation.name === "note.add") input.todo ??= turn.todo;
+      if (typeof input.check === "string" && !runner.checks.has(input.check.trim().toLowerCase())) {
+        const names = [...runner.checks.keys()].join(", ") || "none";
+        throw new LoopgateError(
+          "invalid_input",
+          `check: must be the name of a mapped check (${names}), or be left out.`,
+          400,
+        );
+      }
       // The service checks each of these, and its refusal goes back to the model.
       const { outcome, handoff, evidence } = input as Claim;
       if (operation.name === "turn.finish") return finish({ outcome, handoff, evidence });

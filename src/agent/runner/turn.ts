@@ -3,17 +3,17 @@ import { createClient } from "../../client/client.ts";
 import { isLoopgateError, messageOf } from "../../client/errors.ts";
 import { keepLease } from "../../client/lease.ts";
 import type { OpenTurn, TurnReport } from "../../client/types.ts";
-import { gitOrNull } from "../git/git.ts";
 import { commitStamp } from "../git/stamp.ts";
 import { enterWorktree, markSetUp } from "../git/worktree.ts";
 import type { ProviderFailure } from "../hosts/host.ts";
 import { runCommand } from "./command.ts";
 import { driveHost } from "./drive.ts";
 import { NO_COST } from "./meter.ts";
+import { noteSetupFiles } from "./own-change.ts";
 import { promptFor } from "./prompt.ts";
 import type { Attempt, Ending, LaneStage, Runner, Work } from "./runner.ts";
 import { agentEnvironment, maskFields, quotable } from "./secrets.ts";
-import { finish, giveBack, readTodo, readTurn, record, spend, turnToken } from "./service.ts";
+import { askToTryAgain, finish, giveBack, readTodo, readTurn, record, spend, turnToken } from "./service.ts";
 import { runShell, startVerifier, unmappedCheck, type Verifier } from "./verify.ts";
 
 const MAX_SUMMARY_LENGTH = 2000;
@@ -72,10 +72,13 @@ async function prepare(runner: Runner, open: OpenTurn, signal: AbortSignal): Pro
     LOOPGATE_FENCE: String(lease.fence),
   });
   const start = { at: judged?.revision.replace(/\+.*/, ""), from: commit?.revision.replace(/\+.*/, "") };
+  // A monitor watches the checkout as it is now, and not as it was at the monitor's first round.
+  if (todo.every_seconds && todo.depends_on.length === 0) start.at ??= (await commitStamp(runner.cwd))?.revision;
   const worktree = runner.worktree
     ? await enterWorktree({ folder: runner.cwd, env: turnEnv, goal, todo, ...start, signal })
     : null;
   const cwd = worktree?.cwd ?? runner.cwd;
+  if (worktree) runner.log(`Working on the branch ${worktree.branch}, in ${worktree.root}`);
   return {
     runner,
     open,
@@ -95,7 +98,12 @@ async function attemptTodo(work: Work, verifier: Verifier, claimed: AbortSignal)
   const { check, every_seconds } = open.brief.todo;
   // A model's work could not be proved, so it is not paid for.
   const obstacle = (runner.host && unmappedCheck(work, check)) || (await setUp(work));
-  if (obstacle) return withoutAgent({ kind: "unfinished", why: obstacle, failed: true });
+  if (obstacle) {
+    // The first time, it may pass, or a peer may fare better. The second time, a person hears the cause.
+    if (open.brief.handoff?.summary.startsWith(obstacle.split("\n")[0] ?? ""))
+      await askToTryAgain(work, "The runner cannot start work on this todo. Try it again?", obstacle);
+    return withoutAgent({ kind: "unfinished", why: obstacle, failed: true });
+  }
   if (every_seconds && check) return withoutAgent({ kind: "claim", claim: { outcome: "done" } });
 
   const prompt = await promptFor(work);
@@ -108,13 +116,16 @@ async function attemptTodo(work: Work, verifier: Verifier, claimed: AbortSignal)
 
 /** Runs `--setup` in a worktree that has not had it. Null, or why it failed. */
 async function setUp(work: Work): Promise<string | null> {
-  const { runner, worktree, cwd } = work;
+  const { runner, worktree } = work;
   if (!runner.setup || !worktree?.needsSetup) return null;
-  const { exitCode, output } = await runShell(work, runner.setup, work.signal);
-  if (exitCode !== 0) return `The worktree's --setup failed (exit code ${exitCode ?? "none"}).\n${output}`;
+  const { failure, output } = await runShell(work, runner.setup, work.signal);
+  if (failure) return `The worktree's --setup ${failure}.\n${output}`;
   markSetUp(worktree);
-  const left = await gitOrNull(cwd, "status", "--porcelain");
-  if (left) runner.log(`Warning: git does not ignore these files, so they will be committed with the work:\n${left}`);
+  const left = await noteSetupFiles(work, worktree);
+  if (left.length > 0)
+    runner.log(
+      `Warning: --setup left files that git does not ignore, which will be committed: ${left.slice(0, 10).join(", ")}`,
+    );
   return null;
 }
 
@@ -144,6 +155,7 @@ async function endTurn(work: Work, verifier: Verifier, { ending, cost, lastWords
 
   /** A review's `continue` sends the work back, and only a verdict may do that. */
   async function goOn(why: string, verdict = false, evidence: TurnReport["evidence"] = []): Promise<void> {
+    if (why) runner.log(quotable(why.split("\n")[0] ?? "", env, 300, "start"));
     await verifier.keep();
     const handoff = { summary: summary(why, lastWords) || "The turn ended with nothing said." };
     if (verdict || open.turn.kind !== "review")

@@ -1,11 +1,11 @@
 /** The model claims, the runner proves: commits the work, runs the check at that commit, and only then reports. */
-import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { isLoopgateError, LoopgateError, messageOf } from "../../client/errors.ts";
 import type { TurnReport } from "../../client/types.ts";
-import { changeOf, commitWork, keepWork, setAside } from "../git/commit.ts";
+import { commitWork, keepWork, setAside } from "../git/commit.ts";
 import { type Stamp, treeStamp } from "../git/stamp.ts";
 import { runToEnd } from "../process-tree.ts";
+import { inWords } from "./meter.ts";
+import { anyUntouchedSince, changedFiles } from "./own-change.ts";
 import type { Claim, Ending, Work } from "./runner.ts";
 import { quotable } from "./secrets.ts";
 import { finish, readTodo, record, retryForever } from "./service.ts";
@@ -14,7 +14,7 @@ type Evidence = NonNullable<TurnReport["evidence"]>[number];
 type Stated = Extract<Ending, { kind: "claim" }>;
 
 /** The check that a host's change gets when its todo names none. */
-const DEFAULT_CHECK = "tests";
+export const DEFAULT_CHECK = "tests";
 /** Peers that share a branch may move it while the check runs. */
 const MOST_TRIES = 4;
 const NOTHING_CHANGED = "No file was changed, so the check proves nothing, and a person is asked to look.";
@@ -98,13 +98,13 @@ export function startVerifier(work: Work): Verifier {
     const { todo, evidence: earlier } = await readTodo(work);
     const recorded = earlier.filter(({ turn, source }) => turn && open.turn.id.startsWith(turn) && source === "agent");
     const ownWork = runner.host !== null && !lane && !isReview && !todo.every_seconds;
-    const changed = ownWork && (worktree ? (await changeOf(worktree)).files.length > 0 : changedSince(cwd, began));
+    const since = open.brief.tried.length > 0 ? Date.parse(todo.created_at) : began;
+    const files = ownWork ? await changedFiles(work, since) : {};
+    const changed = Object.keys(files).length > 0;
     const check = todo.check ?? (changed && runner.checks.has(DEFAULT_CHECK) ? DEFAULT_CHECK : null);
     const unmapped = unmappedCheck(work, check);
     if (unmapped) return notDone(unmapped, { final: true });
-    const needsPerson = ownWork && todo.check !== null && !changed;
-    if (needsPerson) remarks.add(NOTHING_CHANGED);
-    else remarks.delete(NOTHING_CHANGED);
+    remarks.delete(NOTHING_CHANGED);
 
     let proof: Evidence[] = [];
     let previous: Stamp | null = null;
@@ -123,6 +123,8 @@ export function startVerifier(work: Work): Verifier {
           return notDone(`${evidence.summary}\n${output}`, { final: judges, verdict: true, evidence: proof });
       }
       previous = stamp;
+      const needsPerson = ownWork && todo.check !== null && !anyUntouchedSince(files);
+      if (needsPerson) remarks.add(NOTHING_CHANGED);
 
       const theirs = [...stampedCopies(recorded, stamp), ...stamped(work, claim.evidence, stamp)];
       const bare = !check && (by !== undefined || recorded.length + theirs.length === 0);
@@ -222,26 +224,31 @@ function bareEvidence(by: Stated["by"]): Evidence {
 
 /** The summary holds no timings or output: evidence that differed every time would pass for progress. */
 async function runCheck(work: Work, name: string, signal: AbortSignal) {
-  const { exitCode, output } = await runShell(work, work.runner.checks.get(name.toLowerCase()) ?? "false", signal);
-  const summary = `The check "${name}" ${exitCode === 0 ? "passed" : `failed (exit code ${exitCode ?? "none"})`}.`;
-  const evidence: Evidence = { kind: name, summary, passed: exitCode === 0, source: "runner" };
+  const { failure, output } = await runShell(work, work.runner.checks.get(name.toLowerCase()) ?? "false", signal);
+  const summary = `The check "${name}" ${failure ?? "passed"}.`;
+  const evidence: Evidence = { kind: name, summary, passed: failure === null, source: "runner" };
   return { evidence, output };
 }
 
 /** Runs one of the operator's shell lines where the agent works, and keeps the end of its output. */
 export async function runShell({ runner, cwd, env }: Work, line: string, signal: AbortSignal) {
   let tail = "";
+  const limit = runner.checkSeconds;
+  const late = new AbortController();
+  const timer = limit === null ? undefined : setTimeout(() => late.abort(), Math.min(limit * 1000, 2 ** 31 - 1));
   const exitCode = await runToEnd({
     argv: ["/bin/sh", "-c", line],
     cwd,
     env,
-    signal,
+    signal: AbortSignal.any([signal, late.signal]),
     onOutput(stream, text) {
       tail = (tail + text).slice(-8000);
       runner.relay(stream, text);
     },
-  });
-  return { exitCode, output: quotable(tail, env, 1500) };
+  }).finally(() => clearTimeout(timer));
+  const output = quotable(tail, env, 1500);
+  if (late.signal.aborted) return { failure: `was stopped after ${inWords(limit ?? 0)}`, output };
+  return { failure: exitCode === 0 ? null : `failed (exit code ${exitCode ?? "none"})`, output };
 }
 
 /** Once a todo has evidence with a ref, evidence without one no longer counts. So what the agent recorded is stamped too. */
@@ -250,13 +257,4 @@ function stampedCopies(recorded: Awaited<ReturnType<typeof readTodo>>["evidence"
   return [...new Map(recorded.map((one) => [one.kind, one])).values()]
     .filter((one) => one.passed && !one.ref)
     .map(({ kind, summary, url, metrics }) => ({ kind, summary, url, metrics, ...stamp, source: "agent" }));
-}
-
-/** Outside git, only the times of files tell whether any was written. */
-function changedSince(folder: string, time: number): boolean {
-  return readdirSync(folder, { withFileTypes: true }).some((entry) => {
-    const path = join(folder, entry.name);
-    if (entry.name === "node_modules" || entry.isSymbolicLink()) return false;
-    return entry.isDirectory() ? changedSince(path, time) : statSync(path).mtimeMs >= time;
-  });
 }

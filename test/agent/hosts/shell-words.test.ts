@@ -17,6 +17,13 @@ test.each([
   "if true; then git push; fi",
   "# let's publish\ngit push # it's ready",
   "git push>log",
+  "git commit -F - <<'EOF'\nDon't crash\nEOF\ngit push origin main\necho 'pushed'",
+  "git 2>/dev/null push",
+  'echo "$(cd $(pwd) && git push)"',
+  "echo git push | sh",
+  "bash <<EOF\ngit push\nEOF",
+  "for r in a b; do (git push $r); done",
+  "echo 'unclosed; git push",
 ])("%j is a git push", (line) => {
   expect(does(line, "git push")).toBe(true);
 });
@@ -27,6 +34,7 @@ test.each([
   'git commit -m "git push is next"',
   "echo git push",
   "git pushy",
+  "cat > README.md <<'EOF'\nThen run:\ngit push\nEOF",
   "ls # git push",
 ])("%j is not", (line) => {
   expect(does(line, "git push")).toBe(false);

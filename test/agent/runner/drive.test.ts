@@ -91,15 +91,45 @@ describe("the model claims, the runner proves", () => {
     });
   });
 
+  test("what --setup or the check wrote is not the agent's change", async () => {
+    const { turn } = await setUp({ check: "tests" });
+    const runCheckOnly = ({ write, tool }) => (write("report.xml", "ok\n"), tool("turn_finish", DONE));
+    const settings = { setup: "echo {} > package-lock.json", checks: { tests: "echo ok > report.xml" } };
+    expect((await turn(runCheckOnly, settings)).status).toBe("review");
+  });
+
+  test("a check that hangs fails at its limit, and the model is told", async () => {
+    const { turn } = await setUp({ check: "tests" });
+    const claim = async ({ tool }) =>
+      expect((await tool("turn_finish", DONE)).error.message).toContain("stopped after 1 second");
+    expect((await turn(claim, { checkSeconds: 1, checks: { tests: "sleep 100" } })).evidence).toMatchObject([
+      { passed: false },
+    ]);
+  });
+
+  test("a monitor's check sees the checkout's latest commit", async () => {
+    const { turn, cwd } = await setUp({ check: "tests", every_seconds: 60 });
+    expect((await turn([])).status).toBe("todo");
+    writeFileSync(`${cwd}/work.txt`, "good");
+    git(cwd, "add", "--all");
+    git(cwd, "commit", "--message", "Mend it");
+    await loopgate.shift(61);
+    expect((await turn([])).status).toBe("done");
+  });
+
   test("outside git the check runs in the folder itself, once", async () => {
     const { turn, cwd } = await setUp({ check: "tests" }, {}, scratchFolder());
     const after = await turn(doGood, { worktree: false, checks: { tests: "echo ran >> runs.txt" } });
     expect([after.status, readFileSync(`${cwd}/runs.txt`, "utf8")]).toEqual(["done", "ran\n"]);
   });
 
-  test("a check that is not mapped costs no model call", async () => {
+  test("a check that is not mapped costs no model call, and the second time a person hears of it", async () => {
     const { turn } = await setUp({ check: "lint" });
     expect(await turn(doGood)).toMatchObject({ heard: [], status: "todo", handoff: expect.stringContaining('"lint"') });
+    expect(await turn(doGood)).toMatchObject({
+      status: "user_gate",
+      gates: [{ context: expect.stringContaining('"lint"') }],
+    });
   });
 
   test("the host's token is for this turn alone, and a claim made with it is checked too", async () => {
@@ -119,6 +149,7 @@ describe("the model claims, the runner proves", () => {
     const { turn } = await setUp({ requires: ["docs"] });
     const after = await turn(async ({ tool }) => {
       expect((await tool("turn_finish", { outcome: "finished" })).error.message).toContain("outcome");
+      expect((await tool("todo_add", { title: "More", check: "npm test" })).error.message).toContain("(tests)");
       expect((await tool("turn_finish", { outcome: "blocked" })).error.message).toContain("handoff");
       expect((await tool("turn_finish", { ...DONE, evidence: "It works" })).error.message).toContain("evidence");
       expect((await tool("turn_finish", DONE)).error.message).toContain('"docs"');
@@ -311,6 +342,24 @@ describe("cost and time", () => {
   ])("with %s, tokens are as used and dollars are measured or marked", async (_, settings, cost) => {
     const { turn } = await setUp({}, { quota: { usd: 100 } });
     expect((await turn(spendAndFinish, settings)).turn).toMatchObject({ outcome: "done", tokens: 3_100_000, ...cost });
+  });
+
+  test("a resumed turn keeps what it had spent, and gets only the rest of its allowance", async () => {
+    const { turn, agent } = await setUp({}, { quota: { usd: 20 } });
+    await agent("turn.progress", {
+      turn: (await agent("turn.begin")).turn.id,
+      activity: "Working",
+      usd: 1.8,
+      tokens: 5,
+    });
+    const spendMore = ({ emit, budgetUsd }) => {
+      emit({ type: "usage", usage: { input: 1, cached: 0, output: 1, usd: budgetUsd + 0.1 } });
+      return forever();
+    };
+    expect(await turn(spendMore, { resume: true })).toMatchObject({
+      turn: { usd: 2.1, tokens: 7 },
+      handoff: expect.stringContaining("budget"),
+    });
   });
 
   test("a host that crashes is charged what it spent", async () => {

@@ -139,6 +139,7 @@ test.each([
   ["run --host codex --price 1,2", "--price needs three amounts"],
   ["run --host codex --permissions yes", "--permissions needs ask, allow or deny"],
   ["run --host codex --idle soon", "--idle needs a duration"],
+  ["run --host codex --check tests=npm test", "in quotes"],
   ["run --allow ls -- true", "--allow needs --host"],
   ["run --setup true -- true", "--setup prepares a new worktree"],
 ])("`%s` is refused with the cause", async (line, cause) => {

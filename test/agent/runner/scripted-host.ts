@@ -70,6 +70,7 @@ export async function driveOnce(
     price: null,
     idleSeconds: null,
     timeLimitSeconds: null,
+    checkSeconds: null,
     answerSeconds: 60,
     ttlSeconds: 300,
     resume: false,

@@ -13,6 +13,7 @@ import { parseDuration } from "../values.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const DEFAULT_ANSWER_SECONDS = 300;
+const DEFAULT_CHECK_SECONDS = 1800;
 
 export default command({
   summary: "Drive an agent host, or run a command, for each turn. While there is no work, nothing runs.",
@@ -21,6 +22,7 @@ export default command({
     "--host <name>": `The host to drive: ${hostNames("driver").join(", ")}`,
     "--goal <id>": "The goal to work on",
     "--check <name=command...>": "What to run when a todo names this check; may be repeated",
+    "--check-timeout <duration>": "Fail a check or --setup that takes this long (default: 30m with --host, else none)",
     "--worktree": "Give each todo its own git worktree and branch; in git, --host implies it",
     "--setup <command>": "Prepares each new worktree, such as npm ci",
     "--permissions <ask|allow|deny>": "What becomes of a host's request that is not safe by default (default ask)",
@@ -88,6 +90,10 @@ async function settingsOf({ options, args, cwd }: Cli) {
         : `Say what to run: --host with one of ${names}, or a command after --.`,
     );
   }
+  if (host?.program && args[0] && !args[0].startsWith("-"))
+    throw usageError(
+      `"${args[0]}" is no flag of ${host.title}. Put a command with spaces in quotes, as in --check tests="npm test".`,
+    );
   const hostOnly = { "--permissions": "permissions", "--allow": "allow", "--answer-wait": "answerWait" };
   for (const [flag, name] of Object.entries(hostOnly))
     if (!host && options[name] !== undefined)
@@ -119,6 +125,7 @@ async function settingsOf({ options, args, cwd }: Cli) {
     price: text("price") === null ? null : parsePrice(text("price") ?? ""),
     idleSeconds: duration("--idle", "idle"),
     timeLimitSeconds: duration("--time-limit", "timeLimit"),
+    checkSeconds: duration("--check-timeout", "checkTimeout") ?? (host ? DEFAULT_CHECK_SECONDS : null),
     answerSeconds: duration("--answer-wait", "answerWait") ?? DEFAULT_ANSWER_SECONDS,
     ttlSeconds: duration("--ttl", "ttl") ?? DEFAULT_TTL_SECONDS,
     resume: options.resume === true,

@@ -8,7 +8,6 @@ type Json = Record<string, unknown>;
 
 export const headless: Headless = {
   reader,
-  guardFile: ".codex/hooks.json",
   whyUnguarded: async (folder, args, env) => (await import("./hook-trust.ts")).whyUnguarded(folder, args, env),
 };
 
@@ -82,7 +81,7 @@ function refusedTool(item: Json): string | null {
 /** Without the `/bin/bash -lc` that Codex wraps it in. */
 function commandOf(item: Json): string {
   const line = textOf(item.command);
-  return (/^\S+ -l?c /.test(line) && simpleCommands(line).at(-1)?.[2]) || line;
+  return (/^\S+ -l?c /.test(line) && simpleCommands(line)[0]?.[2]) || line;
 }
 
 function pathsOf({ changes }: Json): string {
