@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { packagePath } from "../src/package-root.ts";
+import { packagePath } from "../src/shared/package-root.ts";
 
 export const CLI_RATIO_TARGET = 3;
 

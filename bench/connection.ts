@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { connect } from "node:net";
-import type { InputOf, OperationName, OutputOf } from "../src/operations/registry.ts";
+import type { InputOf, OperationName, OutputOf } from "../src/server/registry.ts";
 
 export interface Connection {
   call<Name extends OperationName>(name: Name, input: InputOf<Name>, key?: string): Promise<OutputOf<Name>>;

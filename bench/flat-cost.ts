@@ -1,5 +1,5 @@
 /** The same calls on a young goal and an old one, each in a database of its own, taken in turn. */
-import { packagePath } from "../src/package-root.ts";
+import { packagePath } from "../src/shared/package-root.ts";
 import type { Connection } from "./connection.ts";
 import { type Figure, median, spread, timed } from "./figures.ts";
 import { ROOMY, reportOf, type Servers, type Site, startSite } from "./site.ts";

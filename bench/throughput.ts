@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { randomInt, randomUUID } from "node:crypto";
 import { promisify } from "node:util";
-import { packagePath } from "../src/package-root.ts";
+import { packagePath } from "../src/shared/package-root.ts";
 import type { Connection } from "./connection.ts";
 import { type Figure, median, spread } from "./figures.ts";
 import { cpuMilliseconds } from "./processes.ts";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Job } from "../src/queue/job.ts";
-import type { Queue } from "../src/queue/start.ts";
-import type { Drawn, Projector } from "../src/service/projector.ts";
-import type { Runtime } from "../src/service/runtime.ts";
+import type { Drawn, Projector } from "../src/core/runtime/projector.ts";
+import type { Job } from "../src/core/runtime/queue/job.ts";
+import type { Queue } from "../src/core/runtime/queue/start.ts";
+import type { Runtime } from "../src/core/runtime/runtime.ts";
 import {
   beginWriting,
   endWriting,
@@ -10,8 +10,8 @@ import {
   projectionsDue,
   WRITER_SECONDS,
   type Written,
-} from "../src/store/projection-writer.ts";
-import { dropDrawnProjection, type Projection, type ProjectionState } from "../src/store/projections.ts";
+} from "../src/core/store/projection-writer.ts";
+import { dropDrawnProjection, type Projection, type ProjectionState } from "../src/core/store/projections.ts";
 
 const MAX_BACKOFF_SECONDS = 60;
 

@@ -1,6 +1,6 @@
-import type { Job } from "../src/queue/job.ts";
-import { goalsDue } from "../src/store/due.ts";
-import { type Backend, recordOverdue } from "../src/store/store.ts";
+import type { Job } from "../src/core/runtime/queue/job.ts";
+import { goalsDue } from "../src/core/store/due.ts";
+import { type Backend, recordOverdue } from "../src/core/store/store.ts";
 
 /** Records that gates have expired, so that their cards lose their buttons even if nobody calls. */
 export function gateDeadline(backend: Backend): Job {

@@ -1,7 +1,7 @@
-import type { Job } from "../src/queue/job.ts";
-import type { Queue } from "../src/queue/start.ts";
-import type { Projector } from "../src/service/projector.ts";
-import type { Runtime } from "../src/service/runtime.ts";
+import type { Projector } from "../src/core/runtime/projector.ts";
+import type { Job } from "../src/core/runtime/queue/job.ts";
+import type { Queue } from "../src/core/runtime/queue/start.ts";
+import type { Runtime } from "../src/core/runtime/runtime.ts";
 import { deliver } from "./deliver.ts";
 import { gateDeadline } from "./gate-deadline.ts";
 import { leaseExpiry } from "./lease-expiry.ts";

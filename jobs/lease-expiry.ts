@@ -1,6 +1,6 @@
-import type { Job } from "../src/queue/job.ts";
-import { goalsDue } from "../src/store/due.ts";
-import { type Backend, recordOverdue } from "../src/store/store.ts";
+import type { Job } from "../src/core/runtime/queue/job.ts";
+import { goalsDue } from "../src/core/store/due.ts";
+import { type Backend, recordOverdue } from "../src/core/store/store.ts";
 
 /** A lease is dead once the clock passes its end. This writes that into the history, which wakes peers and redraws boards. */
 export function leaseExpiry(backend: Backend): Job {

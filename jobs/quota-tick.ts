@@ -1,11 +1,11 @@
-import { SERVICE } from "../src/kernel/model.ts";
-import { tick } from "../src/kernel/quota.ts";
-import type { Job } from "../src/queue/job.ts";
-import { unrestricted } from "../src/store/access.ts";
-import { goalsDue } from "../src/store/due.ts";
-import { nothing } from "../src/store/facts/load.ts";
-import { oldestCharge } from "../src/store/reads/quota.ts";
-import { type Backend, storeFor } from "../src/store/store.ts";
+import { SERVICE } from "../src/core/kernel/model.ts";
+import { tick } from "../src/core/kernel/quota.ts";
+import type { Job } from "../src/core/runtime/queue/job.ts";
+import { unrestricted } from "../src/core/store/access.ts";
+import { goalsDue } from "../src/core/store/due.ts";
+import { nothing } from "../src/core/store/facts/load.ts";
+import { oldestCharge } from "../src/core/store/reads/quota.ts";
+import { type Backend, storeFor } from "../src/core/store/store.ts";
 
 /** Announces that quota has returned, which wakes the agents. The clock returned it; this changes no balance. */
 export function quotaTick(backend: Backend): Job {

@@ -1,6 +1,6 @@
-import type { Job } from "../src/queue/job.ts";
-import { deleteExpiredRows, hasExpiredRows } from "../src/store/retention.ts";
-import type { Backend } from "../src/store/store.ts";
+import type { Job } from "../src/core/runtime/queue/job.ts";
+import { deleteExpiredRows, hasExpiredRows } from "../src/core/store/retention.ts";
+import type { Backend } from "../src/core/store/store.ts";
 
 /** Deletes old idempotency keys, sessions and sign-in links. History is never deleted. */
 export function retention({ database }: Backend): Job {

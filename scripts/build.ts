@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { lock } from "proper-lockfile";
-import { packagePath, packageRoot } from "../src/package-root.ts";
+import { packagePath, packageRoot } from "../src/shared/package-root.ts";
 import { generateClient } from "./db/client.ts";
 import { fingerprint, isStamped } from "./fingerprint.ts";
 

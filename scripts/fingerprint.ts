@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { packagePath } from "../src/package-root.ts";
+import { packagePath } from "../src/shared/package-root.ts";
 
 function filesUnder(path: string): string[] {
   const stats = statSync(packagePath(path), { throwIfNoEntry: false });

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 
 const files = ["src", "jobs"]
   .flatMap((root) => readdirSync(root, { recursive: true }).map((name) => join(root, name.replaceAll("\\", "/"))))
-  .filter((file) => /\.tsx?$/.test(file) && !file.startsWith("src/store/generated/"));
+  .filter((file) => /\.tsx?$/.test(file) && !file.startsWith("src/core/store/generated/"));
 
 const source = new Map(files.map((file) => [file, readFileSync(file, "utf8")]));
 
@@ -15,19 +15,22 @@ function importsOf(file) {
   return [...found].map(([, type, eager, lazy]) => {
     const name = eager ?? lazy;
     return {
+      file,
       target: name.startsWith(".") ? join(dirname(file), name) : name,
       how: type ? "type" : lazy ? "lazy" : "load",
     };
   });
 }
 
+const imports = files.flatMap(importsOf);
+
 function importers(pattern, counts = (_how) => true) {
-  const found = files.filter((file) => importsOf(file).some(({ target, how }) => pattern.test(target) && counts(how)));
+  const found = imports.filter(({ target, how }) => pattern.test(target) && counts(how)).map(({ file }) => file);
   expect(found.length, `something imports ${pattern}`).toBeGreaterThan(0);
   return found;
 }
 
-const outside = (list, ...folders) => list.filter((file) => !folders.some((folder) => file.startsWith(folder)));
+const outside = (list, allowed) => list.filter((file) => !allowed.test(file));
 
 function loadedBy(entry, seen = new Set()) {
   seen.add(entry);
@@ -35,50 +38,43 @@ function loadedBy(entry, seen = new Set()) {
   return [...seen];
 }
 
+test("src holds the eight folders of the layout, and no loose file", () => {
+  expect(readdirSync("src").sort().join(" ")).toBe("agent chat client console core features server shared");
+});
+
 test("the kernel imports nothing of ours, and reads no clock", () => {
-  const kernel = files.filter((file) => file.startsWith("src/kernel/"));
+  const kernel = files.filter((file) => file.startsWith("src/core/kernel/"));
   const imported = kernel.flatMap((file) => importsOf(file).map(({ target }) => target));
-  expect(new Set(outside(imported, "src/kernel/"))).toEqual(new Set(["node:crypto", "node:util"]));
+  expect(new Set(outside(imported, /^src\/core\/kernel\//))).toEqual(new Set(["node:crypto", "node:util"]));
   expect(kernel.filter((file) => /Date\.now|new Date\(\)|random/i.test(source.get(file)))).toEqual([]);
 });
 
-test("only the store touches the database", () => {
-  expect(
-    outside(
-      importers(/^(postgres|pg|@prisma\/|@electric-sql\/|src\/store\/generated\/)/, (how) => how !== "type"),
-      "src/store/",
-    ),
-  ).toEqual([]);
-  expect(
-    outside(
-      files.filter((file) => /\bsql(<[^`]*>)?`|\bprisma\.\w+\.|\bsql\.unsafe/.test(source.get(file))),
-      "src/store/",
-    ),
-  ).toEqual([]);
+test("SQL lives in the store, and in a feature's or chat's own sql file or folder", () => {
+  const MAY_HOLD_SQL = /^src\/(core\/store\/|(chat|features\/\w+)\/sql(\.ts$|\/))/;
+  const drivers = /^(postgres|pg|@prisma\/|@electric-sql\/|src\/core\/store\/generated\/)/;
+  const queries = files.filter((file) => /\bsql(<[^`]*>)?`|\bprisma\.\w+\.|\bsql\.unsafe/.test(source.get(file)));
+  expect(outside([...importers(drivers, (how) => how !== "type"), ...queries], MAY_HOLD_SQL)).toEqual([]);
 });
 
-test("each chat SDK stays in its own folder, and no adapter imports another", () => {
-  expect(outside(importers(/^@slack\//), "src/chat/slack/")).toEqual([]);
-  expect(outside(importers(/^@larksuiteoapi\//), "src/chat/lark/")).toEqual([]);
-  const adapters = ["src/chat/slack/", "src/chat/lark/", "src/web/"];
-  for (const adapter of adapters) {
-    const imported = files
-      .filter((file) => file.startsWith(adapter))
-      .flatMap((file) => importsOf(file).map(({ target }) => target));
-    expect(
-      imported.filter((target) => adapters.some((other) => other !== adapter && target.startsWith(other))),
-    ).toEqual([]);
-  }
+test("each chat SDK stays in its own folders, and no platform imports another", () => {
+  expect(outside(importers(/^@slack\//), /^src\/chat\/slack\//)).toEqual([]);
+  expect(outside(importers(/^@larksuiteoapi\//), /^src\/(chat\/lark|features\/kanban)\//)).toEqual([]);
+  const platformOf = (file) => /^src\/chat\/(slack|lark)\//.exec(file)?.[1];
+  const across = ({ file, target }) =>
+    platformOf(file) && platformOf(target) && platformOf(file) !== platformOf(target);
+  expect(imports.filter(across)).toEqual([]);
 });
 
 test("the service loads no chat SDK until one is configured", () => {
-  expect(loadedBy("src/service/start.ts").filter((target) => /^@(slack|larksuiteoapi)\//.test(target))).toEqual([]);
+  const loaded = loadedBy("src/server/start.ts");
+  expect(loaded.length).toBeGreaterThan(100);
+  expect(loaded.filter((target) => /^@(slack|larksuiteoapi)\//.test(target))).toEqual([]);
 });
 
 test.each(["src/client/index.ts", "src/agent/cli/main.ts"])("%s loads no server code", (entry) => {
   const loaded = loadedBy(entry);
   expect(loaded.length).toBeGreaterThan(3);
-  expect(
-    loaded.filter((target) => /^(src\/(store|service|api|operations|chat|queue)\/|jobs\/|fastify|zod)/.test(target)),
-  ).toEqual([]);
+  expect(loaded.filter((target) => /^(src\/(core|chat|features|server)\/|jobs\/|fastify|zod)/.test(target))).toEqual(
+    [],
+  );
 });

@@ -1,6 +1,6 @@
 import { chmod, readFile, writeFile } from "node:fs/promises";
 import { build, type Plugin } from "esbuild";
-import { deriveManifest } from "../../src/agent/cli/manifest/derive.ts";
+import { deriveManifest } from "../manifest.ts";
 
 const { version } = JSON.parse(await readFile("package.json", "utf8")) as { version: string };
 await writeFile("dist/cli-manifest.json", JSON.stringify(await deriveManifest(version)));

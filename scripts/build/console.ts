@@ -1,8 +1,8 @@
 /** Bundles the console's browser code into dist/console/. */
 import { build } from "esbuild";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/shared/package-root.ts";
 
-const source = (...segments: string[]) => packagePath("src", "web", "app", ...segments);
+const source = (...segments: string[]) => packagePath("src", "console", ...segments);
 
 await build({
   entryPoints: [

@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { packagePath, packageRoot } from "../../src/package-root.ts";
+import { packagePath, packageRoot } from "../../src/shared/package-root.ts";
 import { fingerprint, isStamped } from "../fingerprint.ts";
 
 /** Generates Prisma's client, unless it is up to date. Needs no network. */
 export function generateClient(): void {
-  const stamp = packagePath("src", "store", "generated", ".stamp");
+  const stamp = packagePath("src", "core", "store", "generated", ".stamp");
   const print = fingerprint("prisma", "package-lock.json");
   if (isStamped(stamp, print)) return;
   // Generating never runs Prisma's native schema engine, but would download it unless some executable is named.

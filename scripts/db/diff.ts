@@ -1,9 +1,9 @@
 /** Prints the SQL of the next migration: what takes prisma/migrations to the schema in prisma/. */
 import { existsSync } from "node:fs";
 import { PGlite } from "@electric-sql/pglite";
-import { packagePath } from "../../src/package-root.ts";
-import { serveEmbedded } from "../../src/store/database/embedded/start.ts";
-import { migrate } from "../../src/store/database/migrate.ts";
+import { serveEmbedded } from "../../src/core/store/database/embedded/start.ts";
+import { migrate } from "../../src/core/store/database/migrate.ts";
+import { packagePath } from "../../src/shared/package-root.ts";
 import { schemaDiff } from "./schema-diff.ts";
 
 const server = await serveEmbedded(await PGlite.create());

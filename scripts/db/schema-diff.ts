@@ -3,9 +3,9 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { bindMigrationAwareSqlAdapterFactory } from "@prisma/driver-adapter-utils";
 import * as bindings from "@prisma/schema-engine-wasm/schema_engine_bg";
-import { packagePath } from "../../src/package-root.ts";
-import { driverPool } from "../../src/store/database/pools.ts";
-import type { Server } from "../../src/store/database/server.ts";
+import { driverPool } from "../../src/core/store/database/pools.ts";
+import type { Server } from "../../src/core/store/database/server.ts";
+import { packagePath } from "../../src/shared/package-root.ts";
 import { catalogAdapter } from "./catalog-adapter.ts";
 
 // Node's types leave WebAssembly to the DOM library.

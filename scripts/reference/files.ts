@@ -1,6 +1,6 @@
-import { deriveManifest } from "../../src/agent/cli/manifest/derive.ts";
-import { requires } from "../../src/agent/cli/manifest/schema.ts";
-import type { Manifest } from "../../src/agent/cli/manifest/types.ts";
+import type { Manifest } from "../../src/shared/manifest.ts";
+import { requires } from "../../src/shared/manifest-schema.ts";
+import { deriveManifest } from "../manifest.ts";
 import { referencePage } from "./page.ts";
 
 function goallessModule({ operations }: Manifest): string {

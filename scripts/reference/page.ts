@@ -1,9 +1,9 @@
-import { requires, valueSchema } from "../../src/agent/cli/manifest/schema.ts";
-import type { CommandEntry, Manifest, Schema } from "../../src/agent/cli/manifest/types.ts";
-import { jsonSchema } from "../../src/api/catalog.ts";
-import { agentOperations, toolName } from "../../src/mcp/tools.ts";
-import type { Operation } from "../../src/operations/operation.ts";
-import { operationsByName } from "../../src/operations/registry.ts";
+import type { Operation } from "../../src/core/operations/operation.ts";
+import { jsonSchema } from "../../src/server/catalog.ts";
+import { operationsByName } from "../../src/server/registry.ts";
+import type { CommandEntry, Manifest, Schema } from "../../src/shared/manifest.ts";
+import { requires, valueSchema } from "../../src/shared/manifest-schema.ts";
+import { agentOperations, toolName } from "../../src/shared/mcp/tools.ts";
 
 const INTRODUCTION = `# Reference
 

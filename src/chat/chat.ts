@@ -1,4 +1,4 @@
-import { perRuntime, type Runtime } from "../service/runtime.ts";
+import { perRuntime, type Runtime } from "../core/runtime/runtime.ts";
 import type { ChatCommand } from "./commands/command.ts";
 import type { Check, PlatformName } from "./platform.ts";
 import type { Platforms } from "./platforms.ts";

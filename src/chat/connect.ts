@@ -1,5 +1,5 @@
-import type { Goal } from "../kernel/model.ts";
-import { type Card, essential, plain, present, small } from "../views/card.ts";
+import type { Goal } from "../core/kernel/model.ts";
+import { type Card, essential, plain, present, small } from "./cards/card.ts";
 import { isPublic } from "./console-link.ts";
 import type { Reply } from "./platform.ts";
 import { callAs, type Visit, wordsOf } from "./visit.ts";

@@ -1,13 +1,13 @@
-import type { Runtime } from "../service/runtime.ts";
-import { boundChannels, type Place } from "../store/chat/bindings.ts";
-import { secondsOverdue } from "../store/chat/cards.ts";
-import { EVERY_CHANNEL, faultAt, liftFault, standingFaults } from "../store/chat/faults.ts";
-import { databaseNow } from "../store/sql.ts";
+import type { Runtime } from "../core/runtime/runtime.ts";
+import { databaseNow } from "../core/store/sql.ts";
 import { chatOf } from "./chat.ts";
 import { failed, passed, warning } from "./check.ts";
 import { notSetUp } from "./delivery/line.ts";
 import type { Check, PlatformName } from "./platform.ts";
 import { ABOUT, PLATFORM_NAMES } from "./platforms.ts";
+import { boundChannels, type Place } from "./sql/bindings.ts";
+import { secondsOverdue } from "./sql/cards.ts";
+import { EVERY_CHANNEL, faultAt, liftFault, standingFaults } from "./sql/faults.ts";
 
 /** Each costs a call, of which Slack allows 50 a minute. */
 const MOST_CHANNELS = 40;

@@ -1,20 +1,20 @@
 /** Gathers what each view shows, on the service's own authority. Callers check who may see it. */
-import { type Goal, SERVICE } from "../kernel/model.ts";
-import type { Runtime } from "../service/runtime.ts";
-import type { Service } from "../service/service.ts";
-import { evidenceFor, type GateRow, todoBehind, withdrawalOf } from "../store/chat/gates.ts";
-import { heldTodos, lastHandoff } from "../store/chat/goals.ts";
-import { peopleNamed } from "../store/chat/people.ts";
-import type { Person } from "../store/directory.ts";
-import { oldestOpenGates, readyTodos } from "../store/reads/board.ts";
-import { runningTurns } from "../store/reads/turns.ts";
-import type { BoardFacts, TurnFacts } from "../views/board.ts";
-import { present, type Who } from "../views/card.ts";
-import type { GateFacts } from "../views/gate.ts";
-import type { PacketFacts } from "../views/packet.ts";
-import { line } from "../views/text.ts";
-import { wordsFor } from "../views/words/index.ts";
+import { type Goal, SERVICE } from "../core/kernel/model.ts";
+import type { Runtime } from "../core/runtime/runtime.ts";
+import type { Service } from "../core/runtime/service.ts";
+import type { Person } from "../core/store/directory.ts";
+import { oldestOpenGates, readyTodos } from "../core/store/reads/board.ts";
+import { runningTurns } from "../core/store/reads/turns.ts";
+import type { BoardFacts, TurnFacts } from "./cards/board.ts";
+import { present, type Who } from "./cards/card.ts";
+import type { GateFacts } from "./cards/gate.ts";
+import type { PacketFacts } from "./cards/packet.ts";
+import { line } from "./cards/text.ts";
+import { wordsFor } from "./cards/words/index.ts";
 import { consoleLink } from "./console-link.ts";
+import { evidenceFor, type GateRow, todoBehind, withdrawalOf } from "./sql/gates.ts";
+import { heldTodos, lastHandoff } from "./sql/goals.ts";
+import { peopleNamed } from "./sql/people.ts";
 
 export const whoIs = ({ id, name, slack_user_id, lark_open_id }: Person): Who => ({
   name: name ?? id,

@@ -1,8 +1,8 @@
-import type { Goal } from "../kernel/model.ts";
-import { gatesWaitingFor, openGatesOf } from "../store/chat/gates.ts";
-import { liveGoalsOf } from "../store/chat/goals.ts";
-import type { Card } from "../views/card.ts";
-import { gatesCard, homeCard, MOST_LISTED } from "../views/home.ts";
+import type { Goal } from "../core/kernel/model.ts";
+import type { Card } from "./cards/card.ts";
+import { gatesCard, homeCard, MOST_LISTED } from "./cards/home.ts";
+import { gatesWaitingFor, openGatesOf } from "./sql/gates.ts";
+import { liveGoalsOf } from "./sql/goals.ts";
 import type { Visit } from "./visit.ts";
 
 /** Everything that waits for the visitor, in the language of the goal that they were last busy with. */

@@ -1,17 +1,17 @@
 /** People are known in chat by their account's id, never by their name. */
 import { randomInt } from "node:crypto";
-import { fingerprint } from "../kernel/fingerprint.ts";
-import { Refusal } from "../kernel/refusal.ts";
-import { after } from "../kernel/time.ts";
-import { ACCOUNT, personWithAccount, putLinkCode, setAccount, takeLinkCode } from "../store/chat/people.ts";
-import { hashSecret } from "../store/credentials.ts";
-import { goalsOf, insertPerson, lockPerson, type Person } from "../store/directory.ts";
-import { databaseNow, type Sql } from "../store/sql.ts";
-import type { Tx } from "../store/transaction.ts";
-import { line } from "../views/text.ts";
+import { fingerprint } from "../core/kernel/fingerprint.ts";
+import { Refusal } from "../core/kernel/refusal.ts";
+import { after } from "../core/kernel/time.ts";
+import { hashSecret } from "../core/store/credentials.ts";
+import { goalsOf, insertPerson, lockPerson, type Person } from "../core/store/directory.ts";
+import { databaseNow, type Sql } from "../core/store/sql.ts";
+import type { Tx } from "../core/store/transaction.ts";
+import { line } from "./cards/text.ts";
 import { slug } from "./commands/parse.ts";
 import type { Account, PlatformName } from "./platform.ts";
 import { ABOUT } from "./platforms.ts";
+import { ACCOUNT, personWithAccount, putLinkCode, setAccount, takeLinkCode } from "./sql/people.ts";
 
 const CODE_SECONDS = 600;
 /** Twelve of these are 59 bits, and none can be taken for another when it is read off a screen. */

@@ -1,12 +1,12 @@
-import { fingerprint } from "../kernel/fingerprint.ts";
-import type { Service } from "../service/service.ts";
-import { liftFault } from "../store/chat/faults.ts";
-import { personWithAccount } from "../store/chat/people.ts";
-import { hasReceipt, keepReceipt } from "../store/chat/receipts.ts";
+import { fingerprint } from "../core/kernel/fingerprint.ts";
+import type { Service } from "../core/runtime/service.ts";
 import { runCommand } from "./commands/run.ts";
 import { homeOf } from "./home.ts";
 import type { Command, Handle, Press, Reply } from "./platform.ts";
 import { runPress } from "./press.ts";
+import { liftFault } from "./sql/faults.ts";
+import { personWithAccount } from "./sql/people.ts";
+import { hasReceipt, keepReceipt } from "./sql/receipts.ts";
 import { isPassing, refusalReply, type Visit } from "./visit.ts";
 
 /**

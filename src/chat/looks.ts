@@ -1,4 +1,4 @@
-import type { Look } from "../views/fit.ts";
+import type { Look } from "./cards/fit.ts";
 import { failedAs } from "./failure.ts";
 
 /** Sends a card, and a plainer one each time that the platform refuses its content. */

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Card } from "../views/card.ts";
-import type { Look } from "../views/fit.ts";
-import type { Intent } from "../views/intent.ts";
+import type { Card } from "./cards/card.ts";
+import type { Look } from "./cards/fit.ts";
+import type { Intent } from "./cards/intent.ts";
 
 export type PlatformName = "slack" | "lark";
 

@@ -1,6 +1,6 @@
 /** The one place that knows which platforms there are. Each SDK is slow to import, so only those in use are. */
 import type { Logger } from "pino";
-import type { Settings } from "../settings.ts";
+import type { Settings } from "../core/runtime/settings/index.ts";
 import { larkChat } from "./lark/address.ts";
 import type { Lark } from "./lark/index.ts";
 import type { Handle, Platform, PlatformName } from "./platform.ts";

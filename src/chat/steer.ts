@@ -1,7 +1,7 @@
 /** What both a button and a command can do. */
-import type { Goal } from "../kernel/model.ts";
-import { quotaLine, type Resource } from "../views/parts.ts";
-import { line } from "../views/text.ts";
+import type { Goal } from "../core/kernel/model.ts";
+import { quotaLine, type Resource } from "./cards/parts.ts";
+import { line } from "./cards/text.ts";
 import { serviceStore } from "./delivery/projector.ts";
 import type { Reply } from "./platform.ts";
 import { callAs, type Visit, wordsOf } from "./visit.ts";

@@ -1,11 +1,11 @@
-import { fingerprint } from "../kernel/fingerprint.ts";
-import type { Actor } from "../kernel/model.ts";
-import { Refusal } from "../kernel/refusal.ts";
-import type { InputOf, OperationName, OutputOf } from "../operations/registry.ts";
-import { asRefusal } from "../service/failure.ts";
-import type { Service } from "../service/service.ts";
-import type { Person } from "../store/directory.ts";
-import { type Language, type Words, wordsFor } from "../views/words/index.ts";
+import { fingerprint } from "../core/kernel/fingerprint.ts";
+import type { Actor } from "../core/kernel/model.ts";
+import { Refusal } from "../core/kernel/refusal.ts";
+import { asRefusal } from "../core/runtime/failure.ts";
+import type { Service } from "../core/runtime/service.ts";
+import type { Person } from "../core/store/directory.ts";
+import type { InputOf, OperationName, OutputOf } from "../server/registry.ts";
+import { type Language, type Words, wordsFor } from "./cards/words/index.ts";
 import type { PlatformName, Reply } from "./platform.ts";
 
 /** One interaction, by one account, on its way to the operations. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isLoopgateError, LoopgateError } from "./errors.ts";
+import { isLoopgateError, LoopgateError } from "../shared/errors.ts";
 import { GOALLESS_OPERATIONS } from "./goalless.ts";
 import { post, readReply } from "./transport.ts";
 import type { Input, OperationName, Output } from "./types.ts";

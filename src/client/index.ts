@@ -1,6 +1,6 @@
+export { type ErrorCode, isLoopgateError, LoopgateError } from "../shared/errors.ts";
 export { briefMarkdown } from "./brief.ts";
 export { type CallOptions, type Client, type ClientOptions, createClient } from "./client.ts";
-export { type ErrorCode, isLoopgateError, LoopgateError } from "./errors.ts";
 export { isApproved, type WaitOptions, waitForGate } from "./gates.ts";
 export { type TurnOptions, type TurnResult, withTurn } from "./turn.ts";
 export type { Brief, Gate, Input, OpenTurn, OperationName, Output, TurnReport } from "./types.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isLoopgateError, LoopgateError } from "../shared/errors.ts";
 import type { Client } from "./client.ts";
-import { isLoopgateError, LoopgateError } from "./errors.ts";
 import type { OpenTurn } from "./types.ts";
 
 export interface KeptLease {

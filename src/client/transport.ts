@@ -1,5 +1,5 @@
 import { request as plainRequest } from "node:http";
-import { LoopgateError } from "./errors.ts";
+import { LoopgateError } from "../shared/errors.ts";
 
 export interface Post {
   url: URL;

@@ -1,5 +1,5 @@
+import { isLoopgateError, LoopgateError, messageOf } from "../shared/errors.ts";
 import type { Client } from "./client.ts";
-import { isLoopgateError, LoopgateError, messageOf } from "./errors.ts";
 import { keepLease } from "./lease.ts";
 import type { Input, OpenTurn, Output, TurnReport } from "./types.ts";
 

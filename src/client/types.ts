@@ -1,4 +1,4 @@
-import type { InputOf, OperationName, OutputOf } from "../operations/registry.ts";
+import type { InputOf, OperationName, OutputOf } from "../server/registry.ts";
 
 type WithOptionalGoal<Fields> = Fields extends { goal: string } ? Omit<Fields, "goal"> & { goal?: string } : Fields;
 

@@ -1,5 +1,5 @@
 import { Webhook } from "standardwebhooks";
-import { LoopgateError, messageOf } from "./errors.ts";
+import { LoopgateError, messageOf } from "../shared/errors.ts";
 
 /** A hint that the agent may have work. `turn.begin` decides whether it has. */
 export interface WakeUp {

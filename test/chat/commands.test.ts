@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { isPublic } from "../../src/chat/console-link.ts";
-import { startService } from "../../src/service/start.ts";
+import { startService } from "../../src/server/start.ts";
 import { shell } from "../support/cli.ts";
 import { hasPostgres } from "../support/database.ts";
 import { PLATFORMS, withChat } from "./harness.ts";

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/shared/package-root.ts";
 import { answerNextGate, launch } from "../support/cli.ts";
 import { builtCli } from "../support/process.ts";
 import { scratchFolder } from "../support/scratch.ts";

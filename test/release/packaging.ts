@@ -6,7 +6,7 @@ import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
-import { packageRoot } from "../../src/package-root.ts";
+import { packageRoot } from "../../src/shared/package-root.ts";
 import { caller } from "../support/http.ts";
 import { startLark } from "../support/lark/index.ts";
 import { freePort } from "../support/servers.ts";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { packagePath } from "../../src/package-root.ts";
-import { readMigrations } from "../../src/store/database/migrate.ts";
+import { readMigrations } from "../../src/core/store/database/migrate.ts";
+import { packagePath } from "../../src/shared/package-root.ts";
 
 /** One folder for each released version. */
 export const RELEASES = packagePath("test", "fixtures", "releases");

@@ -2,7 +2,7 @@
 import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/shared/package-root.ts";
 import { spawnService } from "../support/process.ts";
 import { migrationChecksums, RELEASES } from "./releases.ts";
 import { readStory, tellStory } from "./story.ts";

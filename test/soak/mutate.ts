@@ -1,18 +1,18 @@
 import { cp, mkdtemp, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/shared/package-root.ts";
 
 /** Safeguards that can be taken out of a copy of the build, and the check that must then fail. */
 export const MUTATIONS = {
   fencing: {
-    file: "dist/src/kernel/lease.js",
+    file: "dist/src/core/kernel/lease.js",
     find: /export function requireOwnTurn\(draft, id\) \{/,
     replace: "$& return { turn: turnIn(draft, id), todo: todoIn(draft, turnIn(draft, id).todo) };",
     caughtBy: "stale write",
   },
   sweep: {
-    file: "dist/src/queue/start.js",
+    file: "dist/src/core/runtime/queue/start.js",
     find: /await sweep\(channel\);/,
     replace: "",
     caughtBy: "card out of date",

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { onTestFinished } from "vitest";
-import { deriveManifest, loadCommand } from "../../src/agent/cli/manifest/derive.ts";
+import { deriveManifest, loadCommand } from "../../scripts/manifest.ts";
 import { runCli } from "../../src/agent/cli/program.ts";
 import { scratchFolder } from "./scratch.ts";
 

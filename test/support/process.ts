@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { packagePath, packageRoot } from "../../src/package-root.ts";
+import { packagePath, packageRoot } from "../../src/shared/package-root.ts";
 import { freePort } from "./servers.ts";
 
 let built: Promise<string> | undefined;

@@ -1,6 +1,6 @@
-import { operationsByName } from "../../src/operations/registry.ts";
-import { startService } from "../../src/service/start.ts";
-import { readSettings } from "../../src/settings.ts";
+import { readSettings } from "../../src/core/runtime/settings/index.ts";
+import { operationsByName } from "../../src/server/registry.ts";
+import { startService } from "../../src/server/start.ts";
 import { freshDatabase, type Mode, shiftClock } from "./database.ts";
 
 export class ApiError extends Error {

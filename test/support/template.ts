@@ -1,6 +1,6 @@
 import { fingerprint } from "../../scripts/fingerprint.ts";
-import { postgresBroker } from "../../src/queue/broker.ts";
-import { openDatabase } from "../../src/store/database/open.ts";
+import { postgresBroker } from "../../src/core/runtime/queue/broker.ts";
+import { openDatabase } from "../../src/core/store/database/open.ts";
 import { cachedFolder } from "./cache.ts";
 
 /** Applies our migrations and BullMQ's, so that copies start at once. */

@@ -1,6 +1,6 @@
 import type { Client } from "../../client/client.ts";
+import type { Manifest } from "../../shared/manifest.ts";
 import type { Identity, Role } from "./identity.ts";
-import type { Manifest } from "./manifest/types.ts";
 
 /** The process as a command sees it, so that tests can run the CLI in their own. */
 export interface Terminal {

@@ -1,9 +1,9 @@
 import { type Command as Commander, Option } from "commander";
+import type { CommandEntry, Manifest } from "../../shared/manifest.ts";
 import type { Cli, Command, Terminal } from "./command.ts";
 import { EXIT } from "./exit.ts";
 import { bodyOf, type Flag, flagsOf, placeholderOf } from "./flags.ts";
 import { examplesOf } from "./help.ts";
-import type { CommandEntry, Manifest } from "./manifest/types.ts";
 import { runOperation } from "./operation.ts";
 import { printable, render } from "./render.ts";
 import { openSession } from "./session.ts";

@@ -1,4 +1,4 @@
-import { isLoopgateError, LoopgateError } from "../../client/errors.ts";
+import { isLoopgateError, LoopgateError } from "../../shared/errors.ts";
 
 export const EXIT = {
   ok: 0,

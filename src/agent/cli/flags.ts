@@ -1,7 +1,7 @@
+import type { OperationEntry, Schema } from "../../shared/manifest.ts";
+import { requires, valueSchema } from "../../shared/manifest-schema.ts";
 import type { Terminal } from "./command.ts";
 import { usageError } from "./exit.ts";
-import { requires, valueSchema } from "./manifest/schema.ts";
-import type { OperationEntry, Schema } from "./manifest/types.ts";
 import { readInput } from "./text-file.ts";
 import { parseJson, parseValue } from "./values.ts";
 

@@ -1,6 +1,6 @@
 import type { Command as Commander } from "commander";
+import type { CommandEntry, OperationEntry } from "../../shared/manifest.ts";
 import { EXIT, EXIT_MEANINGS } from "./exit.ts";
-import type { CommandEntry, OperationEntry } from "./manifest/types.ts";
 
 const exitLines = Object.entries(EXIT_MEANINGS).map(
   ([name, meaning]) => `  ${EXIT[name as keyof typeof EXIT]}  ${meaning}`,

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
-import { LoopgateError } from "../../client/errors.ts";
-import { adminTokenPath, dataDir } from "../../data-dir.ts";
+import { adminTokenPath, dataDir } from "../../shared/data-dir.ts";
+import { LoopgateError } from "../../shared/errors.ts";
 import type { Terminal } from "./command.ts";
 import { type Connection, connectionsAround } from "./connections.ts";
 

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { withEnvFile } from "../../env-file.ts";
+import { withEnvFile } from "../../shared/env-file.ts";
+import type { Manifest } from "../../shared/manifest.ts";
 import type { Command, Terminal } from "./command.ts";
 import { usageError } from "./exit.ts";
 import { withDotEnv } from "./identity.ts";
-import type { Manifest } from "./manifest/types.ts";
 import { isServiceFolder, markServiceFolder } from "./private-files.ts";
 import { runCli } from "./program.ts";
 import { MAX_INPUT_BYTES } from "./text-file.ts";

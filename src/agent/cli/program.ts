@@ -1,11 +1,11 @@
 import { Command as Commander, CommanderError } from "commander";
-import { isLoopgateError, messageOf } from "../../client/errors.ts";
+import { isLoopgateError, messageOf } from "../../shared/errors.ts";
+import type { CommandEntry, Manifest } from "../../shared/manifest.ts";
 import type { Terminal } from "./command.ts";
 import { declare, type Program } from "./declare.ts";
 import { EXIT, exitCodeOf } from "./exit.ts";
 import { nounSummary, ROOT_HELP } from "./help.ts";
 import { translateLoopx } from "./loopx-names.ts";
-import type { CommandEntry, Manifest } from "./manifest/types.ts";
 import { printable } from "./render.ts";
 
 /** Runs one command line and returns its exit code. */

@@ -1,11 +1,11 @@
 import { type Client, createClient } from "../../client/client.ts";
-import { isLoopgateError, LoopgateError } from "../../client/errors.ts";
-import { onlyGoal } from "../../client/only-goal.ts";
+import { isLoopgateError, LoopgateError } from "../../shared/errors.ts";
+import type { Manifest, OperationEntry } from "../../shared/manifest.ts";
+import { requires } from "../../shared/manifest-schema.ts";
+import { onlyGoal } from "../../shared/only-goal.ts";
 import type { Cli, Terminal } from "./command.ts";
 import { usageError } from "./exit.ts";
 import { identify, type Role, setting, type Wanted } from "./identity.ts";
-import { requires } from "./manifest/schema.ts";
-import type { Manifest, OperationEntry } from "./manifest/types.ts";
 import { forgetTurn, recall, remember } from "./memory.ts";
 
 export interface SessionOptions extends Omit<Wanted, "role"> {

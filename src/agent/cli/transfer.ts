@@ -2,8 +2,8 @@ import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { isLoopgateError, LoopgateError } from "../../client/errors.ts";
 import { readReply } from "../../client/transport.ts";
+import { isLoopgateError, LoopgateError } from "../../shared/errors.ts";
 import type { Identity } from "./identity.ts";
 
 /** One streamed request, with no time limit: a GET, or with `body` a POST. Resolves with a 200 and throws any other. */

@@ -1,7 +1,7 @@
 /** Saves the work in a todo's worktree, on the todo's branch and nowhere else. */
 import { mkdirSync } from "node:fs";
 import { relative } from "node:path";
-import { messageOf } from "../../client/errors.ts";
+import { messageOf } from "../../shared/errors.ts";
 import { type Change, ownChange } from "./change.ts";
 import { type Committing, commitAll, runHook } from "./commit-rules.ts";
 import { protectCopies, stageWork } from "./included-files.ts";

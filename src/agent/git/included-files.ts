@@ -2,7 +2,7 @@
 import { appendFileSync, constants, existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync } from "node:fs";
 import { cp, symlink } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { messageOf } from "../../client/errors.ts";
+import { messageOf } from "../../shared/errors.ts";
 import { folderAndParents } from "../cli/private-files.ts";
 import type { Env } from "../process-tree.ts";
 import { isWithin, textOf } from "./location.ts";

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { resolve } from "node:path";
 import type { CallOptions, Client } from "../../client/client.ts";
-import { isLoopgateError } from "../../client/errors.ts";
 import type { Gate } from "../../client/types.ts";
+import { isLoopgateError } from "../../shared/errors.ts";
 import { gitOrNull } from "../git/git.ts";
 import { commitStamp, type Stamp } from "../git/stamp.ts";
 import { plainCommands } from "./plain-commands.ts";

@@ -1,5 +1,5 @@
 /** The agent's part of a turn under `run -- <command>`. */
-import { messageOf } from "../../client/errors.ts";
+import { messageOf } from "../../shared/errors.ts";
 import { usageError } from "../cli/exit.ts";
 import { readRecord, recordPath, writeRecord } from "../cli/private-files.ts";
 import { gitOrNull } from "../git/git.ts";

@@ -1,5 +1,5 @@
 /** The agent's part of a turn under `run --host`: the model works and claims, and hears at once whether its claim holds. */
-import { LoopgateError, messageOf } from "../../client/errors.ts";
+import { LoopgateError, messageOf } from "../../shared/errors.ts";
 import type { HostEvent } from "../hosts/host.ts";
 import type { HostWith } from "../hosts/index.ts";
 import { openSession } from "./host-session.ts";

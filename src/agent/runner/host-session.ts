@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Tools } from "../../mcp/server.ts";
+import type { Tools } from "../../shared/mcp/server.ts";
 import { checkoutFolders } from "../git/worktree.ts";
 import type { HostEvent, Launch, Session, Verdict } from "../hosts/host.ts";
 import type { HostWith } from "../hosts/index.ts";

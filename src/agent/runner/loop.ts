@@ -1,6 +1,6 @@
 /** The runner's life between turns: it waits for work, and for a provider that has failed. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { isLoopgateError, messageOf } from "../../client/errors.ts";
+import { isLoopgateError, messageOf } from "../../shared/errors.ts";
 import { gitOrNull } from "../git/git.ts";
 import { commandAnswers, requireGuard } from "./command.ts";
 import { checkHost, hostAnswers, temporaryFolder } from "./host-session.ts";

@@ -1,10 +1,10 @@
 /** Answers a host's permission requests: by rule where that is safe, and else through a gate. */
 import { createHash } from "node:crypto";
 import { dirname, join, relative, resolve } from "node:path";
-import { messageOf } from "../../client/errors.ts";
 import { waitForGate } from "../../client/gates.ts";
 import type { Gate } from "../../client/types.ts";
-import { dataDir } from "../../data-dir.ts";
+import { dataDir } from "../../shared/data-dir.ts";
+import { messageOf } from "../../shared/errors.ts";
 import { homeOf, recordPath } from "../cli/private-files.ts";
 import { keepWork } from "../git/commit.ts";
 import type { Stamp } from "../git/stamp.ts";

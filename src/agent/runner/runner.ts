@@ -1,7 +1,7 @@
 /** What the runner's parts share. */
 import type { Client } from "../../client/client.ts";
 import type { Input, OpenTurn, TurnReport } from "../../client/types.ts";
-import type { Manifest } from "../cli/manifest/types.ts";
+import type { Manifest } from "../../shared/manifest.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { ProviderFailure } from "../hosts/host.ts";
 import type { HostWith } from "../hosts/index.ts";

@@ -1,7 +1,7 @@
 /** The runner's calls about one turn. They outlast a restart of the service, unless the runner is itself stopping. */
 import type { CallOptions } from "../../client/client.ts";
-import { isLoopgateError, messageOf } from "../../client/errors.ts";
 import type { Input, OpenTurn, TurnReport } from "../../client/types.ts";
+import { isLoopgateError, messageOf } from "../../shared/errors.ts";
 import type { Cost, Runner } from "./runner.ts";
 
 type InTurn = { runner: Runner; open: OpenTurn };

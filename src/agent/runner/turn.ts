@@ -1,8 +1,8 @@
 /** One turn, from its lease to its report: prepare the place, let the agent work, prove what it claims, end the turn. */
 import { createClient } from "../../client/client.ts";
-import { isLoopgateError, messageOf } from "../../client/errors.ts";
 import { keepLease } from "../../client/lease.ts";
 import type { OpenTurn, TurnReport } from "../../client/types.ts";
+import { isLoopgateError, messageOf } from "../../shared/errors.ts";
 import { commitStamp } from "../git/stamp.ts";
 import { enterWorktree, markSetUp } from "../git/worktree.ts";
 import type { ProviderFailure } from "../hosts/host.ts";

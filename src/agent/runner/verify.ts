@@ -1,6 +1,7 @@
 /** The model claims, the runner proves: commits the work, runs the check at that commit, and only then reports. */
-import { isLoopgateError, LoopgateError, messageOf } from "../../client/errors.ts";
+
 import type { TurnReport } from "../../client/types.ts";
+import { isLoopgateError, LoopgateError, messageOf } from "../../shared/errors.ts";
 import { commitWork, keepWork, setAside } from "../git/commit.ts";
 import { type Stamp, treeStamp } from "../git/stamp.ts";
 import { runToEnd } from "../process-tree.ts";

@@ -1,4 +1,4 @@
-import type { Resource } from "../../views/parts.ts";
+import type { Resource } from "../cards/parts.ts";
 
 const AMOUNT =
   /^(\$)? ?(none|unlimited|不限|\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)(k|m)? ?(\$|[a-z]+|轮次?|美元)?$/;

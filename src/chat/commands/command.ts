@@ -1,5 +1,5 @@
-import type { Goal } from "../../kernel/model.ts";
-import type { Language } from "../../views/words/index.ts";
+import type { Goal } from "../../core/kernel/model.ts";
+import type { Language } from "../cards/words/index.ts";
 import type { Command, Reply } from "../platform.ts";
 import type { Visit } from "../visit.ts";
 

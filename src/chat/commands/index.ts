@@ -1,4 +1,4 @@
-import { essential, plain, present, small } from "../../views/card.ts";
+import { essential, plain, present, small } from "../cards/card.ts";
 import { chatOf } from "../chat.ts";
 import { wordsOf } from "../visit.ts";
 import type { ChatCommand } from "./command.ts";

@@ -1,10 +1,10 @@
-import { ACCOUNT } from "../../store/chat/people.ts";
-import type { Person } from "../../store/directory.ts";
-import { essential, plain, present } from "../../views/card.ts";
-import { wordsFor } from "../../views/words/index.ts";
+import type { Person } from "../../core/store/directory.ts";
+import { essential, plain, present } from "../cards/card.ts";
+import { wordsFor } from "../cards/words/index.ts";
 import { serviceStore } from "../delivery/projector.ts";
 import { ensurePerson, linkAccount, spendLinkCode } from "../identity.ts";
 import { ABOUT, PLATFORM_NAMES } from "../platforms.ts";
+import { ACCOUNT } from "../sql/people.ts";
 import { callAs, Objection, type Visit, wordsOf } from "../visit.ts";
 import type { AskedOfGoal, ChatCommand } from "./command.ts";
 

@@ -1,8 +1,8 @@
-import { goalsBoundTo } from "../../store/chat/bindings.ts";
-import { readGoal } from "../../store/chat/goals.ts";
-import { line } from "../../views/text.ts";
+import { line } from "../cards/text.ts";
 import { chatOf } from "../chat.ts";
 import type { Command, Reply } from "../platform.ts";
+import { goalsBoundTo } from "../sql/bindings.ts";
+import { readGoal } from "../sql/goals.ts";
 import { Objection, type Visit, wordsOf } from "../visit.ts";
 import type { Asked, ChatCommand } from "./command.ts";
 import { firstWord, languageOf, nearest } from "./parse.ts";

@@ -1,5 +1,5 @@
-import type { InputOf } from "../../operations/registry.ts";
-import { line } from "../../views/text.ts";
+import type { InputOf } from "../../server/registry.ts";
+import { line } from "../cards/text.ts";
 import { callAs, Objection, wordsOf } from "../visit.ts";
 import type { AskedOfGoal, ChatCommand } from "./command.ts";
 import { firstWord, languageOf } from "./parse.ts";

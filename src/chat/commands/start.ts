@@ -1,5 +1,5 @@
-import { Refusal } from "../../kernel/refusal.ts";
-import { present } from "../../views/card.ts";
+import { Refusal } from "../../core/kernel/refusal.ts";
+import { present } from "../cards/card.ts";
 import { chatOf } from "../chat.ts";
 import { connectAgent } from "../connect.ts";
 import { failedAs } from "../failure.ts";

@@ -1,12 +1,12 @@
-import { liveGoalsOf } from "../../store/chat/goals.ts";
-import { channelsOf } from "../../store/reads/deliveries.ts";
-import { boardCard, progressBlocks } from "../../views/board.ts";
-import { type Card, essential, plain } from "../../views/card.ts";
-import { goalsField } from "../../views/home.ts";
-import { packetCard } from "../../views/packet.ts";
+import { channelsOf } from "../../core/store/reads/deliveries.ts";
+import { boardCard, progressBlocks } from "../cards/board.ts";
+import { type Card, essential, plain } from "../cards/card.ts";
+import { goalsField } from "../cards/home.ts";
+import { packetCard } from "../cards/packet.ts";
 import { boardFacts, packetFacts, turnFacts } from "../facts.ts";
 import { gatesOf, homeOf } from "../home.ts";
 import type { Reply } from "../platform.ts";
+import { liveGoalsOf } from "../sql/goals.ts";
 import { callAs, wordsOf } from "../visit.ts";
 import type { AskedOfGoal, ChatCommand } from "./command.ts";
 

@@ -1,9 +1,9 @@
-import type { Goal } from "../../kernel/model.ts";
-import { goalsBoundTo, isBound } from "../../store/chat/bindings.ts";
-import { liveGoalsOf } from "../../store/chat/goals.ts";
-import { goalsOf } from "../../store/directory.ts";
-import { line } from "../../views/text.ts";
+import type { Goal } from "../../core/kernel/model.ts";
+import { goalsOf } from "../../core/store/directory.ts";
+import { line } from "../cards/text.ts";
 import { serviceStore } from "../delivery/projector.ts";
+import { goalsBoundTo, isBound } from "../sql/bindings.ts";
+import { liveGoalsOf } from "../sql/goals.ts";
 import { Objection, wordsOf } from "../visit.ts";
 import type { Asked, AskedOfGoal } from "./command.ts";
 import { firstWord, nearest } from "./parse.ts";

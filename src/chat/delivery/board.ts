@@ -1,8 +1,8 @@
-import type { Projector } from "../../service/projector.ts";
-import type { Runtime } from "../../service/runtime.ts";
-import { boardCard } from "../../views/board.ts";
-import { retiredCard } from "../../views/notice.ts";
-import { wordsFor } from "../../views/words/index.ts";
+import type { Projector } from "../../core/runtime/projector.ts";
+import type { Runtime } from "../../core/runtime/runtime.ts";
+import { boardCard } from "../cards/board.ts";
+import { retiredCard } from "../cards/notice.ts";
+import { wordsFor } from "../cards/words/index.ts";
 import { chatOf } from "../chat.ts";
 import { boardFacts } from "../facts.ts";
 import { BOARD_TOPICS } from "./follow.ts";

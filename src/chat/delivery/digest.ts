@@ -1,9 +1,9 @@
-import { SERVICE } from "../../kernel/model.ts";
-import type { EventType } from "../../kernel/records.ts";
-import type { Drawing, Drawn, Projector } from "../../service/projector.ts";
-import type { Service } from "../../service/service.ts";
-import { bindingsOf } from "../../store/chat/bindings.ts";
-import { hasEventAfter, readGoal } from "../../store/chat/goals.ts";
+import { SERVICE } from "../../core/kernel/model.ts";
+import type { EventType } from "../../core/kernel/records.ts";
+import type { Drawing, Drawn, Projector } from "../../core/runtime/projector.ts";
+import type { Service } from "../../core/runtime/service.ts";
+import { bindingsOf } from "../sql/bindings.ts";
+import { hasEventAfter, readGoal } from "../sql/goals.ts";
 import { KIND } from "./kinds.ts";
 import { nextDigest, quietUntil } from "./schedule.ts";
 

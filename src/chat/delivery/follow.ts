@@ -1,10 +1,10 @@
 /** Starts the messages that a gate, a channel or a goal needs. */
-import type { Gate, Goal } from "../../kernel/model.ts";
-import type { Place } from "../../store/chat/bindings.ts";
-import { REDRAW } from "../../store/chat/cards.ts";
-import { ACCOUNT, peopleNamed } from "../../store/chat/people.ts";
-import type { Tx } from "../../store/transaction.ts";
+import type { Gate, Goal } from "../../core/kernel/model.ts";
+import type { Tx } from "../../core/store/transaction.ts";
 import type { PlatformName } from "../platform.ts";
+import type { Place } from "../sql/bindings.ts";
+import { REDRAW } from "../sql/cards.ts";
+import { ACCOUNT, peopleNamed } from "../sql/people.ts";
 import { messageAt } from "./kinds.ts";
 import type { Nudge } from "./schedule.ts";
 

@@ -1,6 +1,6 @@
-import type { Place } from "../../store/chat/bindings.ts";
-import type { Following } from "../../store/projections.ts";
-import { GATE_CARD } from "../../store/reads/deliveries.ts";
+import type { Following } from "../../core/store/projections.ts";
+import { GATE_CARD } from "../../core/store/reads/deliveries.ts";
+import type { Place } from "../sql/bindings.ts";
 
 /** Chat's projections. These names are stored. */
 export const KIND = {

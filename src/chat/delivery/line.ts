@@ -1,12 +1,12 @@
 /** The way to one channel. Every call passes its standing fault and its rate limit, which all processes share. */
-import type { Runtime } from "../../service/runtime.ts";
-import { EVERY_CHANNEL, faultAt, liftFault, recordFault } from "../../store/chat/faults.ts";
-import { heldFor, hold, takeTurn } from "../../store/chat/pace.ts";
-import type { Projection } from "../../store/projections.ts";
+import type { Runtime } from "../../core/runtime/runtime.ts";
+import type { Projection } from "../../core/store/projections.ts";
 import { chatOf } from "../chat.ts";
 import { ChatFailure, failedAs } from "../failure.ts";
 import type { Call, Platform, PlatformName } from "../platform.ts";
 import { ABOUT } from "../platforms.ts";
+import { EVERY_CHANNEL, faultAt, liftFault, recordFault } from "../sql/faults.ts";
+import { heldFor, hold, takeTurn } from "../sql/pace.ts";
 import { PRIORITY } from "./kinds.ts";
 
 /** No call was made, since it is not this message's turn. */

@@ -1,10 +1,10 @@
 /** One chat message, kept equal to a card. Its memory lives in its projection's state. */
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { fingerprint } from "../../kernel/fingerprint.ts";
-import type { Drawing } from "../../service/projector.ts";
-import type { ProjectionState } from "../../store/projections.ts";
-import type { Card } from "../../views/card.ts";
+import { fingerprint } from "../../core/kernel/fingerprint.ts";
+import type { Drawing } from "../../core/runtime/projector.ts";
+import type { ProjectionState } from "../../core/store/projections.ts";
+import type { Card } from "../cards/card.ts";
 import { failedAs } from "../failure.ts";
 import { plainerIfRefused } from "../looks.ts";
 import type { Posted } from "../platform.ts";

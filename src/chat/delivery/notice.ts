@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { Goal } from "../../kernel/model.ts";
-import type { Projector } from "../../service/projector.ts";
-import type { Runtime } from "../../service/runtime.ts";
-import { noticeCard, retiredCard, type Silence } from "../../views/notice.ts";
-import { wordsFor } from "../../views/words/index.ts";
+import type { Goal } from "../../core/kernel/model.ts";
+import type { Projector } from "../../core/runtime/projector.ts";
+import type { Runtime } from "../../core/runtime/runtime.ts";
+import { noticeCard, retiredCard, type Silence } from "../cards/notice.ts";
+import { wordsFor } from "../cards/words/index.ts";
 import { NOTICE_TOPICS } from "./follow.ts";
 import { KIND } from "./kinds.ts";
 import { messageProjector } from "./projector.ts";

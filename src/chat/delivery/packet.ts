@@ -1,9 +1,9 @@
-import type { Projector } from "../../service/projector.ts";
-import type { Service } from "../../service/service.ts";
-import { packetPoster } from "../../store/chat/goals.ts";
-import { type PacketFacts, packetCard } from "../../views/packet.ts";
+import type { Projector } from "../../core/runtime/projector.ts";
+import type { Service } from "../../core/runtime/service.ts";
+import { type PacketFacts, packetCard } from "../cards/packet.ts";
 import { consoleLink } from "../console-link.ts";
 import { packetFacts } from "../facts.ts";
+import { packetPoster } from "../sql/goals.ts";
 import { PACKET_TOPICS } from "./follow.ts";
 import { KIND } from "./kinds.ts";
 import { messageProjector } from "./projector.ts";

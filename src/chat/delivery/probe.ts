@@ -1,10 +1,10 @@
 /** Finds out, ever more rarely and without posting, whether someone has mended a broken channel or token. */
-import type { Job } from "../../queue/job.ts";
-import type { Runtime } from "../../service/runtime.ts";
-import { EVERY_CHANNEL, faultsToProbe, liftFault, takeProbe } from "../../store/chat/faults.ts";
+import type { Job } from "../../core/runtime/queue/job.ts";
+import type { Runtime } from "../../core/runtime/runtime.ts";
 import { chatOf, platformsOf } from "../chat.ts";
 import { failedAs } from "../failure.ts";
 import type { Platform, PlatformName } from "../platform.ts";
+import { EVERY_CHANNEL, faultsToProbe, liftFault, takeProbe } from "../sql/faults.ts";
 
 /** When the platform cannot say, the messages themselves are tried. */
 async function seemsMended(platform: Platform, channel: string): Promise<boolean> {

@@ -1,14 +1,14 @@
 /** What every chat message's projector shares: its goal, its message, and what becomes of a failure. */
-import type { Draft } from "../../kernel/draft.ts";
-import { SERVICE } from "../../kernel/model.ts";
-import type { Drawing, Drawn, Projector } from "../../service/projector.ts";
-import type { Runtime } from "../../service/runtime.ts";
-import { unrestricted } from "../../store/access.ts";
-import { isBound } from "../../store/chat/bindings.ts";
-import { REDRAW } from "../../store/chat/cards.ts";
-import type { Projection } from "../../store/projections.ts";
-import { storeFor } from "../../store/store.ts";
+import type { Draft } from "../../core/kernel/draft.ts";
+import { SERVICE } from "../../core/kernel/model.ts";
+import type { Drawing, Drawn, Projector } from "../../core/runtime/projector.ts";
+import type { Runtime } from "../../core/runtime/runtime.ts";
+import { unrestricted } from "../../core/store/access.ts";
+import type { Projection } from "../../core/store/projections.ts";
+import { storeFor } from "../../core/store/store.ts";
 import { ChatFailure } from "../failure.ts";
+import { isBound } from "../sql/bindings.ts";
+import { REDRAW } from "../sql/cards.ts";
 import { Broken, type Line, NotYet, openLine } from "./line.ts";
 import { type Message, openMessage } from "./message.ts";
 

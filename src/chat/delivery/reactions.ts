@@ -1,8 +1,8 @@
-import { gateIn } from "../../kernel/draft.ts";
-import type { Runtime } from "../../service/runtime.ts";
-import { bindingsOf } from "../../store/chat/bindings.ts";
-import type { Reaction } from "../../store/transaction.ts";
+import { gateIn } from "../../core/kernel/draft.ts";
+import type { Runtime } from "../../core/runtime/runtime.ts";
+import type { Reaction } from "../../core/store/transaction.ts";
 import { platformsOf } from "../chat.ts";
+import { bindingsOf } from "../sql/bindings.ts";
 import { DIGEST_TOPICS } from "./digest.ts";
 import { followGate, followGateDirectly, followNoticeDirectly } from "./follow.ts";
 import { KIND, PRIORITY } from "./kinds.ts";

@@ -1,5 +1,5 @@
 import { Cron } from "croner";
-import type { Gate, Goal } from "../../kernel/model.ts";
+import type { Gate, Goal } from "../../core/kernel/model.ts";
 
 /** How much of the time to a gate's deadline passes before each nudge. */
 const NUDGE_AT = { reminder: 0.5, escalation: 0.75 };

@@ -1,9 +1,9 @@
-import type { Goal } from "../../kernel/model.ts";
-import { after } from "../../kernel/time.ts";
-import { activityOf, blockedTodos, lastResult } from "../../store/chat/goals.ts";
-import { providerOutages } from "../../store/reads/turns.ts";
-import type { Sql } from "../../store/sql.ts";
-import type { Silence } from "../../views/notice.ts";
+import type { Goal } from "../../core/kernel/model.ts";
+import { after } from "../../core/kernel/time.ts";
+import { providerOutages } from "../../core/store/reads/turns.ts";
+import type { Sql } from "../../core/store/sql.ts";
+import type { Silence } from "../cards/notice.ts";
+import { activityOf, blockedTodos, lastResult } from "../sql/goals.ts";
 
 /** How long work may lie ready before a missing agent is worth a card. */
 const READY_SECONDS = 600;

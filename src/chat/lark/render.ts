@@ -1,7 +1,7 @@
-import { type Block, type Button, type Card, present, type TextBlock } from "../../views/card.ts";
-import { fit, headline, type Look } from "../../views/fit.ts";
-import { line } from "../../views/text.ts";
-import { wordsFor } from "../../views/words/index.ts";
+import { type Block, type Button, type Card, present, type TextBlock } from "../cards/card.ts";
+import { fit, headline, type Look } from "../cards/fit.ts";
+import { line } from "../cards/text.ts";
+import { wordsFor } from "../cards/words/index.ts";
 
 /** Lark takes 30 KB a request, in which the card is JSON inside a JSON string, and 200 tagged elements. */
 const MOST_BYTES = 28_000;

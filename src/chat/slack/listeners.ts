@@ -1,8 +1,8 @@
 import type { App, BlockButtonAction, RespondFn, SlashCommand, ViewSubmitAction } from "@slack/bolt";
 import { z } from "zod";
-import { type Card, noteCard, plain } from "../../views/card.ts";
-import { Intent } from "../../views/intent.ts";
 import { parseJson } from "../callback.ts";
+import { type Card, noteCard, plain } from "../cards/card.ts";
+import { Intent } from "../cards/intent.ts";
 import type { Account, Command, Handle, Reply } from "../platform.ts";
 import { inTime } from "../reply.ts";
 import { COMMENT, renderHome, renderMessage, renderModal } from "./render.ts";

@@ -1,9 +1,9 @@
 import type { types } from "@slack/bolt";
-import type { Block, Button, Card, TextBlock } from "../../views/card.ts";
-import { present } from "../../views/card.ts";
-import { fit, headline, type Look } from "../../views/fit.ts";
-import { clip, line } from "../../views/text.ts";
-import { wordsFor } from "../../views/words/index.ts";
+import type { Block, Button, Card, TextBlock } from "../cards/card.ts";
+import { present } from "../cards/card.ts";
+import { fit, headline, type Look } from "../cards/fit.ts";
+import { clip, line } from "../cards/text.ts";
+import { wordsFor } from "../cards/words/index.ts";
 
 /** Slack does not document the size of a message's blocks; it has been seen to refuse 11,341 characters. */
 const MESSAGE = { blocks: 50, characters: 7900 };

@@ -4,7 +4,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { deriveManifest } from "../../../src/agent/cli/manifest/derive.ts";
+import { deriveManifest } from "../../../scripts/manifest.ts";
 import { runTurns } from "../../../src/agent/runner/loop.ts";
 import { createClient } from "../../../src/client/client.ts";
 

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { startService } from "../../../src/service/start.ts";
-import { readSettings } from "../../../src/settings.ts";
+import { readSettings } from "../../../src/core/runtime/settings/index.ts";
+import { startService } from "../../../src/server/start.ts";
 import { freePort } from "../../support/servers.ts";
 import { startTestService } from "../../support/service.ts";
 import { HANG, isRunning, workshop } from "./support.ts";

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
 import { createSlack, SCOPES } from "../../../src/chat/slack/index.ts";
 import { renderHome, renderModal } from "../../../src/chat/slack/render.ts";
-import { everyCard } from "../../views/samples.ts";
+import { everyCard } from "../cards/samples.ts";
 
 const token = "xoxb-emulated";
 const cards = everyCard(() => "Publish <2.0> & tell @here?", "en");

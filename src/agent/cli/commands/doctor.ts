@@ -1,4 +1,4 @@
-import { isLoopgateError } from "../../../client/errors.ts";
+import { isLoopgateError } from "../../../shared/errors.ts";
 import { command } from "../command.ts";
 
 const MARKS = { ok: "ok  ", warning: "warn", failed: "FAIL" };

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { PassThrough } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { LoopgateError } from "../../../client/errors.ts";
+import { LoopgateError } from "../../../shared/errors.ts";
 import { command } from "../command.ts";
 import { usageError } from "../exit.ts";
 import { transfer } from "../transfer.ts";

@@ -1,4 +1,4 @@
-import { messageOf } from "../../../client/errors.ts";
+import { messageOf } from "../../../shared/errors.ts";
 import type { Dialect, HookInput } from "../../hosts/hooks/dialects.ts";
 import { judgeCommand } from "../../hosts/hooks/shell.ts";
 import { startContext } from "../../hosts/hooks/start.ts";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { Output } from "../../../client/types.ts";
-import { MAX_PLAN_BYTES, PlannedGoal } from "../../../loopx/plan.ts";
-import { type Reading, readProject } from "../../../loopx/project.ts";
-import { summaryOf, summaryText } from "../../../loopx/summary.ts";
+import { MAX_PLAN_BYTES, PlannedGoal } from "../../loopx/plan.ts";
+import { type Reading, readProject } from "../../loopx/project.ts";
+import { summaryOf, summaryText } from "../../loopx/summary.ts";
 import { type Cli, command } from "../command.ts";
 import { EXIT, exitCodeOf, usageError } from "../exit.ts";
 import { homeOf } from "../private-files.ts";

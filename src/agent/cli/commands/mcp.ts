@@ -11,7 +11,7 @@ export default command({
   examples: ["LOOPGATE_TOKEN=<agent's token> loopgate mcp"],
   async run(cli) {
     const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
-    const { mcpServers } = await import("../../../mcp/server.ts");
+    const { mcpServers } = await import("../../../shared/mcp/server.ts");
     // The token is looked up at each call: the server starts without one, and its tools then say what is missing.
     const server = mcpServers(
       cli.manifest.operations,

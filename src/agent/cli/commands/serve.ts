@@ -8,8 +8,8 @@ export default command({
   },
   examples: ["loopgate serve", "loopgate serve --demo"],
   async run({ options, print }) {
-    const { serve } = await import("../../../service/serve.ts");
-    const { runDemo } = await import("../../../demo/run.ts");
+    const { serve } = await import("../../../server/serve.ts");
+    const { runDemo } = await import("../../../server/demo/run.ts");
     await serve({ http: true, worker: options.worker !== false }, async ({ url, adminToken, stopping }) => {
       if (options.demo) await runDemo({ url, adminToken, signal: stopping, log: print });
     });

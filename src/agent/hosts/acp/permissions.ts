@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import type { RequestPermissionRequest, RequestPermissionResponse, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import { messageOf } from "../../../client/errors.ts";
+import { messageOf } from "../../../shared/errors.ts";
 import type { Launch, PermissionRequest, ShellRequest, Verdict } from "../host.ts";
 import { shellQuote } from "../shell-words.ts";
 import type { Agent } from "./agent.ts";

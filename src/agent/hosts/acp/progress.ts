@@ -2,7 +2,7 @@
 import { relative } from "node:path";
 import { RequestError, type SessionUpdate, type ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import { messageOf } from "../../../client/errors.ts";
+import { messageOf } from "../../../shared/errors.ts";
 import type { Launch, ProviderFailure, Usage } from "../host.ts";
 import { rateLimitReset } from "../rate-limit.ts";
 import type { Agent } from "./agent.ts";

@@ -1,7 +1,7 @@
 /** Runs one session of Claude Code for the runner. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { messageOf } from "../../../client/errors.ts";
+import { messageOf } from "../../../shared/errors.ts";
 import { spawnTree } from "../../process-tree.ts";
 import type { HostEvent, Launch, Session, Usage } from "../host.ts";
 import { type Control, openControl } from "./control.ts";

@@ -1,7 +1,7 @@
 /** Puts Claude Code's tool calls and permission prompts to the runner. */
 import { resolve } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../../../client/errors.ts";
+import { messageOf } from "../../../shared/errors.ts";
 import type { Launch, PermissionRequest, ShellRequest, Verdict } from "../host.ts";
 
 const Input = z.record(z.string(), z.unknown());

@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { z } from "zod";
-import { messageOf } from "../../../client/errors.ts";
+import { messageOf } from "../../../shared/errors.ts";
 import type { Launch, Session } from "../host.ts";
 import { type AppServer, isConnectGuard, listHooks, willRun, withAppServer } from "./app-server.ts";
 import { createGuard } from "./guard.ts";

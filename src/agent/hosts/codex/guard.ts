@@ -10,7 +10,7 @@ import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join, relative, resolve, sep } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../../../client/errors.ts";
+import { messageOf } from "../../../shared/errors.ts";
 import type { Launch, PermissionRequest, Verdict } from "../host.ts";
 import { shellQuote } from "../shell-words.ts";
 import type { AppServer } from "./app-server.ts";

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { messageOf } from "../../../client/errors.ts";
+import { messageOf } from "../../../shared/errors.ts";
 import type { Env } from "../../process-tree.ts";
 import { isConnectGuard, type ListedHook, listHooks, willRun, withAppServer } from "./app-server.ts";
 import { splitArguments } from "./settings.ts";

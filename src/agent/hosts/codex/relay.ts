@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { messageOf } from "../../../client/errors.ts";
+import { messageOf } from "../../../shared/errors.ts";
 import { shellQuote } from "../shell-words.ts";
 
 /** `deny` blocks the tool with this message. `command` runs in place of the model's. */

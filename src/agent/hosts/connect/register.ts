@@ -1,5 +1,5 @@
 import { type Client, createClient } from "../../../client/client.ts";
-import { isLoopgateError } from "../../../client/errors.ts";
+import { isLoopgateError } from "../../../shared/errors.ts";
 import type { Cli } from "../../cli/command.ts";
 import type { Connection } from "../../cli/connections.ts";
 import { usageError } from "../../cli/exit.ts";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { messageOf } from "../../../client/errors.ts";
+import { messageOf } from "../../../shared/errors.ts";
 import type { Cli, Terminal } from "../../cli/command.ts";
 import { setting } from "../../cli/identity.ts";
 import { readRecord, recordPath, writeRecord } from "../../cli/private-files.ts";

@@ -1,0 +1,67 @@
+import { findNodeAtLocation, parseTree } from "jsonc-parser";
+import { z } from "zod";
+import { lineAt } from "../cli/text-file.ts";
+import { damaged, parseJsonAt, readLoopxFile } from "./text.ts";
+
+const Names = z.array(z.string().trim().min(1)).nullish();
+const Amount = z
+  .union(
+    [
+      z.number(),
+      z
+        .string()
+        .trim()
+        .regex(/^\d+(\.\d+)?$/)
+        .transform(Number),
+    ],
+    "must be a number",
+  )
+  .pipe(z.number().min(0));
+const Length = Amount.pipe(z.number().positive());
+
+const RegisteredGoal = z.looseObject({
+  id: z.string().trim().min(1),
+  state_file: z.string().trim().nullish(),
+  repo: z.string().nullish(),
+  activation: z.object({ state: z.string().nullish() }).nullish(),
+  coordination: z.object({ registered_agents: Names, write_scope: Names, requires_parent_approval: Names }).nullish(),
+  quota: z
+    .object({
+      compute: Amount.nullish(),
+      window_hours: Length.nullish(),
+      slot_minutes: Length.nullish(),
+      allowed_slots: Amount.nullish(),
+    })
+    .nullish(),
+});
+const Registry = z.object({ common_runtime_root: z.string().trim().nullish(), goals: z.array(RegisteredGoal) });
+
+export type RegisteredGoal = z.infer<typeof RegisteredGoal>;
+
+export function readRegistry(file: string): z.infer<typeof Registry> {
+  const text = readLoopxFile(file);
+  const result = Registry.safeParse(parseJsonAt(file, text));
+  if (result.success) return result.data;
+  const { path = [], message = "" } = result.error.issues[0] ?? {};
+  const tree = parseTree(text);
+  const nodes = path.map(
+    (_, index) => tree && findNodeAtLocation(tree, path.slice(0, index + 1) as (string | number)[]),
+  );
+  throw damaged(
+    file,
+    lineAt(text, nodes.findLast(Boolean)?.offset ?? 0),
+    `${path.join(".") || "the registry"}: ${message}`,
+  );
+}
+
+export function quotaOf({ quota }: RegisteredGoal): { slots: number; window_seconds: number } {
+  const hours = quota?.window_hours ?? 24;
+  const slots = quota?.allowed_slots ?? ((hours * 60) / (quota?.slot_minutes ?? 1)) * (quota?.compute ?? 1);
+  // LoopX is Python, whose round() takes a half to the even neighbour.
+  const rounded = slots % 1 === 0.5 ? 2 * Math.round(slots / 2) : Math.round(slots);
+  return { slots: rounded, window_seconds: Math.round(hours * 3600) };
+}
+
+export function isPaused({ activation, quota }: RegisteredGoal): boolean {
+  return activation?.state?.trim().toLowerCase() === "stopped" || quota?.compute === 0;
+}

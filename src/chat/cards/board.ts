@@ -1,0 +1,65 @@
+import { STATUSES } from "../../core/kernel/model.ts";
+import { type Block, type Card, essential, field, plain, present } from "./card.ts";
+import { formatAmount, frame, type GoalFacts, list, quotaLine } from "./parts.ts";
+import { line } from "./text.ts";
+import { wordsFor } from "./words/index.ts";
+
+/** The lists hold only their first few; the counts are exact. */
+export interface BoardFacts {
+  goal: GoalFacts;
+  held: { title: string; holder: string }[];
+  heldCount: number;
+  gates: string[];
+  gateCount: number;
+  next: string[];
+  link?: string;
+}
+
+/** A running turn. Its figures are null until it has reported them. */
+export interface TurnFacts {
+  agent: string;
+  title: string;
+  activity: string | null;
+  usd: number | null;
+  tokens: number | null;
+  estimated: boolean;
+}
+
+/** It shows no clock times, so that a renewed lease or a quiet hour changes nothing and costs no edit. */
+export function boardCard(
+  { goal, held, heldCount, gates, gateCount, next, link }: BoardFacts,
+  progress: Block[] = [],
+): Card {
+  const words = wordsFor(goal.language);
+  const { board } = words;
+  const columns = STATUSES.filter((status) => status !== "cancelled" || goal.counts.cancelled > 0);
+  const blocks = present<Block>([
+    essential(plain(`${board.status[goal.status]} · ${line(goal.objective, 300)}`)),
+    essential(plain(columns.map((status) => `${board.columns[status]} ${goal.counts[status]}`).join(" · "))),
+    heldCount > 0 &&
+      list(
+        words,
+        board.held,
+        held.map(({ holder, title }) => `${holder}: ${title}`),
+        heldCount,
+        8,
+      ),
+    ...progress,
+    gateCount > 0 && list(words, board.gates, gates, gateCount),
+    next.length > 0 && list(words, board.next, next),
+    field(words.quota.label, quotaLine(words, goal.quota, goal.used)),
+    link && { kind: "link", label: board.open, url: link },
+  ]);
+  return { ...frame(goal, board.title, goal.status === "active" ? "info" : "over"), blocks };
+}
+
+/** For the reply to `status` alone: on a board that keeps itself up to date, each report would cost an edit. */
+export function progressBlocks(goal: GoalFacts, turns: TurnFacts[]): Block[] {
+  const { board, quota } = wordsFor(goal.language);
+  return turns.flatMap(({ agent, title, activity, usd, tokens, estimated }) => {
+    const dollars = usd !== null && `$${(usd / 1e6).toFixed(2)}${estimated ? board.estimated : ""}`;
+    const spent = present([dollars, tokens !== null && `${formatAmount("tokens", tokens)} ${quota.tokens}`]);
+    const lines = present([activity && line(activity, 200), spent.length > 0 && board.spent(spent.join(" · "))]);
+    return lines.length > 0 ? field(`${agent}: ${title}`, lines.join("\n")) : [];
+  });
+}

@@ -1,0 +1,47 @@
+import { Refusal } from "../core/kernel/refusal.ts";
+import type { Module } from "../core/runtime/feature.ts";
+import type { Service } from "../core/runtime/service.ts";
+import { chatOf } from "./chat.ts";
+import { COMMANDS } from "./commands/index.ts";
+import { boardProjector } from "./delivery/board.ts";
+import { digestProjector } from "./delivery/digest.ts";
+import { gateProjector, nudgeProjector } from "./delivery/gate.ts";
+import { noticeProjector } from "./delivery/notice.ts";
+import { packetProjector } from "./delivery/packet.ts";
+import { probeJob, retryPlatforms } from "./delivery/probe.ts";
+import { chatReactions } from "./delivery/reactions.ts";
+import { interactions } from "./interactions.ts";
+import { loadPlatforms, PLATFORM_NAMES } from "./platforms.ts";
+
+const PROJECTORS = [gateProjector, nudgeProjector, boardProjector, packetProjector, digestProjector, noticeProjector];
+
+export async function chatModule(service: Service): Promise<Module> {
+  const chat = chatOf(service);
+  chat.commands.unshift(...COMMANDS);
+  chat.platforms = await loadPlatforms(service.settings, interactions(service), service.log);
+  const platforms = Object.values(chat.platforms);
+
+  return {
+    reactions: chatReactions(service),
+    projectors: PROJECTORS.map((make) => make(service)),
+    jobs: [probeJob(service)],
+    routes(app) {
+      for (const name of PLATFORM_NAMES) {
+        app.post(`/${name}/events`, async ({ headers, body }, reply) => {
+          const platform = chat.platforms[name];
+          if (!platform)
+            throw new Refusal("unauthenticated", `This service has no settings for ${name}, so it can verify nothing.`);
+          const answer = await platform.receive({ headers, body: Buffer.isBuffer(body) ? body : Buffer.alloc(0) });
+          return reply.status(answer.status).send(answer.body);
+        });
+      }
+    },
+    async start({ http }) {
+      if (http) for (const platform of platforms) platform.listen();
+      await retryPlatforms(service);
+    },
+    async stop() {
+      await Promise.all(platforms.map((platform) => platform.close()));
+    },
+  };
+}

@@ -1,0 +1,35 @@
+import type { Sql } from "../../core/store/sql.ts";
+
+/** A topic that no event has. `redraw:<ms>` asks for an edit at that time, even if the card seems up to date. */
+export const REDRAW = "redraw:";
+
+interface Pressed {
+  goal: string;
+  gate: string | null;
+  kinds: readonly string[];
+  message: string;
+  tookMs: number;
+}
+
+/** Has a pressed card drawn again shortly, if it is about to be edited or was edited during the press. */
+export async function redrawAfterPress(
+  sql: Sql,
+  { goal, gate, kinds, message, tookMs }: Pressed,
+  afterMs: number,
+): Promise<void> {
+  await sql`
+    update projection
+    set wanted = wanted + 1, due_at = clock.soon, topics = topics || (${REDRAW}::text || (extract(epoch from clock.soon) * 1000)::bigint)
+    from (select loopgate_now() as now, loopgate_now() + ${afterMs}::float8 * interval '1 ms' as soon) clock
+    where goal = ${goal} and (cardinality(topics) > 0 or (kind = any(${kinds}::text[]) and subject = ${gate}))
+      and state -> 'message' ->> 'id' = ${message}
+      and (wanted > delivered or delivered_at > clock.now - ${tookMs}::float8 * interval '1 ms')`;
+}
+
+/** How long the longest-waiting message has been due with nobody writing it. */
+export async function secondsOverdue(sql: Sql): Promise<number> {
+  const [row] = await sql<[{ seconds: number | null }]>`
+    select extract(epoch from loopgate_now() - min(due_at))::float8 as seconds from projection
+    where due_at is not null and writer is null`;
+  return Math.max(0, row.seconds ?? 0);
+}

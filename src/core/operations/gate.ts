@@ -1,0 +1,187 @@
+import { z } from "zod";
+import { answerGate, chosenOption, withdrawGate } from "../kernel/answer.ts";
+import { askGate } from "../kernel/ask.ts";
+import { type Draft, gateIn } from "../kernel/draft.ts";
+import { revokeGrant, useGrant } from "../kernel/grant.ts";
+import { type Gate, turnScopeOf } from "../kernel/model.ts";
+import { secondsBetween } from "../kernel/time.ts";
+import { longPoll } from "../runtime/long-poll.ts";
+import { askFacts, gateFacts } from "../store/facts/commands.ts";
+import { gates } from "../store/facts/gates.ts";
+import { andThen } from "../store/facts/load.ts";
+import { gatesWithUnusedGrants } from "../store/reads/gates.ts";
+import { listGates } from "../store/reads/lists.ts";
+import { GateId, GoalId, oneOf, optionalText, Tag, text, WaitSeconds } from "./inputs/basic.ts";
+import { NewGate } from "./inputs/gate.ts";
+import { Subject } from "./inputs/report.ts";
+import { ANYONE, operation, PEOPLE } from "./operation.ts";
+import {
+  GATE_STATUSES,
+  GateReply,
+  GateShape,
+  GrantShape,
+  gateReply,
+  showGate,
+  showGates,
+  showGrant,
+} from "./outputs/gate.ts";
+import { byNumber, NextCursor, page, pageFields } from "./page.ts";
+
+const LISTED_GRANTS = 50;
+
+const OneGate = z.strictObject({ goal: GoalId, gate: GateId });
+const GrantReply = z.object({ grant: GrantShape });
+const grantReply = ({ result }: { result: Gate }) => ({ grant: showGrant(result) });
+
+function on(id: string, rule: (draft: Draft, gate: Gate) => void) {
+  return (draft: Draft): Gate => {
+    const gate = gateIn(draft, id);
+    rule(draft, gate);
+    return gate;
+  };
+}
+
+export const gateOperations = [
+  operation({
+    name: "gate.ask",
+    summary: "Ask a person a concrete question. Asking the same again joins the open gate.",
+    callers: ANYONE,
+    role: "member",
+    inTurn: true,
+    input: NewGate,
+    output: GateReply.extend({ joined: z.boolean() }),
+    run: ({ input: { goal, ...ask }, store }) =>
+      store.decide(
+        goal,
+        askFacts(ask),
+        (draft) => askGate(draft, ask),
+        async ({ result: { gate, joined } }, { sql }) => ({ gate: await showGate(sql, gate), joined }),
+      ),
+  }),
+
+  operation({
+    name: "gate.get",
+    summary: "Show a gate. With wait_seconds it returns as soon as the gate is no longer open.",
+    callers: ANYONE,
+    role: "viewer",
+    input: OneGate.extend({ wait_seconds: WaitSeconds }),
+    output: GateReply,
+    async run({ input: { goal, gate: id, wait_seconds }, caller, store, runtime, signal }) {
+      const state = await longPoll(runtime, {
+        goal,
+        // A turn's token dies with its turn, and then so does its wait.
+        topics: turnScopeOf(caller) ? [`gate:${id}`, `agent:${caller.id}`] : [`gate:${id}`],
+        seconds: wait_seconds,
+        signal,
+        first: () => store.look(goal, gates([id])),
+        retryIn(seen) {
+          const { status, deadline_at } = gateIn(seen, id);
+          if (status !== "open") return null;
+          return deadline_at ? secondsBetween(seen.now, deadline_at) : Number.POSITIVE_INFINITY;
+        },
+      });
+      return gateReply({ result: gateIn(state, id) }, runtime.database);
+    },
+  }),
+
+  operation({
+    name: "gate.list",
+    summary: "List gates, oldest first.",
+    callers: ANYONE,
+    role: "viewer",
+    input: z.strictObject({
+      goal: GoalId,
+      status: oneOf(GATE_STATUSES).nullish().describe("Only gates with this status"),
+      ...pageFields,
+    }),
+    output: z.object({ gates: z.array(GateShape), next_cursor: NextCursor }),
+    async run({ input, store, runtime: { database } }) {
+      await store.look(input.goal);
+      const where = { goal: input.goal, status: input.status ?? undefined };
+      const { rows, next_cursor } = await page(
+        input,
+        byNumber,
+        (slice) => listGates(database, where, slice),
+        ({ seq }) => seq,
+      );
+      return { gates: await showGates(database.sql, rows), next_cursor };
+    },
+  }),
+
+  operation({
+    name: "gate.answer",
+    summary: "Answer an open gate. The first answer stands.",
+    callers: ["person"],
+    role: "viewer",
+    input: OneGate.extend({
+      option: text(64).toLowerCase().describe("The id of the option"),
+      comment: optionalText(2000).describe("Reaches the agent; a request for changes needs one"),
+    }),
+    output: GateReply,
+    run({ input: { goal, gate: id, ...choice }, store }) {
+      // An unknown option is bad input, which is refused before the caller's rights are looked at.
+      const facts = andThen(
+        gateFacts(id),
+        (loaded) => void loaded.gates?.filter((gate) => gate.id === id).map((gate) => chosenOption(gate, choice)),
+      );
+      return store.decide(
+        goal,
+        facts,
+        on(id, (draft, gate) => answerGate(draft, gate, choice)),
+        gateReply,
+      );
+    },
+  }),
+
+  operation({
+    name: "gate.withdraw",
+    summary: "Take a question back. If an agent does, the todo then needs a person's review.",
+    callers: ANYONE,
+    role: "member",
+    inTurn: true,
+    input: OneGate,
+    output: GateReply,
+    run: ({ input: { goal, gate }, store }) => store.decide(goal, gateFacts(gate), on(gate, withdrawGate), gateReply),
+  }),
+
+  operation({
+    name: "grant.list",
+    summary: "List the newest 50 gates whose grant has been neither used nor revoked.",
+    callers: ANYONE,
+    role: "viewer",
+    input: z.strictObject({ goal: GoalId, action: Tag.nullish().describe("Only grants for this action") }),
+    output: z.object({ gates: z.array(GateShape) }),
+    async run({ input: { goal, action = null }, store, runtime }) {
+      const { sql } = runtime.database;
+      await store.look(goal);
+      return { gates: await showGates(sql, await gatesWithUnusedGrants(sql, goal, action, LISTED_GRANTS)) };
+    },
+  }),
+
+  operation({
+    name: "grant.use",
+    summary: "Use an approved gate's grant, just before you act. It works once, for that action, ref and revision.",
+    callers: ["agent"],
+    role: "member",
+    inTurn: true,
+    input: OneGate.extend({ action: Tag.nullish().describe("The action, if the gate named one"), subject: Subject }),
+    output: GrantReply,
+    run: ({ input: { goal, gate: id, ...use }, store }) =>
+      store.decide(
+        goal,
+        gateFacts(id),
+        on(id, (draft, gate) => useGrant(draft, gate, use)),
+        grantReply,
+      ),
+  }),
+
+  operation({
+    name: "grant.revoke",
+    summary: "Take back a grant that has not been used.",
+    callers: PEOPLE,
+    role: "owner",
+    input: OneGate,
+    output: GrantReply,
+    run: ({ input: { goal, gate }, store }) => store.decide(goal, gateFacts(gate), on(gate, revokeGrant), grantReply),
+  }),
+] as const;

@@ -1,0 +1,85 @@
+import { z } from "zod";
+import { decide } from "../kernel/decision.ts";
+import type { Draft } from "../kernel/draft.ts";
+import { turnId } from "../kernel/lease.ts";
+import { isSpent } from "../kernel/quota.ts";
+import { packetFacts } from "../store/facts/commands.ts";
+import { type Vitals, vitalsOf } from "../store/reads/health.ts";
+import { providerOutages, type RunningTurn, runningTurns } from "../store/reads/turns.ts";
+import { GoalId } from "./inputs/basic.ts";
+import { toUsd } from "./inputs/money.ts";
+import { operation, PEOPLE } from "./operation.ts";
+import { Instant, iso } from "./outputs/time.ts";
+import { TurnShape } from "./outputs/turn.ts";
+
+const HealthShape = z
+  .object({
+    state: z.enum(["working", "waiting", "throttled", "spinning", "idle", "paused", "closed"]),
+    reason: z.string().describe("A reason of quota.should-run, or turns_open, goal_gated, provider_down or no_agents"),
+    open_gates: z.int(),
+    oldest_gate_at: Instant.nullable(),
+    agents: z.int(),
+    spinning: z.object({ id: z.string(), title: z.string(), stalls: z.int() }).nullable(),
+    provider: z
+      .array(z.object({ agent: z.string(), detail: z.string().nullable() }))
+      .describe("While work remains: up to 5 agents whose latest turn could not use its model's provider"),
+    running: z
+      .array(
+        TurnShape.pick({ id: true, todo: true, agent: true, activity: true }).extend({
+          title: z.string(),
+          usd: z.number().nullable(),
+          tokens: z.int().nullable(),
+          estimated: z.boolean(),
+        }),
+      )
+      .describe("Up to 20 open turns, with what each has reported so far; null before its first report"),
+  })
+  .meta({ id: "Health" });
+
+type Diagnosis = Pick<z.output<typeof HealthShape>, "state" | "reason">;
+
+/** The first row that applies wins. */
+function diagnose(draft: Draft, { spinning, open_gates, agents }: Vitals, providerDown: boolean): Diagnosis {
+  const { status, gates, counts, quota, used } = draft.goal;
+  const rows: [boolean, Diagnosis][] = [
+    [status === "closed", { state: "closed", reason: "goal_closed" }],
+    [status === "paused", { state: "paused", reason: "goal_paused" }],
+    [gates.length > 0, { state: "waiting", reason: "goal_gated" }],
+    [spinning !== null, { state: "spinning", reason: "no_progress" }],
+    [counts.claimed + counts.running > 0, { state: "working", reason: "turns_open" }],
+    [Boolean(draft.facts.next) && isSpent(quota, used), { state: "throttled", reason: "quota_exhausted" }],
+    [Boolean(draft.facts.next) && providerDown, { state: "waiting", reason: "provider_down" }],
+    [open_gates > 0, { state: "waiting", reason: "gate_open" }],
+    [!draft.facts.next && counts.blocked > 0, { state: "waiting", reason: "blocked" }],
+    [agents === 0, { state: "idle", reason: "no_agents" }],
+  ];
+  return rows.find(([applies]) => applies)?.[1] ?? { state: "idle", reason: decide(draft).reason };
+}
+
+function showRunning(turn: RunningTurn) {
+  const { todo, title, agent, activity, reported_usd, reported_tokens: tokens, reported_estimate: estimated } = turn;
+  return { id: turnId(turn), todo, title, agent, activity, usd: toUsd(reported_usd), tokens, estimated };
+}
+
+export const goalHealth = operation({
+  name: "goal.health",
+  summary: "Say whether a goal is working, waiting on a person, throttled or spinning, and why.",
+  callers: PEOPLE,
+  role: "viewer",
+  input: z.strictObject({ goal: GoalId }),
+  output: z.object({ health: HealthShape }),
+  async run({ input, store, runtime }) {
+    const state = await store.look(input.goal, packetFacts);
+    const { sql } = runtime.database;
+    const { id, status, counts } = state.goal;
+    const { done: _done, cancelled: _cancelled, ...unfinished } = counts;
+    const workRemains = status !== "closed" && Object.values(unfinished).some((count) => count > 0);
+    const [vitals, provider, running] = await Promise.all([
+      vitalsOf(sql, state.goal),
+      workRemains ? providerOutages(sql, id, 5) : [],
+      runningTurns(sql, id, 20),
+    ]);
+    const shown = { oldest_gate_at: iso(vitals.oldest_gate_at), provider, running: running.map(showRunning) };
+    return { health: { ...diagnose(state, vitals, provider.length > 0), ...vitals, ...shown } };
+  },
+});

@@ -1,0 +1,92 @@
+import { createHash } from "node:crypto";
+import type { Logger } from "pino";
+import { type Actor, type Role, turnScopeOf } from "../kernel/model.ts";
+import { Refusal } from "../kernel/refusal.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { type Keyed, recallReply } from "../store/replies.ts";
+import { storeFor } from "../store/store.ts";
+import { type Operation, takesTurnToken } from "./operation.ts";
+import { parseInput } from "./parse.ts";
+
+export interface CallOptions {
+  idempotencyKey?: string;
+  signal?: AbortSignal;
+  /** Where an unexpected failure is logged, with its request id. */
+  log?: Pick<Logger, "error">;
+}
+
+const MAX_KEY_LENGTH = 255;
+const RANK: Record<Role, number> = { viewer: 0, member: 1, owner: 2 };
+const CALLERS = { admin: "the admin", person: "a person", agent: "an agent" };
+
+function permit(operation: Operation, caller: Actor, role?: Role): void {
+  const { name, callers, role: needed } = operation;
+  if (!callers.includes(caller.kind === "service" ? "admin" : caller.kind)) {
+    const who = callers.map((kind) => CALLERS[kind]).join(" or ");
+    throw new Refusal("forbidden", `Only ${who} may call ${name}. Use that token, or ask them.`);
+  }
+  if (turnScopeOf(caller) && !takesTurnToken(operation)) {
+    throw new Refusal(
+      "forbidden",
+      `This token is for one turn, and cannot call ${name}. Do that turn's todo, ask a person with gate.ask if you must, and state the outcome with turn.finish.`,
+    );
+  }
+  if (needed && role && RANK[role] < RANK[needed]) {
+    throw new Refusal(
+      "forbidden",
+      `${name} needs the role ${needed} in this goal, and yours is ${role}. Ask an owner.`,
+    );
+  }
+}
+
+function sortedKeys(_name: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+function keyFor({ name, secrets = [] }: Operation, input: object, caller: Actor, key: string): Keyed {
+  if (key.length === 0 || key.length > MAX_KEY_LENGTH) {
+    throw new Refusal("invalid_input", `Idempotency-Key: must have 1 to ${MAX_KEY_LENGTH} characters. A UUID will do.`);
+  }
+  const request = JSON.stringify([name, { ...input, wait_seconds: undefined }], sortedKeys);
+  const requestHash = createHash("sha256").update(request).digest("base64url");
+  // Kept apart, or a command could take a key that its runner is about to use, or be given the runner's reply.
+  const scope = turnScopeOf(caller);
+  return {
+    caller: scope ? `turn:${scope.turn}` : `${caller.kind}:${caller.id}`,
+    key,
+    requestHash,
+    secrets,
+    used: false,
+  };
+}
+
+/** Every caller comes through here: HTTP, MCP, chat, the console and jobs. */
+export async function invoke(
+  runtime: Runtime,
+  operation: Operation,
+  body: unknown,
+  caller: Actor,
+  { idempotencyKey, signal = new AbortController().signal }: CallOptions = {},
+): Promise<object> {
+  const input = parseInput(operation.input, body);
+  const unkeyed = idempotencyKey === undefined || operation.unkeyed?.(input);
+  const keyed = unkeyed ? undefined : keyFor(operation, input, caller, idempotencyKey);
+  const store = storeFor(runtime, { actor: caller, permit: (role) => permit(operation, caller, role) }, keyed);
+  async function run(): Promise<object> {
+    if (!operation.role) permit(operation, caller);
+    return operation.run({ input, caller, store, runtime, signal });
+  }
+  if (!keyed) return run();
+
+  // A first try is the common case, so it goes ahead without looking. A repeat cannot commit, as its key is taken:
+  // it fails or changes nothing, and is then given the first reply. Only a call that may wait looks first.
+  const recall = () => recallReply(runtime.database.sql, keyed);
+  const early = input.wait_seconds ? await recall() : null;
+  if (early) return early;
+  const [outcome] = await Promise.allSettled([run()]);
+  const first = keyed.used ? null : await recall();
+  if (first) return first;
+  if (outcome.status === "rejected") throw outcome.reason;
+  return outcome.value;
+}

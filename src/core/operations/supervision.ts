@@ -1,0 +1,174 @@
+/** What a runner needs in order to watch over a turn that a command or a model's host is doing. */
+import { z } from "zod";
+import { type Draft, todoIn } from "../kernel/draft.ts";
+import { handsIn, type Report, reportProgress, takeReport } from "../kernel/finish.ts";
+import { type Hold, holds, requireOwnTurn, turnId, turnIn } from "../kernel/lease.ts";
+import { turnScopeOf } from "../kernel/model.ts";
+import { askPermission, PERMISSION_DECISIONS } from "../kernel/permission.ts";
+import { Refusal } from "../kernel/refusal.ts";
+import { gateOver } from "../kernel/review.ts";
+import { secondsBetween } from "../kernel/time.ts";
+import { longPoll } from "../runtime/long-poll.ts";
+import { issueTurnToken } from "../store/credentials.ts";
+import { lockAgent } from "../store/directory.ts";
+import { permissionFacts, turnFacts } from "../store/facts/commands.ts";
+import type { Load } from "../store/facts/load.ts";
+import { exactText, GoalId, optionalText, Tag, TurnId, text, WaitSeconds } from "./inputs/basic.ts";
+import { costFields } from "./inputs/money.ts";
+import { Subject } from "./inputs/report.ts";
+import { type Call, operation } from "./operation.ts";
+import { GateReply, showGate } from "./outputs/gate.ts";
+import { ClaimShape, showTurn, TurnShape } from "./outputs/turn.ts";
+
+const OneTurn = z.strictObject({ goal: GoalId, turn: TurnId });
+
+const Standing = z.object({
+  open: z.boolean().describe("You still hold this turn"),
+  stop: z.enum(["goal_paused", "goal_closed", "lease_lost"]).nullable().describe("Why work must stop, if it must"),
+  claim: ClaimShape.nullable(),
+  gated: z.boolean().describe("An open gate covers its todo or the goal"),
+});
+
+const STOPS = { active: null, paused: "goal_paused", closed: "goal_closed" } as const;
+
+function standingOf(state: Draft, id: string) {
+  const turn = turnIn(state, id);
+  const todo = todoIn(state, turn.todo);
+  const ours = turn.agent === state.actor.id && turnId(turn) === id;
+  const open = ours && holds(state, todo, turn.fence);
+  const standing: z.output<typeof Standing> = {
+    open,
+    stop: STOPS[state.goal.status] ?? (open ? null : "lease_lost"),
+    claim: ours ? turn.claim : null,
+    gated: gateOver(state, todo) !== undefined,
+  };
+  return { standing, secondsLeft: secondsBetween(state.now, todo.lease_expires_at ?? state.now) };
+}
+
+/**
+ * A command can act on a refusal only while it runs. So its claim of `done` is tried out at once, and is refused for
+ * anything that the runner's own evidence could not mend.
+ */
+export async function requireClaimCouldHold(
+  { store, caller }: Pick<Call<unknown>, "store" | "caller">,
+  goal: string,
+  facts: Load,
+  holdIn: (draft: Draft) => Hold,
+  reported: Report,
+): Promise<void> {
+  if (!turnScopeOf(caller) || !handsIn(reported.outcome)) return;
+  let runnerAddsProof = false;
+  const asIfFinal = (draft: Draft) => {
+    const hold = holdIn(draft);
+    const { check, anchored, proof } = hold.todo;
+    runnerAddsProof = check !== null || anchored || (proof.length === 0 && !reported.evidence?.length);
+    takeReport(draft, hold, reported);
+  };
+  await store
+    .rehearse((tx) => tx.decide(goal, facts, asIfFinal))
+    .catch((error: unknown) => {
+      if (!(runnerAddsProof && error instanceof Refusal && error.code.startsWith("evidence_"))) throw error;
+    });
+}
+
+export const supervisionOperations = [
+  operation({
+    name: "turn.supervise",
+    summary:
+      "For a runner: get a token that acts for this turn alone, and whose outcomes are only claims. Calling again replaces it.",
+    callers: ["agent"],
+    role: "member",
+    // A repeat is given a new token, as the first reply's could not be stored.
+    unkeyed: () => true,
+    input: OneTurn,
+    output: z.object({ token: z.string() }),
+    run: ({ input: { goal, turn }, caller, store }) =>
+      store.change(async (tx) => {
+        // A rotation takes this lock too, so it cannot miss a token that is being issued.
+        if (caller.kind === "agent") await lockAgent(tx.sql, caller.id);
+        const { result: hold } = await tx.decide(goal, turnFacts(turn), (draft) => {
+          const held = requireOwnTurn(draft, turn);
+          held.turn.supervised = true;
+          return held;
+        });
+        tx.hint({ goal, topic: `agent:${caller.id}` });
+        return { token: issueTurnToken(tx, hold) };
+      }),
+  }),
+
+  operation({
+    name: "turn.wait",
+    summary: "Say whether your turn may go on. With wait_seconds it returns as soon as the turn must stop.",
+    callers: ["agent"],
+    role: "member",
+    inTurn: true,
+    input: OneTurn.extend({
+      wait_seconds: WaitSeconds,
+      claimed: z.boolean().nullish().describe("Pass false to return also as soon as the turn has a claim"),
+    }),
+    output: Standing,
+    async run({ input: { goal, turn, wait_seconds, claimed }, caller, store, runtime, signal }) {
+      const last = await longPoll(runtime, {
+        goal,
+        topics: ["halt", `agent:${caller.id}`],
+        seconds: wait_seconds,
+        signal,
+        first: async () => standingOf(await store.look(goal, turnFacts(turn)), turn),
+        retryIn: ({ standing: { stop, claim }, secondsLeft }) =>
+          stop || (claimed === false && claim) ? null : secondsLeft,
+      });
+      return last.standing;
+    },
+  }),
+
+  operation({
+    name: "turn.progress",
+    summary: "For a runner: say what the turn is doing now and has spent so far. It adds nothing to the history.",
+    callers: ["agent"],
+    role: "member",
+    input: OneTurn.extend({ activity: text(200).describe("What it is doing now, in one line"), ...costFields }),
+    output: z.object({ turn: TurnShape }),
+    run: ({ input: { goal, turn, activity, ...cost }, store }) =>
+      store.decide(
+        goal,
+        turnFacts(turn),
+        (draft) => {
+          const hold = requireOwnTurn(draft, turn);
+          reportProgress(draft, hold, activity, cost);
+          return hold;
+        },
+        ({ result }, tx) => {
+          tx.hint({ goal, topic: "*" });
+          return { turn: showTurn(result.turn) };
+        },
+      ),
+  }),
+
+  operation({
+    name: "permission.ask",
+    summary:
+      "For a runner: ask whether the host may run a command. On wait, wait for the gate and ask again. One allow is one run.",
+    callers: ["agent"],
+    role: "member",
+    input: OneTurn.extend({
+      command: exactText(2000).describe("What the card shows, exactly"),
+      digest: z
+        .string()
+        .trim()
+        .toLowerCase()
+        .regex(/^[0-9a-f]{1,128}$/, "must be up to 128 hexadecimal digits, such as the line's SHA-256.")
+        .describe("A hash of the line as it will run, in hexadecimal. It tells one request from another"),
+      reason: optionalText(20_000).describe("Why the agent wants to run it"),
+      action: Tag.nullish().describe("The action in the goal's authority that it takes"),
+      subject: Subject.nullish().describe("The commit that the action is on. It moves no ref"),
+    }),
+    output: GateReply.extend({ decision: z.enum(PERMISSION_DECISIONS) }),
+    run: ({ input: { goal, turn, ...request }, store }) =>
+      store.decide(
+        goal,
+        permissionFacts(turn, request),
+        (draft) => askPermission(draft, requireOwnTurn(draft, turn), request),
+        async ({ result: { gate, decision } }, { sql }) => ({ gate: await showGate(sql, gate), decision }),
+      ),
+  }),
+] as const;

@@ -1,0 +1,132 @@
+import { z } from "zod";
+import { todoIn } from "../kernel/draft.ts";
+import { STATUSES } from "../kernel/model.ts";
+import { todos } from "../store/facts/todos.ts";
+import { columnTops } from "../store/reads/board.ts";
+import { evidenceOf } from "../store/reads/evidence.ts";
+import { listGates, listHandoffs, listTodos } from "../store/reads/lists.ts";
+import { GoalId, oneOf, TodoId } from "./inputs/basic.ts";
+import { ANYONE, operation } from "./operation.ts";
+import { GateShape, showGates } from "./outputs/gate.ts";
+import { EvidenceShape, HandoffShape, showEvidence, showHandoff } from "./outputs/records.ts";
+import { showTodo, TodoShape } from "./outputs/todo.ts";
+import { byNumber, Limit, NextCursor, page, pageFields } from "./page.ts";
+
+const RECENT = { take: 200, after: undefined };
+const COLUMNS = STATUSES.filter((status) => status !== "cancelled");
+
+export const todoReadOperations = [
+  operation({
+    name: "todo.get",
+    summary: "Show a todo with its latest 200 pieces of evidence, handoffs and gates, each oldest first.",
+    callers: ANYONE,
+    role: "viewer",
+    input: z.strictObject({ goal: GoalId, todo: TodoId }),
+    output: z.object({
+      todo: TodoShape,
+      evidence: z.array(EvidenceShape),
+      handoffs: z.array(HandoffShape),
+      gates: z.array(GateShape),
+    }),
+    async run({ input: { goal, todo }, store, runtime: { database } }) {
+      const state = await store.look(goal, todos([todo]));
+      const [evidence, handoffs, gates] = await Promise.all([
+        evidenceOf(database.sql, todo, RECENT.take),
+        listHandoffs(database, todo, RECENT),
+        listGates(database, { goal, todo }, RECENT, "desc"),
+      ]);
+      return {
+        todo: showTodo(todoIn(state, todo)),
+        evidence: evidence.map(showEvidence).reverse(),
+        handoffs: handoffs.map(showHandoff).reverse(),
+        gates: await showGates(database.sql, gates.reverse()),
+      };
+    },
+  }),
+
+  operation({
+    name: "todo.list",
+    summary: "List todos, in list order.",
+    callers: ANYONE,
+    role: "viewer",
+    input: z.strictObject({
+      goal: GoalId,
+      status: oneOf(STATUSES).nullish().describe("Only todos with this status"),
+      ...pageFields,
+    }),
+    output: z.object({ todos: z.array(TodoShape), next_cursor: NextCursor }),
+    async run({ input, store, runtime }) {
+      await store.look(input.goal);
+      const where = { goal: input.goal, status: input.status ?? undefined };
+      const { rows, next_cursor } = await page(
+        input,
+        byNumber,
+        (slice) => listTodos(runtime.database, where, slice),
+        (row) => row.position,
+      );
+      return { todos: rows.map(showTodo), next_cursor };
+    },
+  }),
+
+  operation({
+    name: "evidence.list",
+    summary: "List all of a todo's evidence, newest first.",
+    callers: ANYONE,
+    role: "viewer",
+    input: z.strictObject({ goal: GoalId, todo: TodoId, ...pageFields }),
+    output: z.object({ evidence: z.array(EvidenceShape), next_cursor: NextCursor }),
+    async run({ input, store, runtime: { database } }) {
+      await store.look(input.goal, todos([input.todo]));
+      const { rows, next_cursor } = await page(
+        input,
+        byNumber,
+        ({ take, after }) => evidenceOf(database.sql, input.todo, take, after),
+        ({ seq }) => seq,
+      );
+      return { evidence: rows.map(showEvidence), next_cursor };
+    },
+  }),
+
+  operation({
+    name: "handoff.list",
+    summary: "List all of a todo's handoffs, newest first.",
+    callers: ANYONE,
+    role: "viewer",
+    input: z.strictObject({ goal: GoalId, todo: TodoId, ...pageFields }),
+    output: z.object({ handoffs: z.array(HandoffShape), next_cursor: NextCursor }),
+    async run({ input, store, runtime }) {
+      await store.look(input.goal, todos([input.todo]));
+      const { rows, next_cursor } = await page(
+        input,
+        byNumber,
+        (slice) => listHandoffs(runtime.database, input.todo, slice),
+        ({ seq }) => seq,
+      );
+      return { handoffs: rows.map(showHandoff), next_cursor };
+    },
+  }),
+
+  operation({
+    name: "board.get",
+    summary: "Show the Kanban board: each column's exact total, and its first todos.",
+    callers: ANYONE,
+    role: "viewer",
+    input: z.strictObject({ goal: GoalId, limit: Limit.describe("Todos per column (default 50)") }),
+    output: z.object({
+      columns: z.array(z.object({ status: z.enum(STATUSES), total: z.int(), todos: z.array(TodoShape) })),
+    }),
+    async run({ input, store }) {
+      const { goal, todos: tops } = await store.look(input.goal, async ({ sql }) => ({
+        todos: await columnTops(sql, input.goal, COLUMNS, input.limit ?? 50),
+      }));
+      const shown = [...tops.values()].map(showTodo);
+      return {
+        columns: COLUMNS.map((status) => ({
+          status,
+          total: goal.counts[status],
+          todos: shown.filter((todo) => todo.status === status),
+        })),
+      };
+    },
+  }),
+] as const;

@@ -1,0 +1,95 @@
+/**
+ * Tells waiters, in this process and in others, that a goal has changed. A hint carries no state and may be lost:
+ * a waiter reads the database when it gets one, when the connection returns, and now and then anyway.
+ */
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Event, EventType } from "../kernel/records.ts";
+import type { Database } from "../store/database/open.ts";
+import type { Hint, Topic } from "../store/transaction.ts";
+import { makesWork } from "./work-events.ts";
+
+export interface Hints {
+  /** Returns the way to stop watching. */
+  watch(goal: string, topic: Topic, wake: () => void): () => void;
+  publish(events: readonly Event[], more: readonly Hint[]): void;
+  wakeAll(): void;
+}
+
+const CHANNEL = "loopgate";
+/** NOTIFY takes a lock that all goals share, so under load a process sends one per pause, not one per command. */
+const PAUSE_MS = 10;
+/** A key is under 140 bytes, and a payload must be under 8,000. */
+const KEYS_PER_NOTIFY = 55;
+
+const GATE_ENDS: readonly EventType[] = ["gate.answered", "gate.withdrawn", "gate.expired"];
+/** Each of these names the turn's agent in its data. */
+const TURN_NEWS: readonly EventType[] = [
+  "turn.claimed",
+  "turn.resumed",
+  "turn.finished",
+  "lease.expired",
+  "lease.revoked",
+];
+
+function hintsOf({ goal, type, gate, data }: Event): Hint[] {
+  const topics: (Topic | false)[] = [
+    "*",
+    (makesWork(type) || type === "goal.closed") && "work",
+    (type === "goal.paused" || type === "goal.closed") && "halt",
+    GATE_ENDS.includes(type) && `gate:${gate}`,
+    TURN_NEWS.includes(type) && `agent:${data.agent as string}`,
+  ];
+  return topics.flatMap((topic) => (topic ? { goal, topic } : []));
+}
+
+export async function startHints(database: Database): Promise<Hints> {
+  const self = randomUUID();
+  const watchers = new Map<string, Set<() => void>>();
+  const unsent = new Set<string>();
+  let sending = false;
+
+  function wake(keys: Iterable<string>): void {
+    for (const key of keys) for (const watcher of watchers.get(key) ?? []) watcher();
+  }
+
+  async function send(): Promise<void> {
+    sending = true;
+    while (unsent.size > 0) {
+      const keys = [...unsent].slice(0, KEYS_PER_NOTIFY);
+      for (const key of keys) unsent.delete(key);
+      await database.notify(CHANNEL, [self, ...keys].join("\n")).catch(() => unsent.clear());
+      if (keys.length < KEYS_PER_NOTIFY) await sleep(PAUSE_MS);
+    }
+    sending = false;
+  }
+
+  function receive(payload: string): void {
+    const [sender, ...keys] = payload.split("\n");
+    if (sender !== self) wake(keys);
+  }
+
+  const wakeAll = () => wake([...watchers.keys()]);
+  const shared = database.mode === "postgres";
+  if (shared) await database.listen(CHANNEL, receive, wakeAll);
+
+  return {
+    wakeAll,
+    watch(goal, topic, watcher) {
+      const key = `${goal} ${topic}`;
+      const others = watchers.get(key) ?? new Set();
+      watchers.set(key, others.add(watcher));
+      return () => {
+        others.delete(watcher);
+        if (others.size === 0 && watchers.get(key) === others) watchers.delete(key);
+      };
+    },
+    publish(events, more) {
+      const keys = new Set([...events.flatMap(hintsOf), ...more].map(({ goal, topic }) => `${goal} ${topic}`));
+      wake(keys);
+      if (!shared) return;
+      for (const key of keys) unsent.add(key);
+      if (!sending) void send();
+    },
+  };
+}

@@ -1,0 +1,77 @@
+import { once } from "node:events";
+import { Queue, runMigrations, Worker, type WorkerOptions } from "bullmq";
+import { Redis } from "ioredis";
+import type { Database } from "../../store/database/open.ts";
+import { type BackendOptions, SharedConnection, SharingBackend } from "./postgres-backend.ts";
+
+export type Carrier = Pick<Queue, "addBulk" | "removeDeduplicationKey" | "getJobCounts" | "close">;
+export type Consumer = Pick<Worker, "close">;
+type Handler = (job: { data: { id: string } }) => Promise<void>;
+
+/** Where BullMQ keeps its queues: Redis, or else the database itself. */
+export interface Broker {
+  reachable(): boolean;
+  queue(name: string): Carrier;
+  worker(name: string, handler: Handler, concurrency: number): Consumer;
+  close(): Promise<void>;
+}
+
+type OnError = (error: unknown) => void;
+
+/** Nothing reads BullMQ's events, and finished jobs leave their trace in our own tables. */
+const QUEUE = {
+  streams: { events: { maxLen: 100 } },
+  defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
+};
+
+/** Short, so that what a killed process held is soon free again. A lock lost by mistake only runs a job twice. */
+const WORKER = { lockDuration: 6_000, stalledInterval: 4_000, runRetryDelay: 500 } satisfies Partial<WorkerOptions>;
+
+export async function redisBroker(url: string, database: Database, onError: OnError): Promise<Broker> {
+  // Named for the database, so that deployments which share a Redis never take each other's jobs.
+  const shared = { prefix: `loopgate:${await database.identity()}`, skipVersionCheck: true };
+  const retryStrategy = (attempt: number) => Math.min(attempt * 100, 1_000);
+  // Adding a job fails at once while Redis is away; a worker waits for it to come back.
+  const producer = new Redis(url, {
+    retryStrategy,
+    enableOfflineQueue: false,
+    maxRetriesPerRequest: 0,
+    commandTimeout: 3_000,
+  });
+  const consumer = new Redis(url, { retryStrategy, maxRetriesPerRequest: null });
+  for (const redis of [producer, consumer]) redis.setMaxListeners(0).on("error", onError);
+  await once(producer, "ready", { signal: AbortSignal.timeout(3_000) }).catch(onError);
+  return {
+    reachable: () => producer.status === "ready",
+    queue: (name) => new Queue(name, { ...QUEUE, ...shared, connection: producer }).on("error", onError),
+    worker: (name, handler, concurrency) =>
+      new Worker(name, handler, { ...WORKER, ...shared, concurrency, connection: consumer }).on("error", onError),
+    async close() {
+      producer.disconnect();
+      consumer.disconnect();
+    },
+  };
+}
+
+export async function postgresBroker(database: Database, onError: OnError): Promise<Broker> {
+  const pool = database.openJobPool();
+  const connection = new SharedConnection(pool).setMaxListeners(0).on("error", onError);
+  pool.on("connect", (client) => client.setMaxListeners(0));
+  const close = () => connection.close().finally(() => pool.end());
+  try {
+    const client = await pool.connect();
+    await runMigrations(client).finally(() => client.release());
+    await connection.waitUntilReady();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  const backend = (name: string, options: BackendOptions) => new SharingBackend(connection, name, options);
+  return {
+    reachable: () => true,
+    queue: (name) => new Queue(name, { ...QUEUE, connection: pool }, backend).on("error", onError),
+    worker: (name, handler, concurrency) =>
+      new Worker(name, handler, { ...WORKER, concurrency, connection: pool }, backend).on("error", onError),
+    close,
+  };
+}

@@ -1,0 +1,95 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Database } from "../../store/database/open.ts";
+import { postgresBroker, redisBroker } from "./broker.ts";
+import { type Channel, openChannel } from "./channel.ts";
+import type { Job, Log } from "./job.ts";
+import { createReport } from "./report.ts";
+
+export interface Queue {
+  /** A hint that an id is due, now or soon. It never throws or waits, and is cheap to repeat. */
+  enqueue(name: string, id: string, delayMs?: number): void;
+  /** Queues whatever Postgres says is due. A working process does this every second by itself. */
+  sweep(): Promise<void>;
+  /** Sweeps and runs until nothing is due or running. For tests. */
+  drain(): Promise<void>;
+  /** Jobs waiting or running, by name. */
+  depth(): Promise<Record<string, number>>;
+  /** Lets running jobs end, for a while, and disconnects. */
+  close(): Promise<void>;
+}
+
+interface Options {
+  database: Database;
+  redisUrl: string | undefined;
+  jobs: Job[];
+  /** Whether this process runs jobs, or only adds them. */
+  work: boolean;
+  log: Log;
+}
+
+const SWEEP_MS = 1_000;
+const FINISH_MS = 10_000;
+const DISCONNECT_MS = 1_000;
+const DRAIN_ROUNDS = 200;
+
+export async function startQueue({ database, redisUrl, jobs, work, log }: Options): Promise<Queue> {
+  const report = createReport(log);
+  const broker = await (redisUrl
+    ? redisBroker(redisUrl, database, report.broker)
+    : postgresBroker(database, report.broker));
+  const channels = new Map(jobs.map((job) => [job.name, openChannel(job, { broker, work, report })]));
+  const each = <T>(action: (channel: Channel) => Promise<T>) => Promise.all([...channels.values()].map(action));
+  const sweep = (channel: Channel) => channel.sweep().catch((error: unknown) => report.job(channel.name, error));
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  let closing: Promise<void> | undefined;
+
+  async function keepSweeping(channel: Channel): Promise<void> {
+    while (!stopping.signal.aborted) {
+      await sweep(channel);
+      await sleep(SWEEP_MS, undefined, { signal: stopping.signal }).catch(() => {});
+    }
+  }
+  const sweeping = work ? each(keepSweeping) : undefined;
+
+  async function drain(): Promise<void> {
+    let pushed: string[] = [];
+    for (let round = 0; round < DRAIN_ROUNDS; round++) {
+      pushed = (await each(async (channel) => (await channel.push()).map((id) => `${channel.name} ${id}`))).flat();
+      let waited = false;
+      for (; (await each((channel) => channel.busy())).includes(true); waited = true) await sleep(10);
+      if (pushed.length === 0 && !waited) return;
+    }
+    throw new Error(`These jobs stay due however often they run: ${pushed.join(", ")}`);
+  }
+
+  async function close(): Promise<void> {
+    stopping.abort();
+    const finished = await within(FINISH_MS, Promise.all([sweeping, each((channel) => channel.stop())]));
+    // BullMQ waits without end for a broker that is away.
+    await within(
+      DISCONNECT_MS,
+      each((channel) => channel.close(!finished || !broker.reachable())),
+    );
+    await within(DISCONNECT_MS, broker.close().catch(report.broker));
+  }
+
+  return {
+    enqueue: (name, id, delayMs = 0) => channels.get(name)?.hint(id, delayMs),
+    sweep: async () => {
+      await each(sweep);
+    },
+    drain,
+    depth: async () =>
+      Object.fromEntries(await each(async (channel) => [channel.name, await channel.depth()] as const)),
+    close: () => (closing ??= close()),
+  };
+}
+
+/** Whether the work ended in time. */
+async function within(ms: number, work: Promise<unknown>): Promise<boolean> {
+  const ended = new AbortController();
+  const late = sleep(ms, false, { signal: ended.signal }).catch(() => false);
+  return Promise.race([work.then(() => true), late]).finally(() => ended.abort());
+}

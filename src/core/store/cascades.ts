@@ -1,0 +1,49 @@
+/** The kernel's own reactions: changes that reach todos which the command did not name. */
+
+import { followDependency, followRef } from "../kernel/cascades.ts";
+import { type Draft, todoIn } from "../kernel/draft.ts";
+import { ensureReviewer } from "../kernel/review.ts";
+import { todoFacts } from "./facts/commands.ts";
+import { withSurroundings } from "./facts/related.ts";
+import { dependentsOf, todosAwaitingAgentReview, todosWatching } from "./facts/todos.ts";
+import type { Reaction } from "./transaction.ts";
+
+function ensureReviewers(draft: Draft): void {
+  for (const todo of draft.todos.values()) if (todo.status === "review") ensureReviewer(draft, todo);
+}
+
+export const knockOn: readonly Reaction[] = [
+  {
+    on: ["todo.done", "todo.cancelled", "todo.reopened"],
+    run(tx, event, state) {
+      const dependency = todoIn(state, event.todo ?? "");
+      return tx.decideAs(state.actor, event.goal, dependentsOf(dependency.id), (draft) => {
+        for (const dependent of draft.todos.values()) followDependency(draft, dependent, dependency);
+      });
+    },
+  },
+  {
+    on: ["ref.moved"],
+    when: (_event, state) => state.goal.watchers > 0,
+    run(tx, { goal, data }, state) {
+      const ref = data.ref as string;
+      return tx.decideAs(state.actor, goal, withSurroundings(todosWatching(ref)), (draft) => {
+        for (const todo of draft.todos.values()) if (todo.watched_refs.includes(ref)) followRef(draft, todo, ref);
+      });
+    },
+  },
+  {
+    on: ["member.removed", "member.updated"],
+    when: (_event, state) => state.goal.counts.review > 0,
+    run: (tx, { goal }, { actor }) =>
+      tx.decideAs(actor, goal, withSurroundings(todosAwaitingAgentReview), ensureReviewers),
+  },
+  {
+    // The last able reviewer may have gone while the todo was held or gated, and an edit may ask more of one.
+    on: ["todo.edited", "turn.finished", "lease.expired", "lease.revoked", "gate.answered", "gate.withdrawn"],
+    when: ({ type, todo }, { todos, facts }) =>
+      todos.get(todo ?? "")?.stage === "review" && (type === "todo.edited" || !facts.reviewable?.includes(todo ?? "")),
+    run: (tx, { goal, todo }, { actor }) =>
+      tx.decideAs(actor, goal, todoFacts(todo ?? ""), (draft) => ensureReviewer(draft, todoIn(draft, todo ?? ""))),
+  },
+];

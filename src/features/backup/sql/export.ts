@@ -1,0 +1,48 @@
+import type postgres from "postgres";
+import type { Database } from "../../../core/store/database/open.ts";
+import { createSeal, FORMAT, type Header, VERSION } from "./format.ts";
+import { listTables, quote, type Table, WITHHELD } from "./tables.ts";
+
+const PAGE = 500;
+
+/** Writes the whole database as it is at one moment. The same data always gives the same bytes. */
+export function exportData(database: Database, write: (text: string) => Promise<void>): Promise<void> {
+  return database.longTransaction("isolation level repeatable read read only", async (tx) => {
+    const seal = createSeal();
+    const tables = await listTables(tx, "public");
+    await write(seal.add(JSON.stringify(await header(tx, tables))));
+    for (const table of tables) {
+      const start = `{"table":${JSON.stringify(table.name)},"row":`;
+      for await (const page of tx.unsafe<{ json: string }[]>(selectRows(table), [], { simple: false }).cursor(PAGE)) {
+        await write(page.map(({ json }) => seal.add(`${start}${json}}`)).join(""));
+      }
+    }
+    await write(`${JSON.stringify(seal.end())}\n`);
+  });
+}
+
+async function header(tx: postgres.TransactionSql, tables: Table[]): Promise<Header> {
+  const applied = await tx<{ name: string }[]>`
+    select migration_name as name from _prisma_migrations where finished_at is not null and rolled_back_at is null`;
+  return {
+    format: FORMAT,
+    version: VERSION,
+    migrations: applied.map(({ name }) => name).sort(),
+    tables: Object.fromEntries(tables.map(({ name, columns }) => [name, columns.map((column) => column.name)])),
+  };
+}
+
+/** An empty JSON column is left out, as that alone tells it from one that holds JSON's null. */
+function selectRows({ name, columns, key }: Table): string {
+  const dropped = [
+    ...(WITHHELD[name] ?? []).map((column) => `'${column}'`),
+    ...columns
+      .filter(({ json }) => json)
+      .map((column) => `case when t.${quote(column.name)} is null then '${column.name}' end`),
+  ];
+  // Servers sort text by their own locale.
+  const collation = (column: string) =>
+    columns.some(({ name, collatable }) => name === column && collatable) ? ` collate "C"` : "";
+  const order = key.map((column) => `t.${quote(column)}${collation(column)}`).join(", ");
+  return `select (to_jsonb(t.*) - array[${dropped.join(", ")}]::text[])::text as json from ${quote(name)} t order by ${order}`;
+}

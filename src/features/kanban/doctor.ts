@@ -1,0 +1,62 @@
+import { failed, passed, warning } from "../../chat/check.ts";
+import type { Check } from "../../chat/platform.ts";
+import type { Runtime } from "../../core/runtime/runtime.ts";
+import { meterOf } from "./budget.ts";
+import { caller } from "./calls.ts";
+import { SHEETS } from "./columns.ts";
+import { tellWriter } from "./events.ts";
+import { faultOf, isLarks, tableGone } from "./faults.ts";
+import { capacity } from "./row-limit.ts";
+import { liveBases } from "./sql/bases.ts";
+import type { Base } from "./sql/model.ts";
+import { countRows } from "./sql/room.ts";
+import { listTables } from "./tables.ts";
+
+/** Each costs a call. */
+const MOST_BASES = 20;
+const RAISE = "If the tenant's plan allows more, raise LARK_MONTHLY_BUDGET and restart.";
+
+async function checkCalls(runtime: Runtime): Promise<Check> {
+  const { used, budget, spent, secondsPerCall } = await meterOf(runtime).read();
+  const name = "Lark calls";
+  const count = `${used.toLocaleString("en")} of ${budget.toLocaleString("en")} this month.`;
+  if (spent) return warning(name, `${count} Boards wait for the next month; gate cards do not.`, RAISE);
+  if (secondsPerCall < 1) return passed(name, count);
+  return warning(name, `${count} Boards rest ${Math.round(secondsPerCall)} s for each call; gate cards do not.`, RAISE);
+}
+
+/** An idle Base makes no calls, so it may not know yet what has happened to it. */
+async function probe(runtime: Runtime, { id, layout }: Base) {
+  try {
+    const tables = (await listTables(caller(runtime), id)).map(({ table_id }) => table_id);
+    return SHEETS.every((sheet) => tables.includes(layout.tables[sheet]?.id ?? "")) ? undefined : tableGone;
+  } catch (error) {
+    if (!isLarks(error)) throw error;
+    return faultOf(error);
+  }
+}
+
+async function checkBase(runtime: Runtime, base: Base & { goals: string[] }): Promise<Check> {
+  const name = `Kanban (${base.goals.slice(0, 5).join(", ")})`;
+  const found = await probe(runtime, base);
+  if (found) return failed(name, found.cause, found.fix);
+  if (base.fault) {
+    await tellWriter(runtime, base.id, { kind: "reconcile" });
+    return failed(name, `${base.fault.cause} It is being tried again.`, base.fault.fix);
+  }
+  const { placed, waiting } = await countRows(runtime.database.sql, base.id);
+  if (waiting > 0 && placed >= capacity(base)) {
+    const fix = "If the plan allows more rows, run kanban.create with a higher row_limit.";
+    return warning(name, `${waiting} todos have no card: the table's limit is ${base.row_limit} rows.`, fix);
+  }
+  if (base.steps.length > 0) return warning(name, "Its set-up left something to do by hand.", base.steps.join(" "));
+  return passed(name, `${placed} cards${waiting > 0 ? `, and ${waiting} to come` : ""}.`);
+}
+
+export async function kanbanChecks(runtime: Runtime): Promise<Check[]> {
+  const bases = await liveBases(runtime.database.sql, MOST_BASES + 1);
+  const checks: Check[] = [];
+  for (const base of bases.slice(0, MOST_BASES)) checks.push(await checkBase(runtime, base));
+  if (bases.length > MOST_BASES) checks.push(warning("Kanban", `Only ${MOST_BASES} Bases were checked.`, null));
+  return runtime.settings.lark ? [await checkCalls(runtime), ...checks] : checks;
+}

@@ -1,0 +1,66 @@
+/** Lark's events are only stored here. The Base's writer acts on them, in order, so they never race its own writes. */
+import { z } from "zod";
+import { serviceStore } from "../../chat/delivery/projector.ts";
+import { type Listener, secondsSince } from "../../chat/lark/envelope.ts";
+import { hasReceipt, keepReceipt } from "../../chat/sql/receipts.ts";
+import { fingerprint } from "../../core/kernel/fingerprint.ts";
+import type { Runtime } from "../../core/runtime/runtime.ts";
+import { followKanban } from "./follow.ts";
+import { goalsIn } from "./sql/bases.ts";
+import { type Message, post } from "./sql/inbox.ts";
+
+const LATE_SECONDS = 120;
+
+const Id = z.string().regex(/^[\w-]{1,200}$/);
+const Values = z
+  .array(z.object({ field_id: Id, field_value: z.string().nullish() }))
+  .nullish()
+  .transform((values) =>
+    Object.fromEntries(
+      (values ?? []).map((one) => [one.field_id, (one.field_value ?? "").replace(/[\0\p{Surrogate}]/gu, "\ufffd")]),
+    ),
+  );
+const InBase = z.object({ file_token: Id, table_id: Id });
+const RecordsChanged = InBase.extend({
+  revision: z.number().nullish(),
+  operator_id: z.object({ open_id: Id.nullish().catch(null) }).nullish(),
+  action_list: z.array(z.object({ record_id: Id, action: Id, before_value: Values, after_value: Values })),
+});
+
+/** Leaves a message for a Base's writer, and wakes it. With `event`, a second delivery leaves none. */
+export async function tellWriter(runtime: Runtime, base: string, message: Message, event?: string): Promise<void> {
+  const [goal] = await goalsIn(runtime.database.sql, base);
+  if (!goal) return;
+  await serviceStore(runtime).change(async (tx) => {
+    // This locks the goal, so two deliveries of one event take turns.
+    followKanban(tx, goal.id);
+    if (event && (await hasReceipt(tx.sql, event))) return;
+    if (event) await keepReceipt(tx.sql, event);
+    tx.write(post(tx.sql, base, message));
+  });
+}
+
+export function baseListeners(runtime: Runtime): Record<string, Listener> {
+  return {
+    async "drive.file.bitable_record_changed_v1"({ header, event: body }) {
+      const told = RecordsChanged.safeParse(body).data;
+      if (!told) return;
+      const changes = told.action_list.map(({ record_id, action, before_value, after_value }) => ({
+        record: record_id,
+        action,
+        before: before_value,
+        after: after_value,
+      }));
+      const edit = { table: told.table_id, revision: told.revision ?? null, editor: told.operator_id?.open_id ?? null };
+      // Lark may deliver an edit again under a new event id, so the table's revision names it where there is one.
+      const event = fingerprint(["kanban", told.file_token, edit, changes, edit.revision ?? header.event_id]);
+      const late = (secondsSince(header.create_time) ?? 0) > LATE_SECONDS;
+      await tellWriter(runtime, told.file_token, { kind: "edit", event, ...edit, late, changes }, event);
+    },
+
+    async "drive.file.bitable_field_changed_v1"({ event }) {
+      const told = InBase.safeParse(event).data;
+      if (told) await tellWriter(runtime, told.file_token, { kind: "fields" });
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import type { Slice } from "../../core/store/reads/lists.ts";
+import { json, type Sql } from "../../core/store/sql.ts";
+import type { Statement } from "../../core/store/write.ts";
+import type { Lesson } from "./lesson.ts";
+
+export async function learnersOf(sql: Sql, goal: string): Promise<string[]> {
+  const rows = await sql<{ agent: string }[]>`select agent from learner where goal = ${goal} order by agent`;
+  return rows.map(({ agent }) => agent);
+}
+
+export function setLearners(sql: Sql, goal: string, agents: readonly string[]): Statement[] {
+  return [
+    sql`delete from learner where goal = ${goal}`,
+    sql`insert into learner (goal, agent) select ${goal}, unnest(${agents}::text[])`,
+  ];
+}
+
+export async function findLesson(sql: Sql, goal: string, id: string): Promise<Lesson | undefined> {
+  return (await sql<Lesson[]>`select * from lesson where id = ${id} and goal = ${goal}`)[0];
+}
+
+export async function hasLessonSaying(sql: Sql, goal: string, text: string): Promise<boolean> {
+  const rows = await sql`
+    select from lesson where goal = ${goal} and status in ('proposed', 'accepted') and lower(text) = lower(${text}) limit 1`;
+  return rows.length > 0;
+}
+
+export function updateLesson(sql: Sql, { id, text, status, match }: Lesson): Statement {
+  return sql`update lesson set text = ${text}, status = ${status}, match = ${json(sql, match)} where id = ${id}`;
+}
+
+/** Newest first. */
+export function listLessons(sql: Sql, goal: string, statuses: readonly string[], slice: Slice): Promise<Lesson[]> {
+  return sql<Lesson[]>`
+    select * from lesson where goal = ${goal} and status = any(${statuses}::text[]) and seq < ${slice.after ?? 2 ** 31 - 1}
+    order by seq desc limit ${slice.take}`;
+}
+
+/** The accepted lessons, newest first, or none if Reward Memory is off for this agent. */
+export function lessonsFor(sql: Sql, goal: string, agent: string): Promise<Lesson[]> {
+  return sql<Lesson[]>`
+    select * from lesson
+    where goal = ${goal} and status = 'accepted' and exists (select from learner where goal = ${goal} and agent = ${agent})
+    order by seq desc`;
+}

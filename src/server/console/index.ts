@@ -1,0 +1,27 @@
+import type { Module } from "../../core/runtime/feature.ts";
+import type { Service } from "../../core/runtime/service.ts";
+import { requireSameOrigin, SECURITY_HEADERS } from "./guard.ts";
+import { liveStreams } from "./live.ts";
+import { pageRoutes } from "./pages.ts";
+import { sessionRoutes } from "./session.ts";
+
+/** These can end a session or add a goal without a hint reaching the streams that should know. */
+const CHANGES_ACCESS = new Set(["token.revoke", "token.rotate", "goal.create", "member.set"]);
+
+export function consoleModule(service: Service): Module {
+  const live = liveStreams(service);
+  return {
+    routes(app) {
+      app.addHook("onRequest", async (_request, reply) => void reply.headers(SECURITY_HEADERS));
+      pageRoutes(app);
+      void app.register(async (guarded) => {
+        guarded.addHook("onRequest", async (request) => requireSameOrigin(request.headers, service.publicUrl()));
+        sessionRoutes(guarded, service, live.recheck);
+        guarded.get("/console/live", { exposeHeadRoute: false }, live.handle);
+      });
+    },
+    observe({ operation, code }) {
+      if (code === "ok" && CHANGES_ACCESS.has(operation)) live.recheck();
+    },
+  };
+}

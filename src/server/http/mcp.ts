@@ -1,0 +1,82 @@
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { Actor } from "../../core/kernel/model.ts";
+import { Refusal } from "../../core/kernel/refusal.ts";
+import type { Service } from "../../core/runtime/service.ts";
+import { LoopgateError } from "../../shared/errors.ts";
+import type { Backend } from "../../shared/mcp/server.ts";
+import { onlyGoal } from "../../shared/only-goal.ts";
+import { operationEntries } from "../catalog.ts";
+import { parseBody } from "./body.ts";
+import { bearerToken, whileConnected } from "./operations.ts";
+
+/** The SDK is loaded at the first call: most services never get one. */
+async function loadSdk(version: string) {
+  const { WebStandardStreamableHTTPServerTransport } = await import(
+    "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js"
+  );
+  const { mcpServers } = await import("../../shared/mcp/server.ts");
+  return { Transport: WebStandardStreamableHTTPServerTransport, serverFor: mcpServers(operationEntries(), version) };
+}
+
+/** MCP over HTTP. It keeps no sessions, so any process can take any call, and each call's token is checked. */
+export function mcpRoutes(app: FastifyInstance, service: Service, version: string): void {
+  let sdk: ReturnType<typeof loadSdk> | undefined;
+
+  app.post("/mcp", async (request, reply) => {
+    const caller = await service.admit(bearerToken(request));
+    if (caller.kind !== "agent") throw new Refusal("forbidden", "MCP is for agents. Use an agent's token.");
+    const parsedBody = parseBody(request.body);
+    // A batch would pass many calls through the rate limit as one. The protocol has dropped them.
+    if (Array.isArray(parsedBody)) throw new Refusal("invalid_input", "body: is a batch. Send one message at a time.");
+
+    const { Transport, serverFor } = await (sdk ??= loadSdk(version));
+    const server = serverFor(backendFor(service, caller, request, whileConnected(reply)));
+    const transport = new Transport({ enableJsonResponse: true });
+    await server.connect(transport);
+    try {
+      const headers = Object.entries(request.headers).map(([name, value]): [string, string] => [name, String(value)]);
+      const response = await transport.handleRequest(new Request("http://loopgate/mcp", { method: "POST", headers }), {
+        parsedBody,
+      });
+      return reply
+        .code(response.status)
+        .headers(Object.fromEntries(response.headers))
+        .send(await response.text());
+    } finally {
+      await server.close();
+    }
+  });
+
+  app.route({
+    method: ["GET", "DELETE"],
+    url: "/mcp",
+    async handler(request, reply) {
+      await service.admit(bearerToken(request));
+      const error = { code: "invalid_input", message: "This MCP server has no stream and no sessions. Use POST." };
+      return reply.code(405).header("allow", "POST").send({ error });
+    },
+  });
+}
+
+function backendFor(service: Service, caller: Actor, request: FastifyRequest, connected: AbortSignal): Backend {
+  const translate = (error: unknown): never => {
+    throw error instanceof Refusal ? new LoopgateError(error.code, error.message, error.status) : error;
+  };
+  return {
+    call: (name, input, signal) =>
+      service
+        .dispatch(name, input, caller, { signal: AbortSignal.any([signal, connected]), log: request.log })
+        .catch(translate),
+    allTools: (request.query as { tools?: string }).tools === "all",
+    async goal() {
+      const named = (request.query as { goal?: string }).goal;
+      return (
+        named ||
+        onlyGoal(
+          (await service.call("goal.list", {}, caller).catch(translate)).goals,
+          "goal, or ?goal= in the server's URL",
+        )
+      );
+    },
+  };
+}

@@ -1,0 +1,85 @@
+import { randomUUID } from "node:crypto";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { type FastifyBaseLogger, type FastifyInstance, fastify, LogController } from "fastify";
+import { Refusal } from "../../core/kernel/refusal.ts";
+import type { Service } from "../../core/runtime/service.ts";
+import { databaseNow } from "../../core/store/sql.ts";
+import { StartupError } from "../../shared/startup-error.ts";
+import { MAX_BODY_BYTES } from "./body.ts";
+import { sendError } from "./errors.ts";
+import { operationRoutes } from "./operations.ts";
+
+/** How long calls in flight get, at shutdown, before their connections are cut. */
+const DRAIN_MS = 10_000;
+/** Thousands of agents reconnect at once after a restart. */
+const BACKLOG = 4096;
+
+export function localUrl(host: string, port: number): string {
+  const reachable = { "0.0.0.0": "127.0.0.1", "::": "::1" }[host] ?? host;
+  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`;
+}
+
+function createApp(service: Service): FastifyInstance {
+  const app = fastify({
+    loggerInstance: service.log as FastifyBaseLogger,
+    logController: new LogController({ disableRequestLogging: true }),
+    genReqId: () => randomUUID(),
+    bodyLimit: MAX_BODY_BYTES,
+    forceCloseConnections: "idle",
+    return503OnClosing: false,
+    frameworkErrors: sendError,
+  });
+  // Signatures are checked on the raw bytes, and a bad token is refused before bad JSON, so each route parses for itself.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
+  app.setErrorHandler(sendError);
+  app.setNotFoundHandler(() => {
+    throw new Refusal(
+      "not_found",
+      "Nothing is here. Operations are POST /v1/<noun>.<verb>, and /openapi.json lists them.",
+    );
+  });
+  app.addHook("onSend", (request, reply, _payload, done) => {
+    reply.header("x-request-id", request.id);
+    if (service.stopping.aborted) reply.header("connection", "close");
+    // The query string may hold a secret, so only the path is logged.
+    const call = {
+      method: request.method,
+      path: request.url.split("?", 1)[0],
+      status: reply.statusCode,
+      ms: Math.round(reply.elapsedTime),
+    };
+    request.log[reply.statusCode >= 500 ? "warn" : "debug"](call, "request");
+    done();
+  });
+
+  app.get("/healthz", async () => ({ status: "ok" }));
+  app.get("/readyz", async () => {
+    if (service.stopping.aborted) throw new Refusal("unavailable", "The service is shutting down.");
+    await databaseNow(service.database.sql);
+    return { status: "ok" };
+  });
+  operationRoutes(app, service);
+  for (const module of service.modules) void app.register(async (scope) => module.routes?.(scope));
+  return app;
+}
+
+export async function listen(service: Service): Promise<{ url: string; close(): Promise<void> }> {
+  const { host, port } = service.settings;
+  const app = createApp(service);
+  await app.ready();
+  await app
+    .listen({ host, port, backlog: BACKLOG, listenTextResolver: () => "listening" })
+    .catch((error: NodeJS.ErrnoException) => {
+      throw new StartupError(
+        `Cannot listen on HOST ${host} and PORT ${port} (${error.code}). Stop what uses that port, or set another.`,
+      );
+    });
+  return {
+    url: localUrl(host, (app.server.address() as AddressInfo).port),
+    async close() {
+      const cut = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
+      await app.close().finally(() => clearTimeout(cut));
+    },
+  };
+}

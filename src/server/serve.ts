@@ -1,0 +1,41 @@
+import { once } from "node:events";
+import { ADMIN } from "../core/kernel/model.ts";
+import { OPERATOR } from "../core/operations/goal.ts";
+import { readSettings } from "../core/runtime/settings/index.ts";
+import { adminTokenPath } from "../shared/data-dir.ts";
+import { withEnvFile } from "../shared/env-file.ts";
+import { StartupError } from "../shared/startup-error.ts";
+import { type Roles, type Running, startService } from "./start.ts";
+
+/** Runs until SIGTERM or SIGINT, then drains. `alongside` runs once it listens, and is how the demo starts. */
+export async function serve(roles: Roles, alongside?: (service: Running) => Promise<void>): Promise<void> {
+  const settings = readSettings(withEnvFile());
+  if (!settings.databaseUrl && !(roles.http && roles.worker)) {
+    throw new StartupError(
+      "DATABASE_URL is not set, and the embedded database serves one process. Set it, or run `loopgate serve` alone.",
+    );
+  }
+  const signalled = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+  const service = await startService(settings, roles);
+  console.log(roles.http ? await welcome(service) : "Loopgate is running its jobs.");
+  alongside?.(service).catch(
+    (error: unknown) => service.stopping.aborted || service.log.error({ err: error }, "the demo stopped"),
+  );
+  await signalled;
+  await service.stop();
+}
+
+async function welcome(service: Running): Promise<string> {
+  const { settings } = service;
+  // The service is up by now, and a database that blinks must not end it.
+  const url = await service.call("console.link", { person: OPERATOR }, ADMIN).then(
+    (link) => link.url,
+    () => "no link could be made; run `loopgate console link --person operator`",
+  );
+  return [
+    `Loopgate is listening on ${service.url}`,
+    `  Sign in as ${OPERATOR} (works once): ${url}`,
+    `  Admin token: ${settings.adminToken ? "LOOPGATE_ADMIN_TOKEN" : adminTokenPath(settings.dataDir)}`,
+    `  Data: ${settings.databaseUrl ? "Postgres at DATABASE_URL" : settings.dataDir}`,
+  ].join("\n");
+}

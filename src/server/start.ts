@@ -1,0 +1,128 @@
+import { setMaxListeners } from "node:events";
+import { coreJobs } from "../../jobs/index.ts";
+import { OPERATOR } from "../core/operations/goal.ts";
+import type { Module } from "../core/runtime/feature.ts";
+import { startHints } from "../core/runtime/hints.ts";
+import { createLog } from "../core/runtime/log.ts";
+import { type Queue, startQueue } from "../core/runtime/queue/start.ts";
+import type { Runtime } from "../core/runtime/runtime.ts";
+import type { Service } from "../core/runtime/service.ts";
+import type { Settings } from "../core/runtime/settings/index.ts";
+import { knockOn } from "../core/store/cascades.ts";
+import { type Database, openDatabase } from "../core/store/database/open.ts";
+import { isUnavailable } from "../core/store/database/outage.ts";
+import { insertPerson } from "../core/store/directory.ts";
+import { StartupError } from "../shared/startup-error.ts";
+import { ensureAdminToken } from "./admin-token.ts";
+import { admission } from "./authenticate.ts";
+import { dispatcher } from "./dispatch.ts";
+import { MODULES } from "./features.ts";
+import { listen, localUrl } from "./http/server.ts";
+
+export interface Roles {
+  http: boolean;
+  worker: boolean;
+}
+
+export interface Running extends Service {
+  /** Where it listens, as seen from this machine. */
+  url: string;
+  /** Answers the waiters, lets calls and jobs end, and disconnects. */
+  stop(): Promise<void>;
+}
+
+type Undo = () => unknown;
+
+export async function startService(settings: Settings, roles: Roles = { http: true, worker: true }): Promise<Running> {
+  const adminToken = await ensureAdminToken(settings);
+  const database = await openDatabase(
+    settings.databaseUrl ? { url: settings.databaseUrl } : { dataDir: settings.dataDir },
+  );
+  const stopper = new AbortController();
+  setMaxListeners(0, stopper.signal);
+  const undo: Undo[] = [() => database.close()];
+  let stopped: Promise<void> | undefined;
+
+  async function stopAll(): Promise<void> {
+    stopper.abort();
+    for (const step of undo.reverse()) await step();
+  }
+  const stop = () => (stopped ??= stopAll());
+
+  try {
+    await insertPerson(database.sql, { id: OPERATOR, name: null, slack_user_id: null, lark_open_id: null });
+    return Object.assign(await assemble({ settings, roles, adminToken, database, stopping: stopper.signal }, undo), {
+      stop,
+    });
+  } catch (error) {
+    await stop();
+    if (!isUnavailable(error)) throw error;
+    throw new StartupError("The database at DATABASE_URL went away during start-up. Start again once it is back.", {
+      cause: error,
+    });
+  }
+}
+
+interface Parts {
+  settings: Settings;
+  roles: Roles;
+  adminToken: string;
+  database: Database;
+  stopping: AbortSignal;
+}
+
+async function assemble({ settings, roles, adminToken, database, stopping }: Parts, undo: Undo[]) {
+  const log = createLog(settings);
+  const hints = await startHints(database);
+  const modules: Module[] = [];
+  const reactions = [...knockOn];
+  const queueOfKind = new Map<string, string>();
+  let url = localUrl(settings.host, settings.port);
+  let queue: Queue | undefined;
+
+  const runtime: Runtime = {
+    settings,
+    log,
+    hints,
+    modules,
+    stopping,
+    database,
+    reactions,
+    publicUrl: () => settings.publicUrl ?? url,
+    committed({ events, raised, hints: more }) {
+      hints.publish(events, more);
+      for (const { id, kind, delay_ms } of raised)
+        queue?.enqueue(queueOfKind.get(kind) ?? "", id, Math.max(0, delay_ms));
+    },
+  };
+  const dispatch = dispatcher(runtime);
+  const service: Service = Object.assign(runtime, {
+    adminToken,
+    admit: admission(runtime, adminToken),
+    dispatch,
+    call: dispatch as Service["call"],
+    queue() {
+      if (!queue) throw new Error("The queue has not started yet.");
+      return queue;
+    },
+  });
+
+  for (const make of MODULES) modules.push(await make(service));
+  undo.push(() => Promise.allSettled(modules.map(async (module) => module.stop?.())));
+  reactions.push(...modules.flatMap((module) => module.reactions ?? []));
+  const projectors = modules.flatMap((module) => module.projectors ?? []);
+  for (const projector of projectors) queueOfKind.set(projector.kind, projector.queue);
+
+  // The port is known before any job runs, since cards carry links to it.
+  const server = roles.http ? await listen(service) : undefined;
+  if (server) url = server.url;
+  undo.push(() => Promise.all([server?.close(), queue?.close()]));
+
+  const jobs = [
+    ...coreJobs(runtime, projectors, (...hint) => queue?.enqueue(...hint)),
+    ...modules.flatMap((module) => module.jobs ?? []),
+  ];
+  queue = await startQueue({ database, redisUrl: settings.redisUrl, jobs, work: roles.worker, log });
+  for (const module of modules) await module.start?.(roles);
+  return Object.assign(service, { url });
+}

@@ -1,0 +1,126 @@
+import { boardCard } from "../../../src/chat/cards/board.ts";
+import { gateCard, nudgeCard } from "../../../src/chat/cards/gate.ts";
+import { gatesCard, homeCard } from "../../../src/chat/cards/home.ts";
+import { noticeCard } from "../../../src/chat/cards/notice.ts";
+import { packetCard } from "../../../src/chat/cards/packet.ts";
+import { blankGoal } from "../../../src/core/kernel/goal.ts";
+
+const at = new Date("2026-03-01T10:00:00Z");
+export const ACCOUNTS = { slack: "U0OWNER", lark: "ou_owner" };
+export const CONSOLE = "https://loopgate.example.com/";
+
+/** The facts of a full gate card, with `text()` in every place that someone else's words can reach. */
+export function gateFacts(text, language = "en", changes = {}) {
+  const goal = { ...blankGoal("g".repeat(64), at), objective: text(), language };
+  const effects = ["approve", "approve", "revise", "revise", "reject"];
+  const options = effects.map((effect, n) => ({
+    id: `${"o".repeat(63)}${n}`,
+    label: text(),
+    effect,
+    description: text(),
+  }));
+  const vote = {
+    option: options[0].id,
+    effect: "approve",
+    by: "other",
+    via: "api",
+    comment: text(),
+    at: at.toISOString(),
+  };
+  const gate = {
+    id: "gate_0123456789abcdef",
+    goal: goal.id,
+    kind: "question",
+    status: "open",
+    question: text(),
+    context: text(),
+    options,
+    recommend: options[1].id,
+    blocks: "todo",
+    approvers: ["owner", "other"],
+    needed: 2,
+    action: text(),
+    subject: { ref: text(), revision: text() },
+    asked_by: "builder",
+    asked_by_kind: "agent",
+    votes: [vote],
+    answer: changes.status === "answered" ? vote : null,
+    asked_at: at,
+    deadline_at: at,
+    closed_at: at,
+    ...changes,
+  };
+  const evidence = Array.from({ length: 7 }, (_, n) => ({
+    kind: text(),
+    summary: text(),
+    passed: n % 2 === 0,
+    stale: n % 3 === 0,
+    source: "runner",
+    ref: text(),
+    revision: text(),
+  }));
+  const people = new Map([
+    ["owner", { name: text(), accounts: ACCOUNTS }],
+    ["other", { name: text(), accounts: {} }],
+  ]);
+  return {
+    goal,
+    gate,
+    todo: { title: text(), dependents: 3 },
+    evidence,
+    movedTo: text(),
+    withdrawal: null,
+    people,
+    whole: CONSOLE,
+  };
+}
+
+/** Every view, by name. */
+export function everyCard(text, language) {
+  const texts = (length) => Array.from({ length }, text);
+  const facts = gateFacts(text, language);
+  const { goal } = facts;
+  const packet = {
+    next: texts(9),
+    needsHuman: texts(9),
+    needsHumanCount: 40,
+    evidence: facts.evidence,
+    mayContinue: true,
+    reason: "todo_ready",
+  };
+  const held = texts(8).map((title) => ({ title, holder: "builder" }));
+  const ended = (status) => gateCard(gateFacts(text, language, { status }));
+  return {
+    gate: gateCard(facts),
+    review: gateCard({ ...gateFacts(text, language, { kind: "review" }), packet }),
+    permission: gateCard(gateFacts(text, language, { command: `ls ${text()}` })),
+    answered: ended("answered"),
+    withdrawn: ended("withdrawn"),
+    expired: ended("expired"),
+    reminder: nudgeCard(facts),
+    escalation: nudgeCard(facts, ["owner"]),
+    packet: packetCard(goal, packet, "title", CONSOLE),
+    board: boardCard({
+      goal,
+      held,
+      heldCount: 10_000,
+      gates: texts(5),
+      gateCount: 10_000,
+      next: texts(5),
+      link: CONSOLE,
+    }),
+    done: noticeCard(goal, { cause: "done", last: { title: text(), handoff: text() } }),
+    provider: noticeCard(goal, {
+      cause: "provider",
+      outages: texts(5).map((detail) => ({ agent: "builder", detail })),
+    }),
+    blocked: noticeCard(goal, {
+      cause: "blocked",
+      todos: texts(3).map((title) => ({ id: "todo_1", title, reason: text() })),
+    }),
+    quota: noticeCard({ ...goal, used: { slots: 100, usd: 0, tokens: 0 } }, { cause: "quota" }),
+    noAgent: noticeCard(goal, { cause: "no_agent", lastSeen: at }),
+    home: homeCard(language, Array(6).fill(facts), 40, Array(25).fill(goal)),
+    gates: gatesCard(goal, Array(6).fill(facts), 40),
+  };
+}
