@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Drawn, Projector } from "../src/core/runtime/projector.ts";
+import type { Projected, Projector } from "../src/core/runtime/projector.ts";
 import type { Job } from "../src/core/runtime/queue/job.ts";
 import type { Queue } from "../src/core/runtime/queue/start.ts";
 import type { Runtime } from "../src/core/runtime/runtime.ts";
@@ -15,7 +15,10 @@ import { dropDrawnProjection, type Projection, type ProjectionState } from "../s
 
 const MAX_BACKOFF_SECONDS = 60;
 
-function written({ wanted, attempts, status, error }: Projection, drawn: Exclude<Drawn, { outcome: "gone" }>): Written {
+function written(
+  { wanted, attempts, status, error }: Projection,
+  drawn: Exclude<Projected, { outcome: "gone" }>,
+): Written {
   const undelivered = { version: null, attempts, state: drawn.state ?? null, topics: null, due_at: null };
   switch (drawn.outcome) {
     case "delivered": {
@@ -54,7 +57,7 @@ export function deliver(
     const heartbeat = setInterval(() => void keepWriting(sql, writing).catch(() => {}), (WRITER_SECONDS * 1000) / 4);
     const drawn = await projector
       .draw({ projection, now: projection.now, save })
-      .catch((error: unknown): Drawn => {
+      .catch((error: unknown): Projected => {
         log.warn({ err: error, projection: id }, "a delivery failed, and will be tried again");
         return { outcome: "retry", error: "An unexpected error; the service's log has the details." };
       })

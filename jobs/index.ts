@@ -3,8 +3,7 @@ import type { Job } from "../src/core/runtime/queue/job.ts";
 import type { Queue } from "../src/core/runtime/queue/start.ts";
 import type { Runtime } from "../src/core/runtime/runtime.ts";
 import { deliver } from "./deliver.ts";
-import { gateDeadline } from "./gate-deadline.ts";
-import { leaseExpiry } from "./lease-expiry.ts";
+import { overdueJobs } from "./overdue.ts";
 import { quotaTick } from "./quota-tick.ts";
 import { retention } from "./retention.ts";
 
@@ -17,5 +16,5 @@ export function coreJobs(runtime: Runtime, projectors: readonly Projector[], enq
       enqueue,
     ),
   );
-  return [leaseExpiry(runtime), gateDeadline(runtime), quotaTick(runtime), retention(runtime), ...deliveries];
+  return [...overdueJobs(runtime), quotaTick(runtime), retention(runtime), ...deliveries];
 }

@@ -1,5 +1,5 @@
 import type { Job } from "../src/core/runtime/queue/job.ts";
-import { deleteExpiredRows, hasExpiredRows } from "../src/core/store/retention.ts";
+import { deleteExpiredRows, hasExpiredRows } from "../src/core/store/due.ts";
 import type { Backend } from "../src/core/store/store.ts";
 
 /** Deletes old idempotency keys, sessions and sign-in links. History is never deleted. */

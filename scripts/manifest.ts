@@ -2,6 +2,7 @@ import { readdir } from "node:fs/promises";
 import { extname } from "node:path";
 import type { Command } from "../src/agent/cli/command.ts";
 import { operationEntries } from "../src/server/catalog.ts";
+import { operations } from "../src/server/registry.ts";
 import type { CommandEntry, Manifest } from "../src/shared/manifest.ts";
 
 const COMMANDS = new URL("../src/agent/cli/commands/", import.meta.url);
@@ -20,5 +21,5 @@ export async function deriveManifest(version: string): Promise<Manifest> {
     const { summary, operation, arguments: positional, options, examples } = await loadCommand(name);
     commands.push({ name, summary, operation, arguments: positional, options, examples });
   }
-  return { version, operations: operationEntries(), commands };
+  return { version, operations: operationEntries(operations), commands };
 }

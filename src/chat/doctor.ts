@@ -1,9 +1,9 @@
+import { type Check, passed, warning } from "../core/runtime/feature.ts";
 import type { Runtime } from "../core/runtime/runtime.ts";
-import { databaseNow } from "../core/store/sql.ts";
 import { chatOf } from "./chat.ts";
-import { failed, passed, warning } from "./check.ts";
+import { failed } from "./check.ts";
 import { notSetUp } from "./delivery/line.ts";
-import type { Check, PlatformName } from "./platform.ts";
+import type { PlatformName } from "./platform.ts";
 import { ABOUT, PLATFORM_NAMES } from "./platforms.ts";
 import { boundChannels, type Place } from "./sql/bindings.ts";
 import { secondsOverdue } from "./sql/cards.ts";
@@ -12,39 +12,6 @@ import { EVERY_CHANNEL, faultAt, liftFault, standingFaults } from "./sql/faults.
 /** Each costs a call, of which Slack allows 50 a minute. */
 const MOST_CHANNELS = 40;
 const OVERDUE_SECONDS = 60;
-
-async function checkDatabase({ database }: Runtime): Promise<Check> {
-  try {
-    await databaseNow(database.sql);
-    return passed("Database", database.mode === "embedded" ? "Embedded, in the data folder." : "Postgres answers.");
-  } catch {
-    return failed("Database", "Postgres does not answer.", "Start it, and check DATABASE_URL.");
-  }
-}
-
-async function checkRedis(url: string | undefined): Promise<Check> {
-  if (!url) return passed("Redis", "Not used: jobs run on the database.");
-  const { Redis } = await import("ioredis");
-  const redis = new Redis(url, {
-    lazyConnect: true,
-    retryStrategy: () => null,
-    connectTimeout: 3000,
-    commandTimeout: 3000,
-  });
-  redis.on("error", () => {});
-  try {
-    await redis.ping();
-    return passed("Redis", "Answers.");
-  } catch {
-    return failed(
-      "Redis",
-      "Does not answer. Nothing is lost meanwhile.",
-      "Start it, and check REDIS_URL and its password.",
-    );
-  } finally {
-    redis.disconnect();
-  }
-}
 
 async function checkJobs({ database }: Runtime): Promise<Check> {
   const seconds = Math.round(await secondsOverdue(database.sql));
@@ -108,11 +75,7 @@ async function checkChannels(runtime: Runtime): Promise<Check[]> {
   ];
 }
 
-/** Everything that `loopgate doctor` prints. */
-export async function examine(runtime: Runtime): Promise<Check[]> {
-  const basics = await Promise.all([checkDatabase(runtime), checkRedis(runtime.settings.redisUrl)]);
-  if (basics[0].status === "failed") return basics;
+export async function chatChecks(runtime: Runtime): Promise<Check[]> {
   const platforms = await Promise.all(PLATFORM_NAMES.map((name) => checkPlatform(runtime, name)));
-  const more = await Promise.all(chatOf(runtime).checks.map((check) => check()));
-  return [...basics, await checkJobs(runtime), ...platforms.flat(), ...(await checkChannels(runtime)), ...more.flat()];
+  return [await checkJobs(runtime), ...platforms.flat(), ...(await checkChannels(runtime))];
 }

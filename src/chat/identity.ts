@@ -7,7 +7,7 @@ import { hashSecret } from "../core/store/credentials.ts";
 import { goalsOf, insertPerson, lockPerson, type Person } from "../core/store/directory.ts";
 import { databaseNow, type Sql } from "../core/store/sql.ts";
 import type { Tx } from "../core/store/transaction.ts";
-import { line } from "./cards/text.ts";
+import { line } from "../shared/text.ts";
 import { slug } from "./commands/parse.ts";
 import type { Account, PlatformName } from "./platform.ts";
 import { ABOUT } from "./platforms.ts";

@@ -1,7 +1,6 @@
 import { Refusal } from "../core/kernel/refusal.ts";
-import type { Module } from "../core/runtime/feature.ts";
-import type { Service } from "../core/runtime/service.ts";
-import { chatOf } from "./chat.ts";
+import type { Feature, Service } from "../core/runtime/service.ts";
+import { type ChatFeatureParts, chatOf } from "./chat.ts";
 import { COMMANDS } from "./commands/index.ts";
 import { boardProjector } from "./delivery/board.ts";
 import { digestProjector } from "./delivery/digest.ts";
@@ -10,18 +9,21 @@ import { noticeProjector } from "./delivery/notice.ts";
 import { packetProjector } from "./delivery/packet.ts";
 import { probeJob, retryPlatforms } from "./delivery/probe.ts";
 import { chatReactions } from "./delivery/reactions.ts";
+import { chatChecks } from "./doctor.ts";
 import { interactions } from "./interactions.ts";
+import { chatOperations } from "./operations.ts";
 import { loadPlatforms, PLATFORM_NAMES } from "./platforms.ts";
 
 const PROJECTORS = [gateProjector, nudgeProjector, boardProjector, packetProjector, digestProjector, noticeProjector];
 
-export async function chatModule(service: Service): Promise<Module> {
+async function attach(service: Service): Promise<ChatFeatureParts> {
   const chat = chatOf(service);
-  chat.commands.unshift(...COMMANDS);
   chat.platforms = await loadPlatforms(service.settings, interactions(service), service.log);
   const platforms = Object.values(chat.platforms);
 
   return {
+    chatCommands: COMMANDS,
+    checks: () => chatChecks(service),
     reactions: chatReactions(service),
     projectors: PROJECTORS.map((make) => make(service)),
     jobs: [probeJob(service)],
@@ -45,3 +47,6 @@ export async function chatModule(service: Service): Promise<Module> {
     },
   };
 }
+
+/** Cards and commands in Slack and Lark. */
+export const chat: Feature<typeof chatOperations> = { operations: chatOperations, attach };

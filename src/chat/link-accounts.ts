@@ -3,7 +3,7 @@ import { Refusal } from "../core/kernel/refusal.ts";
 import { OPERATOR } from "../core/operations/goal.ts";
 import { Name } from "../core/operations/inputs/basic.ts";
 import { operation, PEOPLE } from "../core/operations/operation.ts";
-import { Instant } from "../core/operations/outputs/time.ts";
+import { Instant } from "../core/operations/outputs/fields.ts";
 import { lockPerson } from "../core/store/directory.ts";
 import { issueLinkCode } from "./identity.ts";
 

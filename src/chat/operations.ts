@@ -1,14 +1,13 @@
 import { z } from "zod";
 import { requireNotClosed } from "../core/kernel/decision.ts";
-import { announce, type Draft } from "../core/kernel/draft.ts";
+import { appendEvent, type Draft } from "../core/kernel/draft.ts";
 import { Refusal } from "../core/kernel/refusal.ts";
 import { GoalId, oneOf, text } from "../core/operations/inputs/basic.ts";
 import { ANYONE, operation, PEOPLE } from "../core/operations/operation.ts";
-import { Instant } from "../core/operations/outputs/time.ts";
+import { Instant } from "../core/operations/outputs/fields.ts";
 import { openGates } from "../core/store/facts/gates.ts";
 import { nothing } from "../core/store/facts/load.ts";
 import type { Tx } from "../core/store/transaction.ts";
-import { doctorOperation } from "../server/doctor.ts";
 import { platformsOf } from "./chat.ts";
 import { followBoard, followChannel, followGateDirectly } from "./delivery/follow.ts";
 import { chatAccountOperations } from "./link-accounts.ts";
@@ -40,7 +39,7 @@ function placeOf({ platform, channel: typed }: Pick<z.output<typeof Where>, "pla
 }
 
 const tell = (tx: Tx, goal: string, type: "channel.bound" | "channel.unbound", { platform, channel }: Place) =>
-  tx.decide(goal, nothing, (draft) => announce(draft, type, { data: { platform, channel } }));
+  tx.decide(goal, nothing, (draft) => appendEvent(draft, type, { data: { platform, channel } }));
 
 export const chatOperations = [
   operation({
@@ -121,5 +120,4 @@ export const chatOperations = [
   }),
 
   ...chatAccountOperations,
-  doctorOperation,
 ] as const;

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import type { Check } from "../core/runtime/feature.ts";
 import type { Card } from "./cards/card.ts";
 import type { Look } from "./cards/fit.ts";
 import type { Intent } from "./cards/intent.ts";
@@ -56,13 +57,6 @@ export interface Callback {
 export interface CallbackReply {
   status: number;
   body?: unknown;
-}
-
-export interface Check {
-  name: string;
-  status: "ok" | "warning" | "failed";
-  detail: string;
-  fix: string | null;
 }
 
 export interface Account {

@@ -1,7 +1,7 @@
 /** What both a button and a command can do. */
 import type { Goal } from "../core/kernel/model.ts";
+import { line } from "../shared/text.ts";
 import { quotaLine, type Resource } from "./cards/parts.ts";
-import { line } from "./cards/text.ts";
 import { serviceStore } from "./delivery/projector.ts";
 import type { Reply } from "./platform.ts";
 import { callAs, type Visit, wordsOf } from "./visit.ts";
@@ -27,5 +27,5 @@ export function quotaReply(visit: Visit, { id, quota, used }: Goal): Reply {
 
 export async function setQuota(visit: Visit, goal: Goal, limit: Resource, value: number | null): Promise<Reply> {
   await callAs(visit, "goal.update", { goal: goal.id, quota: { [limit]: value } });
-  return quotaReply(visit, (await serviceStore(visit.service).look(goal.id)).goal);
+  return quotaReply(visit, (await serviceStore(visit.service).readGoal(goal.id)).goal);
 }

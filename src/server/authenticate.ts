@@ -2,32 +2,31 @@ import { timingSafeEqual } from "node:crypto";
 import { type Actor, ADMIN, turnScopeOf } from "../core/kernel/model.ts";
 import { Refusal, turnTokenDead } from "../core/kernel/refusal.ts";
 import type { Runtime } from "../core/runtime/runtime.ts";
-import { credentialHolder, hashSecret, isTurnToken, showing } from "../core/store/credentials.ts";
+import type { Service } from "../core/runtime/service.ts";
+import { credentialHolder, hashSecret, isTurnToken } from "../core/store/credentials.ts";
 import { markSeen } from "../core/store/directory.ts";
 import { rateLimiter } from "./rate-limit.ts";
 
-/** Finds whose token or console session this is, and counts the call against their rate limit. */
-export type Admit = (secret: string | undefined, kind?: "token" | "session") => Promise<Actor>;
-
 /** Nothing is cached, so a revoked token stops at once in every process. */
-export function admission({ database, settings, log }: Runtime, adminToken: string): Admit {
+export function authenticator({ database, settings, log }: Runtime, adminToken: string): Service["authenticate"] {
   const adminHash = Buffer.from(hashSecret(adminToken));
   const countCall = rateLimiter(settings.rateLimit);
 
   async function identify(secret: string, kind: "token" | "session"): Promise<Actor | undefined> {
-    if (kind === "token" && timingSafeEqual(Buffer.from(hashSecret(secret)), adminHash)) return ADMIN;
+    const credential = hashSecret(secret);
+    if (kind === "token" && timingSafeEqual(Buffer.from(credential), adminHash)) return ADMIN;
     const forTurn = kind === "token" && isTurnToken(secret);
-    const holder = await credentialHolder(database.sql, forTurn ? "turn" : kind, secret);
+    const holder = await credentialHolder(database.sql, forTurn ? "turn" : kind, credential);
     if (!holder && forTurn) throw turnTokenDead();
     if (!holder) return undefined;
     if (holder.kind === "person")
-      return showing(secret, { kind: "person", id: holder.id, via: kind === "session" ? "web" : "api" });
+      return { kind: "person", id: holder.id, via: kind === "session" ? "web" : "api", credential };
     if (holder.unseen)
       await markSeen(database.sql, holder.id).catch((error: unknown) =>
         log.debug({ err: error }, "could not note a visit"),
       );
     const { id, goal, turn } = holder;
-    return showing(secret, { kind: "agent", id, ...(goal && turn && { only: { goal, turn } }) });
+    return { kind: "agent", id, credential, ...(goal && turn && { only: { goal, turn } }) };
   }
 
   return async (secret, kind = "token") => {

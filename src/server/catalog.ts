@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { Operation } from "../core/operations/operation.ts";
 import type { OperationEntry, Schema } from "../shared/manifest.ts";
-import { operations } from "./registry.ts";
 
 /** A declaration as JSON Schema. Replies may gain fields, so their objects are left open. */
 export function jsonSchema(declared: z.ZodType, io: "input" | "output"): Schema {
@@ -20,8 +20,8 @@ export function jsonSchema(declared: z.ZodType, io: "input" | "output"): Schema 
 }
 
 /** The registry as plain data: what the CLI, MCP and the reference are made from. */
-export function operationEntries(): OperationEntry[] {
-  return operations.map(({ name, summary, callers, input }) => ({
+export function operationEntries(operations: Iterable<Operation>): OperationEntry[] {
+  return [...operations].map(({ name, summary, callers, input }) => ({
     name,
     summary,
     callers,

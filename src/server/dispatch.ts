@@ -1,7 +1,7 @@
 import { Refusal } from "../core/kernel/refusal.ts";
 import { invoke } from "../core/operations/invoke.ts";
 import { suggestion } from "../core/operations/parse.ts";
-import { asRefusal } from "../core/runtime/failure.ts";
+import { asRefusal } from "../core/runtime/log.ts";
 import type { Runtime } from "../core/runtime/runtime.ts";
 import type { Service } from "../core/runtime/service.ts";
 import { operationsByName } from "./registry.ts";
@@ -16,7 +16,7 @@ export function dispatcher(runtime: Runtime): Service["dispatch"] {
     const started = performance.now();
     const observe = (code: string, reply: object | null) => {
       const call = { operation: name, code, reply, seconds: (performance.now() - started) / 1000 };
-      for (const module of runtime.modules) module.observe?.(call);
+      for (const feature of runtime.features) feature.observe?.(call);
     };
     try {
       const reply = await invoke(runtime, operation, body, caller, options);

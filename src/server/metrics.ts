@@ -1,10 +1,11 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Observed } from "../core/runtime/feature.ts";
 import type { Queue } from "../core/runtime/queue/start.ts";
+import { adminOnly, type Feature } from "../core/runtime/service.ts";
 import type { Database } from "../core/store/database/open.ts";
 import { type Gauges, readGauges } from "../core/store/gauges.ts";
 
-export interface Metrics {
+interface Metrics {
   /** Counts a call and, if its reply has one, the decision. */
   observe(call: Observed): void;
   /** In Prometheus's text format. Works while the database is away, without the figures that come from it. */
@@ -22,8 +23,22 @@ const GAUGES: Record<keyof Gauges, string> = {
 
 const SECONDS = [0.002, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5, 60];
 
+export const metrics: Feature = {
+  operations: [],
+  attach(service) {
+    const { observe, render } = createMetrics();
+    return {
+      observe,
+      routes: (app) =>
+        void adminOnly(app, service).get("/metrics", async (_request, reply) =>
+          reply.type("text/plain; version=0.0.4; charset=utf-8").send(await render(service.database, service.queue())),
+        ),
+    };
+  },
+};
+
 /** Labels come only from closed sets, never from a goal or an agent, so the number of series is bounded. */
-export function createMetrics(): Metrics {
+function createMetrics(): Metrics {
   const registry = new Registry();
   const named = (name: string, help: string) => ({ name: `loopgate_${name}`, help, registers: [registry] });
   const calls = new Counter({ ...named("calls_total", "Calls of each operation."), labelNames: ["operation", "code"] });

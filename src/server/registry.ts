@@ -1,52 +1,50 @@
+/** Every feature, and so every operation. The routes, the CLI, MCP, the client's types and the reference all come from here. */
 import type { z } from "zod";
-import { chatOperations } from "../chat/operations.ts";
-import { agentOperations } from "../core/operations/agent.ts";
-import { eventOperations } from "../core/operations/event.ts";
-import { gateOperations } from "../core/operations/gate.ts";
-import { goalOperations } from "../core/operations/goal.ts";
-import { leaseOperations } from "../core/operations/lease.ts";
-import { memberOperations } from "../core/operations/member.ts";
-import { noteOperations } from "../core/operations/note.ts";
+import { chat } from "../chat/index.ts";
+import { coreOperations } from "../core/operations/index.ts";
 import type { Operation } from "../core/operations/operation.ts";
-import { packetOperations } from "../core/operations/packet.ts";
-import { personOperations } from "../core/operations/person.ts";
-import { quotaOperations } from "../core/operations/quota.ts";
-import { supervisionOperations } from "../core/operations/supervision.ts";
-import { todoOperations } from "../core/operations/todo.ts";
-import { todoReadOperations } from "../core/operations/todo-reads.ts";
-import { tokenOperations } from "../core/operations/token.ts";
-import { turnOperations } from "../core/operations/turn.ts";
-import { kanbanOperations } from "../features/kanban/operations.ts";
-import { lanesOperations } from "../features/lanes/operations/index.ts";
-import { loopxOperations } from "../features/loopx/operations.ts";
-import { consoleOperations } from "./console/sign-in-link.ts";
+import { backup } from "../features/backup/index.ts";
+import { explore } from "../features/explore/index.ts";
+import { github } from "../features/github/index.ts";
+import { kanban } from "../features/kanban/index.ts";
+import { lanes } from "../features/lanes/index.ts";
+import { lessons } from "../features/lessons/index.ts";
+import { loopx } from "../features/loopx/index.ts";
+import { trajectory } from "../features/trajectory/index.ts";
+import { wake } from "../features/wake/index.ts";
+import { webConsole } from "./console/index.ts";
+import { doctor } from "./doctor.ts";
+import { agentApi } from "./http/index.ts";
+import { metrics } from "./metrics.ts";
 
-export const operations = [
-  ...personOperations,
-  ...agentOperations,
-  ...tokenOperations,
-  ...goalOperations,
-  ...memberOperations,
-  ...noteOperations,
-  ...todoOperations,
-  ...todoReadOperations,
-  ...leaseOperations,
-  ...turnOperations,
-  ...supervisionOperations,
-  ...quotaOperations,
-  ...gateOperations,
-  ...packetOperations,
-  ...eventOperations,
-  ...consoleOperations,
-  ...chatOperations,
-  ...kanbanOperations,
-  ...lanesOperations,
-  ...loopxOperations,
+/** They are attached and started, and their reactions run, in this order. */
+export const FEATURES = [
+  wake,
+  chat,
+  kanban,
+  lanes,
+  github,
+  explore,
+  lessons,
+  trajectory,
+  loopx,
+  backup,
+  webConsole,
+  agentApi,
+  metrics,
+  doctor,
 ] as const;
 
-export type OperationName = (typeof operations)[number]["name"];
-type Named<Name extends OperationName> = Extract<(typeof operations)[number], { name: Name }>;
+type Declared = (typeof coreOperations)[number] | (typeof FEATURES)[number]["operations"][number];
+type Named<Name extends OperationName> = Extract<Declared, { name: Name }>;
+
+export type OperationName = Declared["name"];
 export type InputOf<Name extends OperationName> = z.input<Named<Name>["input"]>;
 export type OutputOf<Name extends OperationName> = z.output<Named<Name>["output"]>;
+
+export const operations: readonly Operation[] = [
+  ...coreOperations,
+  ...FEATURES.flatMap((feature): readonly Operation[] => feature.operations),
+];
 
 export const operationsByName: ReadonlyMap<string, Operation> = new Map(operations.map((entry) => [entry.name, entry]));

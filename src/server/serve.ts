@@ -1,23 +1,24 @@
 import { once } from "node:events";
 import { ADMIN } from "../core/kernel/model.ts";
 import { OPERATOR } from "../core/operations/goal.ts";
+import type { Duties } from "../core/runtime/feature.ts";
 import { readSettings } from "../core/runtime/settings/index.ts";
 import { adminTokenPath } from "../shared/data-dir.ts";
 import { withEnvFile } from "../shared/env-file.ts";
 import { StartupError } from "../shared/startup-error.ts";
-import { type Roles, type Running, startService } from "./start.ts";
+import { type Running, startService } from "./start.ts";
 
 /** Runs until SIGTERM or SIGINT, then drains. `alongside` runs once it listens, and is how the demo starts. */
-export async function serve(roles: Roles, alongside?: (service: Running) => Promise<void>): Promise<void> {
+export async function serve(duties: Duties, alongside?: (service: Running) => Promise<void>): Promise<void> {
   const settings = readSettings(withEnvFile());
-  if (!settings.databaseUrl && !(roles.http && roles.worker)) {
+  if (!settings.databaseUrl && !(duties.http && duties.worker)) {
     throw new StartupError(
       "DATABASE_URL is not set, and the embedded database serves one process. Set it, or run `loopgate serve` alone.",
     );
   }
   const signalled = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
-  const service = await startService(settings, roles);
-  console.log(roles.http ? await welcome(service) : "Loopgate is running its jobs.");
+  const service = await startService(settings, duties);
+  console.log(duties.http ? await welcome(service) : "Loopgate is running its jobs.");
   alongside?.(service).catch(
     (error: unknown) => service.stopping.aborted || service.log.error({ err: error }, "the demo stopped"),
   );

@@ -1,28 +1,23 @@
 import { setMaxListeners } from "node:events";
 import { coreJobs } from "../../jobs/index.ts";
 import { OPERATOR } from "../core/operations/goal.ts";
-import type { Module } from "../core/runtime/feature.ts";
+import type { Duties, FeatureParts } from "../core/runtime/feature.ts";
 import { startHints } from "../core/runtime/hints.ts";
 import { createLog } from "../core/runtime/log.ts";
 import { type Queue, startQueue } from "../core/runtime/queue/start.ts";
 import type { Runtime } from "../core/runtime/runtime.ts";
 import type { Service } from "../core/runtime/service.ts";
 import type { Settings } from "../core/runtime/settings/index.ts";
-import { knockOn } from "../core/store/cascades.ts";
+import { cascades } from "../core/store/cascades.ts";
 import { type Database, openDatabase } from "../core/store/database/open.ts";
 import { isUnavailable } from "../core/store/database/outage.ts";
 import { insertPerson } from "../core/store/directory.ts";
 import { StartupError } from "../shared/startup-error.ts";
 import { ensureAdminToken } from "./admin-token.ts";
-import { admission } from "./authenticate.ts";
+import { authenticator } from "./authenticate.ts";
 import { dispatcher } from "./dispatch.ts";
-import { MODULES } from "./features.ts";
 import { listen, localUrl } from "./http/server.ts";
-
-export interface Roles {
-  http: boolean;
-  worker: boolean;
-}
+import { FEATURES, operationsByName } from "./registry.ts";
 
 export interface Running extends Service {
   /** Where it listens, as seen from this machine. */
@@ -33,7 +28,10 @@ export interface Running extends Service {
 
 type Undo = () => unknown;
 
-export async function startService(settings: Settings, roles: Roles = { http: true, worker: true }): Promise<Running> {
+export async function startService(
+  settings: Settings,
+  duties: Duties = { http: true, worker: true },
+): Promise<Running> {
   const adminToken = await ensureAdminToken(settings);
   const database = await openDatabase(
     settings.databaseUrl ? { url: settings.databaseUrl } : { dataDir: settings.dataDir },
@@ -51,7 +49,7 @@ export async function startService(settings: Settings, roles: Roles = { http: tr
 
   try {
     await insertPerson(database.sql, { id: OPERATOR, name: null, slack_user_id: null, lark_open_id: null });
-    return Object.assign(await assemble({ settings, roles, adminToken, database, stopping: stopper.signal }, undo), {
+    return Object.assign(await assemble({ settings, duties, adminToken, database, stopping: stopper.signal }, undo), {
       stop,
     });
   } catch (error) {
@@ -65,17 +63,17 @@ export async function startService(settings: Settings, roles: Roles = { http: tr
 
 interface Parts {
   settings: Settings;
-  roles: Roles;
+  duties: Duties;
   adminToken: string;
   database: Database;
   stopping: AbortSignal;
 }
 
-async function assemble({ settings, roles, adminToken, database, stopping }: Parts, undo: Undo[]) {
+async function assemble({ settings, duties, adminToken, database, stopping }: Parts, undo: Undo[]) {
   const log = createLog(settings);
   const hints = await startHints(database);
-  const modules: Module[] = [];
-  const reactions = [...knockOn];
+  const features: FeatureParts[] = [];
+  const reactions = [...cascades];
   const queueOfKind = new Map<string, string>();
   let url = localUrl(settings.host, settings.port);
   let queue: Queue | undefined;
@@ -84,7 +82,7 @@ async function assemble({ settings, roles, adminToken, database, stopping }: Par
     settings,
     log,
     hints,
-    modules,
+    features,
     stopping,
     database,
     reactions,
@@ -98,7 +96,8 @@ async function assemble({ settings, roles, adminToken, database, stopping }: Par
   const dispatch = dispatcher(runtime);
   const service: Service = Object.assign(runtime, {
     adminToken,
-    admit: admission(runtime, adminToken),
+    operations: operationsByName,
+    authenticate: authenticator(runtime, adminToken),
     dispatch,
     call: dispatch as Service["call"],
     queue() {
@@ -107,22 +106,22 @@ async function assemble({ settings, roles, adminToken, database, stopping }: Par
     },
   });
 
-  for (const make of MODULES) modules.push(await make(service));
-  undo.push(() => Promise.allSettled(modules.map(async (module) => module.stop?.())));
-  reactions.push(...modules.flatMap((module) => module.reactions ?? []));
-  const projectors = modules.flatMap((module) => module.projectors ?? []);
+  for (const feature of FEATURES) features.push((await feature.attach?.(service)) ?? {});
+  undo.push(() => Promise.allSettled(features.map(async (feature) => feature.stop?.())));
+  reactions.push(...features.flatMap((feature) => feature.reactions ?? []));
+  const projectors = features.flatMap((feature) => feature.projectors ?? []);
   for (const projector of projectors) queueOfKind.set(projector.kind, projector.queue);
 
   // The port is known before any job runs, since cards carry links to it.
-  const server = roles.http ? await listen(service) : undefined;
+  const server = duties.http ? await listen(service) : undefined;
   if (server) url = server.url;
   undo.push(() => Promise.all([server?.close(), queue?.close()]));
 
   const jobs = [
     ...coreJobs(runtime, projectors, (...hint) => queue?.enqueue(...hint)),
-    ...modules.flatMap((module) => module.jobs ?? []),
+    ...features.flatMap((feature) => feature.jobs ?? []),
   ];
-  queue = await startQueue({ database, redisUrl: settings.redisUrl, jobs, work: roles.worker, log });
-  for (const module of modules) await module.start?.(roles);
+  queue = await startQueue({ database, redisUrl: settings.redisUrl, jobs, work: duties.worker, log });
+  for (const feature of features) await feature.start?.(duties);
   return Object.assign(service, { url });
 }

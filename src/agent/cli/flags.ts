@@ -1,3 +1,4 @@
+import { isRecord } from "../../shared/json.ts";
 import type { OperationEntry, Schema } from "../../shared/manifest.ts";
 import { requires, valueSchema } from "../../shared/manifest-schema.ts";
 import type { Terminal } from "./command.ts";
@@ -101,8 +102,4 @@ async function wholeBody(terminal: Terminal, source: string): Promise<Record<str
   const body = parseJson("--body", text);
   if (!isRecord(body)) throw usageError("--body must be a JSON object.");
   return body;
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

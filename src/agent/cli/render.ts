@@ -1,4 +1,4 @@
-import { isRecord } from "./flags.ts";
+import { isRecord } from "../../shared/json.ts";
 
 const CELL_WIDTH = 60;
 const MOST_COLUMNS = 7;

@@ -1,6 +1,6 @@
 /** Reads what `run -- <command>` prints, in bounded memory however much that is. */
 import { basename } from "node:path";
-import { isRecord } from "../cli/flags.ts";
+import { isRecord } from "../../shared/json.ts";
 import type { HostEvent } from "../hosts/host.ts";
 import { type HostWith, hostsWith } from "../hosts/index.ts";
 

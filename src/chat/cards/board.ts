@@ -1,7 +1,7 @@
 import { STATUSES } from "../../core/kernel/model.ts";
+import { line } from "../../shared/text.ts";
 import { type Block, type Card, essential, field, plain, present } from "./card.ts";
 import { formatAmount, frame, type GoalFacts, list, quotaLine } from "./parts.ts";
-import { line } from "./text.ts";
 import { wordsFor } from "./words/index.ts";
 
 /** The lists hold only their first few; the counts are exact. */

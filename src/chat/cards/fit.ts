@@ -1,5 +1,5 @@
+import { clean, clip, line } from "../../shared/text.ts";
 import { type Block, type Card, essential, plain, present, small, type TextBlock } from "./card.ts";
-import { clean, clip, line } from "./text.ts";
 import { wordsFor } from "./words/index.ts";
 
 /** How much of a card to send. Each is tried when the platform has refused the one before. */

@@ -1,6 +1,7 @@
 /** What a gate asks, and its options: what each leads to, and its button. */
 import type { Gate, Option } from "../../core/kernel/model.ts";
 import { visible } from "../../core/kernel/visible.ts";
+import { line } from "../../shared/text.ts";
 import {
   type Block,
   bullets,
@@ -13,7 +14,6 @@ import {
   present,
   type TextBlock,
 } from "./card.ts";
-import { line } from "./text.ts";
 import type { Words } from "./words/index.ts";
 
 /** As JSON, which is how a platform measures it. Only a command full of spelled-out characters is longer. */

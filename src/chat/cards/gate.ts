@@ -1,4 +1,5 @@
 import type { Gate } from "../../core/kernel/model.ts";
+import { line } from "../../shared/text.ts";
 import {
   type Block,
   bullets,
@@ -15,7 +16,6 @@ import {
 import { askedBlocks, chosenLabel, consequence, grantOf, optionButtons, optionsField } from "./gate-choices.ts";
 import { type PacketFacts, packetBlocks } from "./packet.ts";
 import { type EvidenceFacts, evidenceLine, formatTime, frame, type GoalFacts, list, pauseOrResume } from "./parts.ts";
-import { line } from "./text.ts";
 import { type Words, wordsFor } from "./words/index.ts";
 
 export interface GateFacts {

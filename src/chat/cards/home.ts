@@ -1,8 +1,8 @@
+import { line } from "../../shared/text.ts";
 import { type Block, type Card, essential, field, plain, present, small } from "./card.ts";
 import { type GateFacts, stakes } from "./gate.ts";
 import { askedBlocks, optionButtons, optionsField } from "./gate-choices.ts";
 import { formatTime, type GoalFacts, list } from "./parts.ts";
-import { line } from "./text.ts";
 import { type Language, type Words, wordsFor } from "./words/index.ts";
 
 export type Waiting = Pick<GateFacts, "goal" | "gate" | "movedTo">;

@@ -1,6 +1,6 @@
+import { line } from "../../shared/text.ts";
 import { type Block, type Button, buttons, type Card, essential, field, lead, plain, present, whole } from "./card.ts";
 import { formatAmount, formatTime, frame, type GoalFacts, inUnits, list, quotaLine, RESOURCES } from "./parts.ts";
-import { line } from "./text.ts";
 import { type Words, wordsFor } from "./words/index.ts";
 
 /** Why a goal has gone quiet. */

@@ -1,6 +1,6 @@
+import { line } from "../../shared/text.ts";
 import { type Block, buttons, type Card, essential, field } from "./card.ts";
 import { type EvidenceFacts, evidenceLine, frame, type GoalFacts, list, pauseOrResume, quotaLine } from "./parts.ts";
-import { line } from "./text.ts";
 import { wordsFor } from "./words/index.ts";
 
 export type PacketFacts = {

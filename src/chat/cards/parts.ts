@@ -1,8 +1,8 @@
 /** The pieces that several cards share. */
 import type { Charge, Goal, Quota } from "../../core/kernel/model.ts";
 import type { Source } from "../../core/kernel/records.ts";
+import { line } from "../../shared/text.ts";
 import { type Button, bullets, type Card, field, present, type TextBlock } from "./card.ts";
-import { line } from "./text.ts";
 import { type Words, wordsFor } from "./words/index.ts";
 
 export type GoalFacts = Pick<

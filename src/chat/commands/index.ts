@@ -1,5 +1,5 @@
 import { essential, plain, present, small } from "../cards/card.ts";
-import { chatOf } from "../chat.ts";
+import { chatCommandsOf } from "../chat.ts";
 import { wordsOf } from "../visit.ts";
 import type { ChatCommand } from "./command.ts";
 import { PEOPLE_COMMANDS } from "./people.ts";
@@ -15,7 +15,7 @@ const help: ChatCommand = {
   async run({ visit }) {
     const { language, service } = visit;
     const words = wordsOf(visit).command;
-    const lines = chatOf(service).commands.map(
+    const lines = chatCommandsOf(service).map(
       ({ name, takes, summary }) => `${present([name, takes]).join(" ")} — ${summary[language]}`,
     );
     return {

@@ -1,5 +1,5 @@
-import { line } from "../cards/text.ts";
-import { chatOf } from "../chat.ts";
+import { line } from "../../shared/text.ts";
+import { chatCommandsOf } from "../chat.ts";
 import type { Command, Reply } from "../platform.ts";
 import { goalsBoundTo } from "../sql/bindings.ts";
 import { readGoal } from "../sql/goals.ts";
@@ -16,7 +16,7 @@ function requireInput({ name, takes }: ChatCommand, { visit, rest }: Asked): voi
 
 export async function runCommand(visit: Visit, from: Command): Promise<Reply> {
   const { sql } = visit.service.database;
-  const { commands } = chatOf(visit.service);
+  const commands = chatCommandsOf(visit.service);
   const [bound] = await goalsBoundTo(sql, from);
   visit.language = (bound && (await readGoal(sql, bound))?.language) || languageOf(from.text);
 

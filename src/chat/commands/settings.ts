@@ -1,5 +1,5 @@
 import type { InputOf } from "../../server/registry.ts";
-import { line } from "../cards/text.ts";
+import { line } from "../../shared/text.ts";
 import { callAs, Objection, wordsOf } from "../visit.ts";
 import type { AskedOfGoal, ChatCommand } from "./command.ts";
 import { firstWord, languageOf } from "./parse.ts";

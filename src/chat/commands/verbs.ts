@@ -1,4 +1,4 @@
-import { own } from "../../features/lanes/file/values.ts";
+import { own } from "../../shared/json.ts";
 import type { Block } from "../cards/card.ts";
 import type { Reply } from "../platform.ts";
 import { Objection, type Visit, wordsOf } from "../visit.ts";

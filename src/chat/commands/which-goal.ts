@@ -1,6 +1,6 @@
 import type { Goal } from "../../core/kernel/model.ts";
 import { goalsOf } from "../../core/store/directory.ts";
-import { line } from "../cards/text.ts";
+import { line } from "../../shared/text.ts";
 import { serviceStore } from "../delivery/projector.ts";
 import { goalsBoundTo, isBound } from "../sql/bindings.ts";
 import { liveGoalsOf } from "../sql/goals.ts";
@@ -40,7 +40,7 @@ async function choose({ visit, from, rest }: Asked, verb: string, follows: Follo
 export async function whichGoal(asked: Asked, verb: string, follows: Follows): Promise<AskedOfGoal> {
   const { visit, from } = asked;
   const [id, rest] = await choose(asked, verb, follows);
-  const { goal } = await serviceStore(visit.service).look(id);
+  const { goal } = await serviceStore(visit.service).readGoal(id);
   visit.language = goal.language;
   return { visit, from, rest, goal, here: await isBound(visit.service.database.sql, id, from) };
 }

@@ -1,6 +1,6 @@
 import { SERVICE } from "../../core/kernel/model.ts";
 import type { EventType } from "../../core/kernel/records.ts";
-import type { Drawing, Drawn, Projector } from "../../core/runtime/projector.ts";
+import type { Projected, Projecting, Projector } from "../../core/runtime/projector.ts";
 import type { Service } from "../../core/runtime/service.ts";
 import { bindingsOf } from "../sql/bindings.ts";
 import { hasEventAfter, readGoal } from "../sql/goals.ts";
@@ -34,7 +34,7 @@ const NEWS: EventType[] = [
 
 /** A goal's digest schedule. It posts no message itself: it calls `packet.post`, as a person would. */
 export function digestProjector(service: Service): Projector {
-  async function draw({ projection, now }: Drawing): Promise<Drawn> {
+  async function draw({ projection, now }: Projecting): Promise<Projected> {
     const { sql } = service.database;
     const goal = await readGoal(sql, projection.goal);
     if (!goal?.digest || goal.status === "closed") return { outcome: "gone" };

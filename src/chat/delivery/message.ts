@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { fingerprint } from "../../core/kernel/fingerprint.ts";
-import type { Drawing } from "../../core/runtime/projector.ts";
+import type { Projecting } from "../../core/runtime/projector.ts";
 import type { ProjectionState } from "../../core/store/projections.ts";
 import type { Card } from "../cards/card.ts";
 import { failedAs } from "../failure.ts";
@@ -18,7 +18,7 @@ const Memory = z.object({
   shows: z.string().nullable().default(null),
 });
 
-export function openMessage({ projection, now, save }: Drawing, line: Line, redraw: boolean) {
+export function openMessage({ projection, now, save }: Projecting, line: Line, redraw: boolean) {
   const memory = Memory.parse(projection.state);
   let notes: ProjectionState = projection.state;
   const state = () => ({ ...notes, ...memory });

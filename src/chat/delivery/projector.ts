@@ -1,7 +1,7 @@
 /** What every chat message's projector shares: its goal, its message, and what becomes of a failure. */
 import type { Draft } from "../../core/kernel/draft.ts";
 import { SERVICE } from "../../core/kernel/model.ts";
-import type { Drawing, Drawn, Projector } from "../../core/runtime/projector.ts";
+import type { Projected, Projecting, Projector } from "../../core/runtime/projector.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import { unrestricted } from "../../core/store/access.ts";
 import type { Projection } from "../../core/store/projections.ts";
@@ -28,11 +28,12 @@ export interface Canvas {
 }
 
 /** `topics` is always given, as that is what clears a request to redraw. */
-export type Painted = (Extract<Drawn, { outcome: "delivered" }> & { topics: readonly string[] }) | { outcome: "gone" };
+export type Painted =
+  (Extract<Projected, { outcome: "delivered" }> & { topics: readonly string[] }) | { outcome: "gone" };
 
 export const serviceStore = (runtime: Runtime) => storeFor(runtime, unrestricted(SERVICE));
 
-function afterFailure(error: unknown, waits: number, attempts: number): Drawn {
+function afterFailure(error: unknown, waits: number, attempts: number): Projected {
   // Messages that keep missing their turn spread out, or a long queue would all ask again at the same moment.
   if (error instanceof NotYet)
     return { outcome: "later", seconds: error.seconds + Math.random() * Math.min(waits, MOST_SPREAD_SECONDS) };
@@ -55,7 +56,7 @@ export function messageProjector(
   kind: string,
   paint: (canvas: Canvas) => Promise<Painted>,
 ): Projector {
-  async function draw(drawing: Drawing): Promise<Drawn> {
+  async function draw(drawing: Projecting): Promise<Projected> {
     const { projection, now } = drawing;
     const redraws = projection.topics.flatMap((topic) =>
       topic.startsWith(REDRAW) ? Number(topic.slice(REDRAW.length)) : [],
@@ -65,7 +66,7 @@ export function messageProjector(
 
     const line = openLine(runtime, projection);
     const message = openMessage(drawing, line, redraws.length > 0);
-    const { goal } = await serviceStore(runtime).look(projection.goal);
+    const { goal } = await serviceStore(runtime).readGoal(projection.goal);
     const bound = Boolean(projection.state.person) || (await isBound(runtime.database.sql, goal.id, line));
     const waits = Number(projection.state.waits ?? 0);
     const drawn = await paint({ projection, now, goal, line, message, bound }).catch((error: unknown) =>

@@ -1,6 +1,6 @@
 import { gateIn } from "../../core/kernel/draft.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
-import type { Reaction } from "../../core/store/transaction.ts";
+import { type Reaction, reaction } from "../../core/store/transaction.ts";
 import { platformsOf } from "../chat.ts";
 import { bindingsOf } from "../sql/bindings.ts";
 import { DIGEST_TOPICS } from "./digest.ts";
@@ -19,14 +19,14 @@ export function chatReactions(runtime: Runtime): Reaction[] {
         if (places.length === 0) await followGateDirectly(tx, state.goal, gate, platformsOf(runtime));
       },
     },
-    {
+    reaction({
       on: ["turn.finished"],
       when: ({ data }) => data.reason === "provider",
       async run(tx, event, state) {
         const places = await bindingsOf(tx.sql, event.goal);
         if (places.length === 0) await followNoticeDirectly(tx, state.goal, platformsOf(runtime));
       },
-    },
+    }),
     {
       on: ["goal.created", "goal.updated", "goal.revised"],
       when: (_event, { goal }) => goal.digest !== null,

@@ -1,6 +1,6 @@
 import type { Goal } from "../../core/kernel/model.ts";
 import { after } from "../../core/kernel/time.ts";
-import { providerOutages } from "../../core/store/reads/turns.ts";
+import { providerOutages } from "../../core/store/reads/overview.ts";
 import type { Sql } from "../../core/store/sql.ts";
 import type { Silence } from "../cards/notice.ts";
 import { activityOf, blockedTodos, lastResult } from "../sql/goals.ts";

@@ -1,7 +1,8 @@
 import type { Logger } from "pino";
 import { z } from "zod";
-import { failed, passed, scopesCheck, warning } from "../check.ts";
-import type { Check, Handle, Platform } from "../platform.ts";
+import { type Check, passed, warning } from "../../core/runtime/feature.ts";
+import { failed, scopesCheck } from "../check.ts";
+import type { Handle, Platform } from "../platform.ts";
 import { type Connection, keepConnected } from "../reconnect.ts";
 import { createLarkApi, type LarkApi, type LarkSettings } from "./api.ts";
 import type { Listener } from "./envelope.ts";

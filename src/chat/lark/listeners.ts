@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
+import { line } from "../../shared/text.ts";
 import { parseJson } from "../callback.ts";
 import { noteCard } from "../cards/card.ts";
 import { Intent } from "../cards/intent.ts";
-import { line } from "../cards/text.ts";
 import { plainerIfRefused } from "../looks.ts";
 import type { Account, Handle, Platform, Reply } from "../platform.ts";
 import { inTime, sendWithPatience } from "../reply.ts";

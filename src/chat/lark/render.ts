@@ -1,6 +1,6 @@
+import { line } from "../../shared/text.ts";
 import { type Block, type Button, type Card, present, type TextBlock } from "../cards/card.ts";
 import { fit, headline, type Look } from "../cards/fit.ts";
-import { line } from "../cards/text.ts";
 import { wordsFor } from "../cards/words/index.ts";
 
 /** Lark takes 30 KB a request, in which the card is JSON inside a JSON string, and 200 tagged elements. */

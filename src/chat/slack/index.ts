@@ -1,7 +1,8 @@
 import { App, type Logger as BoltLogger, LogLevel, webApi } from "@slack/bolt";
 import type { Logger } from "pino";
-import { failed, passed, scopesCheck } from "../check.ts";
-import type { Check, Handle, Platform } from "../platform.ts";
+import { type Check, passed } from "../../core/runtime/feature.ts";
+import { failed, scopesCheck } from "../check.ts";
+import type { Handle, Platform } from "../platform.ts";
 import { type Connection, keepConnected } from "../reconnect.ts";
 import { classify } from "./failures.ts";
 import { receive } from "./http.ts";

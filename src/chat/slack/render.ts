@@ -1,8 +1,8 @@
 import type { types } from "@slack/bolt";
+import { clip, line } from "../../shared/text.ts";
 import type { Block, Button, Card, TextBlock } from "../cards/card.ts";
 import { present } from "../cards/card.ts";
 import { fit, headline, type Look } from "../cards/fit.ts";
-import { clip, line } from "../cards/text.ts";
 import { wordsFor } from "../cards/words/index.ts";
 
 /** Slack does not document the size of a message's blocks; it has been seen to refuse 11,341 characters. */

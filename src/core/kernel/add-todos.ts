@@ -1,5 +1,5 @@
 import { ownTurn } from "./decision.ts";
-import { announce, type Draft, todoIn } from "./draft.ts";
+import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import { turnId } from "./lease.ts";
 import type { Origin, Todo, TodoFields } from "./model.ts";
 import { Refusal } from "./refusal.ts";
@@ -122,6 +122,6 @@ function newTodo(draft: Draft, entry: NewTodo, origin: Origin, fields: TodoField
     closed_at: null,
   };
   draft.todos.set(todo.id, todo);
-  announce(draft, "todo.added", { todo: todo.id, data: { origin } });
+  appendEvent(draft, "todo.added", { todo: todo.id, data: { origin } });
   return todo;
 }

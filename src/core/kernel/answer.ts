@@ -1,5 +1,5 @@
 /** The three ways in which a gate ends. Only an answer can approve. */
-import { announce, type Draft, todoIn } from "./draft.ts";
+import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import { closeGate, coveredBy } from "./gate-state.ts";
 import { takeBack } from "./lease.ts";
 import { type Answer, type Gate, type Goal, type Option, SERVICE } from "./model.ts";
@@ -65,7 +65,7 @@ export function answerGate(draft: Draft, gate: Gate, choice: Choice): void {
   gate.votes = [...gate.votes.filter((vote) => vote.by !== actor.id), answer];
   const agreed = gate.votes.filter((vote) => vote.option === option && mayAnswer(goal, gate, vote.by));
   if (effect === "approve" && agreed.length < gate.needed) {
-    announce(draft, "gate.voted", { gate: gate.id, todo: gate.todo, data: { option, via: actor.via } });
+    appendEvent(draft, "gate.voted", { gate: gate.id, todo: gate.todo, data: { option, via: actor.via } });
     return;
   }
 
@@ -97,7 +97,7 @@ function keepBlocked(draft: Draft, gate: Gate): void {
   if (!("stage" in covered)) {
     if (covered.status !== "active") return;
     covered.status = "paused";
-    announce(draft, "goal.paused", { gate: gate.id });
+    appendEvent(draft, "goal.paused", { gate: gate.id });
     return;
   }
   const how = gate.answer ? "rejected" : "expired";
@@ -106,7 +106,7 @@ function keepBlocked(draft: Draft, gate: Gate): void {
   covered.stage = "blocked";
   covered.blocker = { by: "gate", reason: gate.answer?.comment ?? `${gate.id}: ${how}` };
   covered.was_rejected = true;
-  announce(draft, "todo.blocked", { todo: covered.id, gate: gate.id, data: { by: "gate", origin: covered.origin } });
+  appendEvent(draft, "todo.blocked", { todo: covered.id, gate: gate.id, data: { by: "gate", origin: covered.origin } });
 }
 
 export function withdrawGate(draft: Draft, gate: Gate): void {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { requireNoPeerHolds, todoClosed } from "./claim.ts";
 import { latestTurn, ownTurn, requireNotClosed } from "./decision.ts";
-import { announce, type Draft, todoIn } from "./draft.ts";
+import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import { coveredBy, openGate, type Question, questionFingerprint } from "./gate-state.ts";
 import type { Gate, Goal, Option, Subject, Turn } from "./model.ts";
 import { Refusal } from "./refusal.ts";
@@ -30,7 +30,7 @@ export interface Ask {
   action?: string | null;
   subject?: Subject | null;
   deadline_seconds?: number | null;
-  /** Set by a module that asks on the service's behalf. */
+  /** Set by a feature that asks on the service's behalf. */
   cause?: string;
 }
 
@@ -126,7 +126,7 @@ export function joinGate(draft: Draft, gate: Gate): void {
   if (known || gate.status !== "open") return;
   if (kind === "agent") gate.agents = [...gate.agents, id];
   gate.shared = true;
-  announce(draft, "gate.joined", { gate: gate.id, todo: gate.todo });
+  appendEvent(draft, "gate.joined", { gate: gate.id, todo: gate.todo });
 }
 
 export function askGate(draft: Draft, ask: Ask): { gate: Gate; joined: boolean } {

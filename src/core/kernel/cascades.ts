@@ -1,5 +1,5 @@
 /** What one change means for other todos. The store runs these in the same transaction as the change. */
-import { announce, type Draft } from "./draft.ts";
+import { appendEvent, type Draft } from "./draft.ts";
 import { hasSeen } from "./evidence.ts";
 import type { Todo } from "./model.ts";
 import { withdrawStaleReview } from "./review.ts";
@@ -17,8 +17,8 @@ export function followDependency(draft: Draft, dependent: Todo, dependency: Todo
   dependent.cancelled_dependencies = withMember(dependent.cancelled_dependencies, id, stage === "cancelled");
   if (isClosed(dependent)) return;
   const about = { todo: dependent.id, data: { dependency: id } };
-  if (dependent.waiting_on.length === 0) announce(draft, "todo.ready", about);
-  else if (stage !== "done") announce(draft, "todo.waiting", about);
+  if (dependent.waiting_on.length === 0) appendEvent(draft, "todo.ready", about);
+  else if (stage !== "done") appendEvent(draft, "todo.waiting", about);
 }
 
 /** A ref that this todo watches has moved. */
@@ -31,5 +31,5 @@ export function followRef(draft: Draft, todo: Todo, ref: string): void {
 export function wakeMonitor(draft: Draft, todo: Todo): void {
   if (!todo.every_seconds || todo.stage !== "open" || !todo.not_before || todo.not_before <= draft.now) return;
   todo.not_before = null;
-  announce(draft, "monitor.due", { todo: todo.id });
+  appendEvent(draft, "monitor.due", { todo: todo.id });
 }

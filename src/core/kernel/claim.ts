@@ -8,8 +8,8 @@ import {
   turnKind,
   type Verdict,
 } from "./decision.ts";
-import { announce, type Draft, todoIn } from "./draft.ts";
-import { extendLease, type Hold, keepClaimedWords, turnId } from "./lease.ts";
+import { appendEvent, type Draft, todoIn } from "./draft.ts";
+import { extendLease, type HeldTurn, keepClaimedWords, turnId } from "./lease.ts";
 import type { Todo, Turn } from "./model.ts";
 import { allowanceFor, charge, hasQuota } from "./quota.ts";
 import { Refusal } from "./refusal.ts";
@@ -88,7 +88,7 @@ function requireClaimable(draft: Draft, todo: Todo): void {
   if (!hasQuota(draft)) throw refusalFor("quota_exhausted");
 }
 
-export function claimTodo(draft: Draft, todo: Todo, claim: Claim): Hold {
+export function claimTodo(draft: Draft, todo: Todo, claim: Claim): HeldTurn {
   const { goal } = draft;
   if (goal.status === "active" && isClosed(todo)) throw todoClosed(todo);
   requireWorkAllowed(goal);
@@ -101,19 +101,19 @@ export function claimTodo(draft: Draft, todo: Todo, claim: Claim): Hold {
 }
 
 /** Decides and, if the answer is yes, claims. */
-export function claimNext(draft: Draft, claim: Claim): { verdict: Verdict; hold: Hold | null } {
+export function claimNext(draft: Draft, claim: Claim): { verdict: Verdict; hold: HeldTurn | null } {
   const verdict = decide(draft);
   return { verdict, hold: mayRun(verdict) ? takeTurn(draft, verdict.todo, claim) : null };
 }
 
 /** The same decision, with its "no" as a refusal. */
-export function claimNextOrRefuse(draft: Draft, claim: Claim): Hold {
+export function claimNextOrRefuse(draft: Draft, claim: Claim): HeldTurn {
   const verdict = decide(draft);
   if (!mayRun(verdict)) throw refusalFor(verdict.reason, verdict.gate);
   return takeTurn(draft, verdict.todo, claim);
 }
 
-function takeTurn(draft: Draft, todo: Todo, claim: Claim): Hold {
+function takeTurn(draft: Draft, todo: Todo, claim: Claim): HeldTurn {
   const own = ownTurn(draft);
   if (own && !claim.resume) throw alreadyInTurn(own);
 
@@ -136,7 +136,7 @@ function resumeTurn(draft: Draft, todo: Todo, turn: Turn): Turn {
   turn.resumed = true;
   turn.objective_changed ||= turn.goal_revision !== draft.goal.revision;
   turn.goal_revision = draft.goal.revision;
-  announce(draft, "turn.resumed", {
+  appendEvent(draft, "turn.resumed", {
     todo: todo.id,
     data: { turn: turnId(turn), agent: turn.agent, fence: turn.fence },
   });
@@ -148,7 +148,7 @@ function openTurn(draft: Draft, todo: Todo): Turn {
   const { goal, actor } = draft;
   const [id, kind] = [draft.newId("turn"), turnKind(goal, todo)];
   const [allowance_usd, allowance_tokens] = [allowanceFor(draft, "usd"), allowanceFor(draft, "tokens")];
-  const { seq } = announce(draft, "turn.began", { todo: todo.id, data: { turn: id, kind, fence: todo.fence } });
+  const { seq } = appendEvent(draft, "turn.began", { todo: todo.id, data: { turn: id, kind, fence: todo.fence } });
   const turn: Turn = {
     id,
     goal: goal.id,

@@ -1,5 +1,5 @@
 import type { Actor, Charge, Gate, Goal, Limits, Member, Ref, Role, Todo, Turn } from "./model.ts";
-import type { Event, EventType, Records, Sighting } from "./records.ts";
+import type { Event, EventData, EventType, Records, Sighting } from "./records.ts";
 import { notFound } from "./refusal.ts";
 
 /** Why an agent with no next todo has none. */
@@ -91,15 +91,15 @@ export function memberKey(member: Pick<Member, "kind" | "id">): string {
 }
 
 /** Appends an event, and returns what a record made with it shares. */
-export function announce(
+export function appendEvent<Type extends EventType>(
   draft: Draft,
-  type: EventType,
-  about: Partial<Pick<Event, "todo" | "gate" | "data">> & { by?: Actor } = {},
+  type: Type,
+  about: { todo?: string | null; gate?: string | null; data?: EventData<Type>; by?: Actor } = {},
 ): { goal: string; seq: number; at: Date } {
   const { todo = null, gate = null, data = {}, by = draft.actor } = about;
   draft.goal.event_seq += 1;
   draft.goal.updated_at = draft.now;
   const stamp = { goal: draft.goal.id, seq: draft.goal.event_seq, at: draft.now };
-  draft.records.event.push({ ...stamp, type, actor: by.id, actor_kind: by.kind, todo, gate, data });
+  draft.records.event.push({ ...stamp, type, actor: by.id, actor_kind: by.kind, todo, gate, data } as Event);
   return stamp;
 }

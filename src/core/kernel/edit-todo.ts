@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { dependencyState, fieldsOf, type TodoPatch } from "./add-todos.ts";
 import { clearReservation, requireFreeScope, requireNoPeerHolds, todoClosed } from "./claim.ts";
 import { requireNotClosed } from "./decision.ts";
-import { announce, type Draft, gateIn } from "./draft.ts";
+import { appendEvent, type Draft, gateIn } from "./draft.ts";
 import { closeGate } from "./gate-state.ts";
 import { takeBack } from "./lease.ts";
 import { type Todo, type TodoFields, turnScopeOf } from "./model.ts";
@@ -89,7 +89,7 @@ export function editTodo(draft: Draft, todo: Todo, { key, ...patch }: TodoPatch 
   if (patch.depends_on !== undefined) Object.assign(todo, dependencyState(draft, todo.depends_on));
   if (todo.holder) requireFreeScope(draft, todo);
   todo.epoch += 1;
-  announce(draft, "todo.edited", { todo: todo.id, data: { fields: changed.map(([field]) => field) } });
+  appendEvent(draft, "todo.edited", { todo: todo.id, data: { fields: changed.map(([field]) => field) } });
   withdrawStaleReview(draft, todo);
 }
 
@@ -105,7 +105,7 @@ export function cancelTodo(draft: Draft, todo: Todo): void {
   todo.stage = "cancelled";
   todo.blocker = null;
   todo.closed_at = draft.now;
-  announce(draft, "todo.cancelled", { todo: todo.id, data: { origin: todo.origin } });
+  appendEvent(draft, "todo.cancelled", { todo: todo.id, data: { origin: todo.origin } });
 }
 
 export function reopenTodo(draft: Draft, todo: Todo): void {
@@ -130,7 +130,7 @@ export function reopenTodo(draft: Draft, todo: Todo): void {
   clearReservation(todo);
   // An agent must not be able to clear its own record of spinning.
   if (draft.facts.role === "owner") todo.stalls = todo.turns = 0;
-  announce(draft, "todo.reopened", { todo: todo.id, data: { from } });
+  appendEvent(draft, "todo.reopened", { todo: todo.id, data: { from } });
   askIfSpinning(draft, todo);
 }
 

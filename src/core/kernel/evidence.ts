@@ -1,8 +1,8 @@
-import { announce, type Draft, todoIn } from "./draft.ts";
+import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import { fingerprint, gist } from "./fingerprint.ts";
 import { type Metrics, type Proof, type Todo, type Turn, turnScopeOf } from "./model.ts";
 import type { Source } from "./records.ts";
-import { isCurrent, STALE_EPOCH, sight } from "./refs.ts";
+import { isCurrent, observeRevision, STALE_EPOCH } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
 
 export const MAX_EVIDENCE_PER_TURN = 1000;
@@ -63,7 +63,7 @@ function requireRunner({ actor }: Draft, turn: Turn | null): Turn {
 export function addEvidence(draft: Draft, todo: Todo, turn: Turn | null, claimed: Claimed): void {
   const fields = withDefaults(claimed);
   const { kind, ref, revision, passed, metrics } = fields;
-  const epoch = ref !== null && revision !== null ? sight(draft, { ref, revision }) : todo.epoch;
+  const epoch = ref !== null && revision !== null ? observeRevision(draft, { ref, revision }) : todo.epoch;
   const source = claimed.source ?? "agent";
   const checked = source === "runner" && { checked_in: requireRunner(draft, turn).id };
   const proof: Proof = { kind, passed, ref, epoch, fingerprint: fingerprintOf(claimed), metrics, ...checked };
@@ -89,7 +89,7 @@ export function addEvidence(draft: Draft, todo: Todo, turn: Turn | null, claimed
   }
 
   const author = { turn: turn?.id ?? null, agent: turn?.agent ?? null, source };
-  const stamp = announce(draft, "evidence.added", { todo: todo.id, data: { kind, passed } });
+  const stamp = appendEvent(draft, "evidence.added", { todo: todo.id, data: { kind, passed } });
   draft.records.evidence.push({ ...stamp, ...fields, ...author, todo: todo.id, epoch, fingerprint: proof.fingerprint });
 }
 

@@ -1,9 +1,9 @@
 /** What a holder may write, and how it ends its turn. */
 import { latestTurn, refusalFor, requireWorkAllowed } from "./decision.ts";
-import { announce, type Draft, todoIn } from "./draft.ts";
+import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import { addEvidence, type Claimed, requireCheckRun } from "./evidence.ts";
 import { type HandedOff, recordHandoff } from "./handoff.ts";
-import { closeTurn, type Ending, type Hold, leaseLost, turnId, turnIn } from "./lease.ts";
+import { closeTurn, type Ending, type HeldTurn, leaseLost, turnId, turnIn } from "./lease.ts";
 import { type ClaimedOutcome, type Outage, type Outcome, turnScopeOf } from "./model.ts";
 import { type Cost, reportCost } from "./quota.ts";
 import { Refusal } from "./refusal.ts";
@@ -21,7 +21,7 @@ export interface Report extends Cost {
 export const handsIn = (outcome?: Outcome) => outcome === "done" || outcome === "review";
 
 /** A holder's report. With a turn's token, its outcome is only a claim. */
-export function report(draft: Draft, hold: Hold, reported: Report): void {
+export function report(draft: Draft, hold: HeldTurn, reported: Report): void {
   const { outcome, reviewer, evidence, handoff = null, ...cost } = reported;
   if (!outcome || !turnScopeOf(draft.actor)) return takeReport(draft, hold, reported);
   claimOutcome(draft, hold, { outcome, handoff, reason: null, ...(reviewer && { reviewer }) });
@@ -29,7 +29,7 @@ export function report(draft: Draft, hold: Hold, reported: Report): void {
 }
 
 /** Evidence, a handoff and cost are always taken. Only `done` and `review` can be refused. */
-export function takeReport(draft: Draft, hold: Hold, reported: Report): void {
+export function takeReport(draft: Draft, hold: HeldTurn, reported: Report): void {
   const { turn, todo } = hold;
   const { outcome, reviewer: _reviewer, evidence, handoff, ...cost } = reported;
   if (handsIn(outcome)) requireWorkAllowed(draft.goal);
@@ -51,7 +51,7 @@ export function takeReport(draft: Draft, hold: Hold, reported: Report): void {
 }
 
 /** With a turn's token, an outcome is only a claim. It needs no proof yet, as the runner is about to look for that. */
-function claimOutcome(draft: Draft, { turn, todo }: Hold, claim: ClaimedOutcome): void {
+function claimOutcome(draft: Draft, { turn, todo }: HeldTurn, claim: ClaimedOutcome): void {
   const { outcome } = claim;
   if (handsIn(outcome)) {
     requireWorkAllowed(draft.goal);
@@ -59,22 +59,22 @@ function claimOutcome(draft: Draft, { turn, todo }: Hold, claim: ClaimedOutcome)
     if (gate) throw refusalFor("gate_open", gate);
   }
   turn.claim = claim;
-  announce(draft, "turn.claimed", { todo: todo.id, data: { turn: turnId(turn), agent: turn.agent, outcome } });
+  appendEvent(draft, "turn.claimed", { todo: todo.id, data: { turn: turnId(turn), agent: turn.agent, outcome } });
 }
 
 /** The holder has had the last word, so what its command claimed is of no more use. */
-function endOwnTurn(draft: Draft, hold: Hold, ending: Ending): void {
+function endOwnTurn(draft: Draft, hold: HeldTurn, ending: Ending): void {
   hold.turn.claim = null;
   closeTurn(draft, hold, ending);
 }
 
 /** Whose review must follow if the work is handed in, if anyone's. */
-function reviewAfter({ turn, todo }: Hold, { outcome, reviewer }: Report): "agent" | "person" | null {
+function reviewAfter({ turn, todo }: HeldTurn, { outcome, reviewer }: Report): "agent" | "person" | null {
   if (turn.kind === "review") return outcome === "review" || todo.review === "person" ? "person" : null;
   return reviewer ?? todo.review ?? (outcome === "review" ? "person" : null);
 }
 
-function moveOn(draft: Draft, hold: Hold, reported: Report & { outcome: Outcome }): void {
+function moveOn(draft: Draft, hold: HeldTurn, reported: Report & { outcome: Outcome }): void {
   const { turn, todo } = hold;
   switch (reported.outcome) {
     case "done":
@@ -85,7 +85,7 @@ function moveOn(draft: Draft, hold: Hold, reported: Report & { outcome: Outcome 
     case "blocked":
       todo.stage = "blocked";
       todo.blocker = { by: "agent", reason: reported.handoff?.summary ?? "" };
-      announce(draft, "todo.blocked", { todo: todo.id, data: { by: "agent", origin: todo.origin } });
+      appendEvent(draft, "todo.blocked", { todo: todo.id, data: { by: "agent", origin: todo.origin } });
       return;
     case "continue":
       if (turn.kind === "review") sendBack(draft, todo);
@@ -95,14 +95,14 @@ function moveOn(draft: Draft, hold: Hold, reported: Report & { outcome: Outcome 
   }
 }
 
-export function markRunning(draft: Draft, { todo }: Hold): void {
+export function markRunning(draft: Draft, { todo }: HeldTurn): void {
   if (todo.running) return;
   todo.running = true;
-  announce(draft, "todo.running", { todo: todo.id });
+  appendEvent(draft, "todo.running", { todo: todo.id });
 }
 
 /** It is no event: a turn may report every few seconds, and neither the history nor a chat should grow with that. */
-export function reportProgress(draft: Draft, { turn }: Hold, activity: string, cost: Cost): void {
+export function reportProgress(draft: Draft, { turn }: HeldTurn, activity: string, cost: Cost): void {
   turn.activity = activity;
   reportCost(draft, turn, cost);
   draft.goal.activity_seq += 1;
@@ -114,7 +114,7 @@ export interface Release extends Cost {
 }
 
 /** Gives the todo back as it is. A review that is released still awaits its reviewer. */
-export function release(draft: Draft, hold: Hold, { reason = null, detail = null, ...cost }: Release): void {
+export function release(draft: Draft, hold: HeldTurn, { reason = null, detail = null, ...cost }: Release): void {
   reportCost(draft, hold.turn, cost);
   if (turnScopeOf(draft.actor)) {
     return claimOutcome(draft, hold, { outcome: "continue", handoff: null, reason, ...(detail && { detail }) });
@@ -141,6 +141,6 @@ export function spend(draft: Draft, id: string | null | undefined, cost: Cost): 
     const outcome = scope && turn.claim ? undefined : "continue";
     report(draft, { turn, todo: todoIn(draft, turn.todo) }, { ...cost, outcome });
   } else if (reportCost(draft, turn, cost)) {
-    announce(draft, "turn.charged", { todo: turn.todo, data: { turn: turnId(turn) } });
+    appendEvent(draft, "turn.charged", { todo: turn.todo, data: { turn: turnId(turn) } });
   }
 }

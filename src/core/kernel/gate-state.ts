@@ -1,9 +1,9 @@
 /** Opening and closing a gate, with the block that it holds while it is open. */
-import { announce, type Draft, todoIn } from "./draft.ts";
+import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import { fingerprint, gist } from "./fingerprint.ts";
 import type { Actor, Gate } from "./model.ts";
-import type { Event } from "./records.ts";
-import { sight } from "./refs.ts";
+import type { EventData } from "./records.ts";
+import { observeRevision } from "./refs.ts";
 import { earliest } from "./time.ts";
 
 export type Question = Pick<Gate, "question" | "options" | "todo" | "blocks"> &
@@ -46,8 +46,8 @@ export function openGate(draft: Draft, asked: Question, asker: Actor): Gate {
   const id = draft.newId("gate");
   const command = asked.command ?? null;
   // A command's subject only says which commit it was asked at. It is no news of where the ref is.
-  const subject_epoch = subject && command === null ? sight(draft, subject) : null;
-  const { seq } = announce(draft, "gate.asked", { gate: id, todo, by: asker, data: { kind, cause, blocks } });
+  const subject_epoch = subject && command === null ? observeRevision(draft, subject) : null;
+  const { seq } = appendEvent(draft, "gate.asked", { gate: id, todo, by: asker, data: { kind, cause, blocks } });
   const gate: Gate = {
     id,
     goal: goal.id,
@@ -100,12 +100,12 @@ export function closeGate(
   draft: Draft,
   gate: Gate,
   status: Exclude<Gate["status"], "open">,
-  { by, data }: { by?: Actor; data?: Event["data"] } = {},
+  { by, data }: { by?: Actor; data?: Omit<EventData<"gate.answered">, "cause"> } = {},
 ): void {
   gate.status = status;
   gate.closed_at = status === "expired" ? gate.deadline_at : draft.now;
   const covered = coveredBy(draft, gate);
   if (covered) covered.gates = covered.gates.filter((id) => id !== gate.id);
   if (gate.todo && gate.kind === "review") todoIn(draft, gate.todo).review_gate = null;
-  announce(draft, `gate.${status}`, { gate: gate.id, todo: gate.todo, by, data: { cause: gate.cause, ...data } });
+  appendEvent(draft, `gate.${status}`, { gate: gate.id, todo: gate.todo, by, data: { cause: gate.cause, ...data } });
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { addTodos } from "./add-todos.ts";
 import { dropGate } from "./answer.ts";
 import { requireNotClosed } from "./decision.ts";
-import { announce, type Draft, memberKey } from "./draft.ts";
+import { appendEvent, type Draft, memberKey } from "./draft.ts";
 import { setMember } from "./members.ts";
 import type { Goal, Quota, Todo } from "./model.ts";
 import { DEFAULT_QUOTA, NO_CHARGE } from "./quota.ts";
@@ -100,7 +100,7 @@ export function configureGoal(draft: Draft, { owners, quota, plan, ...settings }
     goal.tick_at = draft.now;
   }
   if (fields.includes("objective") || fields.includes("scope")) keepVersion(draft, fields);
-  else if (fields.length > 0) announce(draft, "goal.updated", { data: { fields } });
+  else if (fields.length > 0) appendEvent(draft, "goal.updated", { data: { fields } });
 
   seatPeople(draft, owners);
   if (plan) addTodos(draft, [{ ...PLAN[goal.language], key: PLAN_KEY, priority: "P0" }]);
@@ -109,7 +109,7 @@ export function configureGoal(draft: Draft, { owners, quota, plan, ...settings }
 function keepVersion(draft: Draft, fields: string[]): void {
   const { goal } = draft;
   const revision = ++goal.revision;
-  const stamp = announce(draft, revision === 1 ? "goal.created" : "goal.revised", { data: { revision, fields } });
+  const stamp = appendEvent(draft, revision === 1 ? "goal.created" : "goal.revised", { data: { revision, fields } });
   draft.records.goal_version.push({
     ...stamp,
     revision,
@@ -130,15 +130,15 @@ function seatPeople(draft: Draft, owners: readonly string[] = draft.goal.owners)
   for (const id of goal.escalate_to) if (!roleOf(id)) setMember(draft, person(id), "viewer");
 }
 
-export function markUsed({ goal }: Draft, module: string): void {
-  if (!goal.uses.includes(module)) goal.uses = [...goal.uses, module];
+export function markUsed({ goal }: Draft, feature: string): void {
+  if (!goal.uses.includes(feature)) goal.uses = [...goal.uses, feature];
 }
 
 export function pauseGoal(draft: Draft): void {
   requireNotClosed(draft.goal);
   if (draft.goal.status === "paused") return;
   draft.goal.status = "paused";
-  announce(draft, "goal.paused");
+  appendEvent(draft, "goal.paused");
 }
 
 export function resumeGoal(draft: Draft): void {
@@ -146,7 +146,7 @@ export function resumeGoal(draft: Draft): void {
   if (draft.goal.status === "active") return;
   draft.goal.status = "active";
   draft.goal.rejections = [];
-  announce(draft, "goal.resumed");
+  appendEvent(draft, "goal.resumed");
 }
 
 /** Closing is final. Holders keep their leases, so that they can still hand in their notes and costs. */
@@ -154,7 +154,7 @@ export function closeGoal(draft: Draft): void {
   if (draft.goal.status === "closed") return;
   draft.goal.status = "closed";
   for (const gate of draft.gates.values()) if (gate.status === "open") dropGate(draft, gate, "goal_closed");
-  announce(draft, "goal.closed");
+  appendEvent(draft, "goal.closed");
 }
 
 export const MAX_AGENT_NOTES_PER_HOUR = 60;
@@ -170,12 +170,12 @@ export function addNote(draft: Draft, text: string, todo: Todo | null): Note {
   }
   const about = { todo: todo?.id ?? null };
   const by_kind = actor.kind === "agent" ? "agent" : "person";
-  const note: Note = { ...announce(draft, "note.added", about), ...about, by: actor.id, by_kind, text };
+  const note: Note = { ...appendEvent(draft, "note.added", about), ...about, by: actor.id, by_kind, text };
   draft.records.note.push(note);
   return note;
 }
 
 /** The next packet reports what changed after this one. The event says where this one started. */
 export function markPacketPosted(draft: Draft): void {
-  draft.goal.packet_seq = announce(draft, "packet.posted", { data: { since: draft.goal.packet_seq } }).seq;
+  draft.goal.packet_seq = appendEvent(draft, "packet.posted", { data: { since: draft.goal.packet_seq } }).seq;
 }

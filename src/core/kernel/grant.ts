@@ -1,5 +1,5 @@
 import { refusalFor, requireWorkAllowed } from "./decision.ts";
-import { announce, type Draft, todoIn } from "./draft.ts";
+import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import type { Gate, Subject } from "./model.ts";
 import { isCurrent } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
@@ -63,7 +63,7 @@ export function useGrant(draft: Draft, gate: Gate, use: { action?: string | null
 export function markGrantUsed(draft: Draft, gate: Gate): void {
   gate.grant_used_by = draft.actor.id;
   gate.grant_used_at = draft.now;
-  announce(draft, "grant.used", { gate: gate.id, todo: gate.todo, data: { action: gate.action } });
+  appendEvent(draft, "grant.used", { gate: gate.id, todo: gate.todo, data: { action: gate.action } });
 }
 
 export function revokeGrant(draft: Draft, gate: Gate): void {
@@ -71,5 +71,5 @@ export function revokeGrant(draft: Draft, gate: Gate): void {
   requireGranted(gate);
   requireUnused(gate);
   gate.grant_revoked_at = draft.now;
-  announce(draft, "grant.revoked", { gate: gate.id, todo: gate.todo });
+  appendEvent(draft, "grant.revoked", { gate: gate.id, todo: gate.todo });
 }

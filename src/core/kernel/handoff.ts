@@ -1,6 +1,6 @@
 import { addTodos, type NewTodo } from "./add-todos.ts";
-import { announce, type Draft } from "./draft.ts";
-import { type Hold, turnId } from "./lease.ts";
+import { appendEvent, type Draft } from "./draft.ts";
+import { type HeldTurn, turnId } from "./lease.ts";
 import { after } from "./time.ts";
 
 export interface HandedOff {
@@ -18,7 +18,7 @@ export interface HandedOff {
  */
 export function recordHandoff(
   draft: Draft,
-  { turn, todo }: Hold,
+  { turn, todo }: HeldTurn,
   handoff: HandedOff,
   bound: "done" | "review" | "open",
 ): void {
@@ -35,7 +35,7 @@ export function recordHandoff(
     }
   }
   draft.records.handoff.push({
-    ...announce(draft, "handoff.recorded", { todo: todo.id, data: { turn: turnId(turn), to_agent, to_capability } }),
+    ...appendEvent(draft, "handoff.recorded", { todo: todo.id, data: { turn: turnId(turn), to_agent, to_capability } }),
     todo: todo.id,
     turn: turn.id,
     by: turn.agent,

@@ -1,5 +1,5 @@
 import { requireWorkAllowed } from "./decision.ts";
-import { announce, type Draft, todoIn } from "./draft.ts";
+import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import type { Actor, Todo, Turn } from "./model.ts";
 import { settle } from "./quota.ts";
 import { notFound, Refusal } from "./refusal.ts";
@@ -8,7 +8,7 @@ import { after, earliest } from "./time.ts";
 export const DEFAULT_TTL_SECONDS = 2700;
 
 /** A turn and its todo. */
-export interface Hold {
+export interface HeldTurn {
   turn: Turn;
   todo: Todo;
 }
@@ -38,19 +38,19 @@ export function holds(draft: Draft, todo: Todo, fence: number): boolean {
   return live && todo.holder === draft.actor.id && todo.fence === fence;
 }
 
-export function requireHolder(draft: Draft, todo: Todo, fence: number): Hold {
+export function requireHolder(draft: Draft, todo: Todo, fence: number): HeldTurn {
   if (!todo.turn || !holds(draft, todo, fence)) throw leaseLost(todo.id);
   return { todo, turn: turnIn(draft, todo.turn) };
 }
 
 /** A turn's id stands for its fence. */
-export function requireOwnTurn(draft: Draft, id: string): Hold {
+export function requireOwnTurn(draft: Draft, id: string): HeldTurn {
   const turn = turnIn(draft, id);
   if (turnId(turn) !== id) throw leaseLost(turn.todo);
   return requireHolder(draft, todoIn(draft, turn.todo), turn.fence);
 }
 
-export function extendLease(draft: Draft, { turn, todo }: Hold, ttlSeconds?: number | null): void {
+export function extendLease(draft: Draft, { turn, todo }: HeldTurn, ttlSeconds?: number | null): void {
   const { goal, now } = draft;
   const longest = after(turn.began_at, goal.max_turn_seconds);
   // A limit that was lowered during the turn stops it growing, but does not take back what was given.
@@ -60,10 +60,10 @@ export function extendLease(draft: Draft, { turn, todo }: Hold, ttlSeconds?: num
   goal.leases_due_at = earliest(goal.leases_due_at, expires);
 }
 
-export function renewLease(draft: Draft, hold: Hold, ttlSeconds?: number | null): void {
+export function renewLease(draft: Draft, hold: HeldTurn, ttlSeconds?: number | null): void {
   requireWorkAllowed(draft.goal);
   extendLease(draft, hold, ttlSeconds);
-  announce(draft, "lease.renewed", { todo: hold.todo.id, data: { turn: turnId(hold.turn) } });
+  appendEvent(draft, "lease.renewed", { todo: hold.todo.id, data: { turn: turnId(hold.turn) } });
 }
 
 export interface Ending {
@@ -78,7 +78,7 @@ export function keepClaimedWords(draft: Draft, turn: Turn): void {
   if (!turn.claim?.handoff) return;
   const { summary, next = null, verify = null } = turn.claim.handoff;
   const unreserved = { to_agent: null, to_capability: null };
-  const stamp = announce(draft, "handoff.recorded", {
+  const stamp = appendEvent(draft, "handoff.recorded", {
     todo: turn.todo,
     by: { kind: "agent", id: turn.agent },
     data: { turn: turnId(turn), ...unreserved },
@@ -88,7 +88,7 @@ export function keepClaimedWords(draft: Draft, turn: Turn): void {
 }
 
 /** Ends the turn and frees the todo. What becomes of the todo is for the caller to say. */
-export function closeTurn(draft: Draft, { turn, todo }: Hold, ending: Ending): void {
+export function closeTurn(draft: Draft, { turn, todo }: HeldTurn, ending: Ending): void {
   const { outcome, reason = null, at = draft.now, by } = ending;
   keepClaimedWords(draft, turn);
   turn.ended_at = at;
@@ -101,7 +101,7 @@ export function closeTurn(draft: Draft, { turn, todo }: Hold, ending: Ending): v
   todo.running = false;
   todo.lease_expires_at = null;
   const ended = outcome !== "expired" ? "turn.finished" : reason ? "lease.revoked" : "lease.expired";
-  announce(draft, ended, { todo: todo.id, by, data: { turn: turnId(turn), agent: turn.agent, outcome, reason } });
+  appendEvent(draft, ended, { todo: todo.id, by, data: { turn: turnId(turn), agent: turn.agent, outcome, reason } });
 }
 
 /** Takes a todo from its holder, if it has one. That is never held against the agent as spinning. */

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { announce, type Draft, memberKey } from "./draft.ts";
+import { appendEvent, type Draft, memberKey } from "./draft.ts";
 import { takeBack } from "./lease.ts";
 import type { Limits, Member, Role } from "./model.ts";
 import { Refusal } from "./refusal.ts";
 
-export type Who = Pick<Member, "kind" | "id">;
+export type MemberId = Pick<Member, "kind" | "id">;
 
 function without(ids: readonly string[], id: string): readonly string[] {
   return ids.includes(id) ? ids.filter((other) => other !== id) : ids;
@@ -21,20 +21,20 @@ function follow({ goal }: Draft, person: string, role: Role | null): void {
   }
 }
 
-export function setMember(draft: Draft, who: Who, role: Role, quota?: Limits | null): void {
+export function setMember(draft: Draft, who: MemberId, role: Role, quota?: Limits | null): void {
   const old = draft.members.get(memberKey(who));
   const { kind, id } = who;
   const member = { goal: draft.goal.id, kind, id, role, quota: quota === undefined ? (old?.quota ?? null) : quota };
   if (old?.role === role && isDeepStrictEqual(old.quota, member.quota)) return;
   draft.members.set(memberKey(who), member);
   if (kind === "person") follow(draft, id, role);
-  announce(draft, "member.set", { data: { kind, id, role } });
+  appendEvent(draft, "member.set", { data: { kind, id, role } });
 }
 
-export function removeMember(draft: Draft, who: Who): void {
+export function removeMember(draft: Draft, who: MemberId): void {
   const { kind, id } = who;
   if (!draft.members.delete(memberKey(who))) return;
   if (kind === "person") follow(draft, id, null);
   else for (const todo of draft.todos.values()) if (todo.holder === id) takeBack(draft, todo, "member_removed");
-  announce(draft, "member.removed", { data: { kind, id } });
+  appendEvent(draft, "member.removed", { data: { kind, id } });
 }

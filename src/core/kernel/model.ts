@@ -9,10 +9,14 @@ export type Via = "slack" | "lark" | "web" | "api";
 /** The one turn, by its row's id, for which a turn's token acts as its agent. */
 export type TurnScope = Readonly<{ goal: string; turn: string }>;
 
-export type Actor =
+export type Actor = (
   | { readonly kind: "admin" | "service"; readonly id: string }
   | { readonly kind: "agent"; readonly id: string; readonly only?: TurnScope }
-  | { readonly kind: "person"; readonly id: string; readonly via: Via };
+  | { readonly kind: "person"; readonly id: string; readonly via: Via }
+) & {
+  /** The hash of the token or session that it showed. That is checked again whenever it loads a goal. */
+  readonly credential?: string;
+};
 
 export const SERVICE: Actor = { kind: "service", id: "loopgate" };
 export const ADMIN: Actor = { kind: "admin", id: "admin" };
@@ -63,7 +67,7 @@ export interface Goal {
   counts: Readonly<Record<Status, number>>;
   /** How many todos would be affected by a moved ref. */
   watchers: number;
-  /** The modules that it has called on. The others can leave its commands alone without a query. */
+  /** The features that it has called on. The others can leave its commands alone without a query. */
   uses: readonly string[];
   event_seq: number;
   /** Rises with each report of progress, which is no event, so that a live page can tell that there was one. */

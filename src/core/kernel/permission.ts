@@ -5,7 +5,7 @@ import type { Draft } from "./draft.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { openGate } from "./gate-state.ts";
 import { markGrantUsed, yieldsGrant } from "./grant.ts";
-import type { Hold } from "./lease.ts";
+import type { HeldTurn } from "./lease.ts";
 import type { Gate, Subject } from "./model.ts";
 import { permissionQuestion } from "./service-questions.ts";
 
@@ -30,7 +30,7 @@ function stillAnswers({ facts }: Draft, gate: Gate): boolean {
 
 export function askPermission(
   draft: Draft,
-  { todo }: Hold,
+  { todo }: HeldTurn,
   request: PermissionRequest,
 ): { gate: Gate; decision: (typeof PERMISSION_DECISIONS)[number] } {
   const { goal } = draft;

@@ -1,4 +1,4 @@
-import { announce, type Draft } from "./draft.ts";
+import { appendEvent, type Draft } from "./draft.ts";
 import { type Charge, type Goal, type Limits, type Quota, SERVICE, type Turn } from "./model.ts";
 import { after } from "./time.ts";
 
@@ -125,9 +125,9 @@ export function announceQuota(draft: Draft): void {
   const [was, level] = [goal.quota_level, levelOf(goal)];
   if (level === was) return;
   goal.quota_level = level;
-  if (was === "ok") announce(draft, "quota.low", { by: SERVICE });
-  if (level === "exhausted") announce(draft, "quota.exhausted", { by: SERVICE });
-  if (was === "exhausted") announce(draft, "quota.returned");
+  if (was === "ok") appendEvent(draft, "quota.low", { by: SERVICE });
+  if (level === "exhausted") appendEvent(draft, "quota.exhausted", { by: SERVICE });
+  if (was === "exhausted") appendEvent(draft, "quota.returned");
   // The tick works out when the level will next fall.
   if (level !== "ok") goal.tick_at = draft.now;
 }

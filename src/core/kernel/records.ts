@@ -1,38 +1,88 @@
 /** What is only ever appended. Each record shares its `seq` with the event that announced it. */
-import type { Actor, Metrics } from "./model.ts";
+import type { Actor, Effect, Gate, Member, Metrics, Origin, Outcome, Todo, Turn, Via } from "./model.ts";
 
-export type EventType =
-  | `goal.${"created" | "updated" | "revised" | "paused" | "resumed" | "closed"}`
-  | `member.${"set" | "updated" | "removed"}`
-  | `todo.${"added" | "edited" | "moved" | "ready" | "done" | "blocked" | "cancelled" | "reopened" | "running"}`
-  | `review.${"requested" | "accepted" | "sent_back" | "withdrawn"}`
-  | `turn.${"began" | "resumed" | "claimed" | "finished" | "charged"}`
-  | `lease.${"renewed" | "expired" | "revoked"}`
-  | `gate.${"asked" | "joined" | "voted" | "answered" | "withdrawn" | "expired"}`
-  | `grant.${"used" | "revoked"}`
-  | `quota.${"low" | "exhausted" | "returned"}`
-  | `monitor.${"changed" | "due"}`
-  | "todo.waiting"
-  | "evidence.added"
-  | "handoff.recorded"
-  | "ref.moved"
-  | "note.added"
-  | "packet.posted"
-  // Modules outside the kernel announce their own changes in the same history.
-  | `${"channel" | "chat" | "kanban" | "lane" | "explore" | "lesson" | "github" | "import"}.${string}`;
+type Fields = Readonly<Record<string, Json>>;
+type NoData = Record<never, never>;
+type OfTurn = { turn: string; agent: string };
+type TurnEnded = OfTurn & { outcome: Outcome | "expired"; reason: string | null };
+type GateEnded = { cause: string | null; reason?: string; option?: string; effect?: Effect; via?: Via };
+type WithOrigin = { origin: Origin };
+
+/** Each event's type, with what its `data` holds. Both are stored, so neither may change. */
+interface Payloads {
+  "goal.created": { revision: number; fields: string[] };
+  "goal.revised": { revision: number; fields: string[] };
+  "goal.updated": { fields: string[] };
+  "goal.paused": NoData;
+  "goal.resumed": NoData;
+  "goal.closed": NoData;
+  "member.set": Pick<Member, "kind" | "id" | "role">;
+  "member.updated": Pick<Member, "kind" | "id">;
+  "member.removed": Pick<Member, "kind" | "id">;
+  "todo.added": WithOrigin;
+  "todo.edited": { fields: string[] };
+  "todo.moved": { before: string | null };
+  "todo.ready": { dependency: string };
+  "todo.waiting": { dependency: string };
+  "todo.running": NoData;
+  "todo.done": WithOrigin;
+  "todo.blocked": WithOrigin & { by: "agent" | "gate" | "person" };
+  "todo.cancelled": WithOrigin;
+  "todo.reopened": { from: Todo["stage"] };
+  "review.requested": { by: "agent" | "person" };
+  "review.accepted": NoData;
+  "review.sent_back": NoData;
+  "review.withdrawn": { reason: string };
+  "turn.began": { turn: string; kind: Turn["kind"]; fence: number };
+  "turn.resumed": OfTurn & { fence: number };
+  "turn.claimed": OfTurn & { outcome: Outcome };
+  "turn.finished": TurnEnded;
+  "turn.charged": { turn: string };
+  "lease.renewed": { turn: string };
+  "lease.expired": TurnEnded;
+  "lease.revoked": TurnEnded;
+  "gate.asked": Pick<Gate, "kind" | "cause" | "blocks">;
+  "gate.joined": NoData;
+  "gate.voted": { option: string; via: Via };
+  "gate.answered": GateEnded;
+  "gate.withdrawn": GateEnded;
+  "gate.expired": GateEnded;
+  "grant.used": { action: string | null };
+  "grant.revoked": NoData;
+  "quota.low": NoData;
+  "quota.exhausted": NoData;
+  "quota.returned": NoData;
+  "monitor.changed": WithOrigin;
+  "monitor.due": NoData;
+  "evidence.added": { kind: string; passed: boolean };
+  "handoff.recorded": { turn?: string; to_agent?: string | null; to_capability?: string | null };
+  "ref.moved": { ref: string; revision: string; from: string | null };
+  "note.added": NoData;
+  "packet.posted": { since: number };
+}
+
+/** Chat and the features append their own events to the same history. */
+type FeatureEvent = `${"channel" | "chat" | "kanban" | "lane" | "explore" | "lesson" | "github" | "import"}.${string}`;
+
+export type EventType = keyof Payloads | FeatureEvent;
+export type EventData<Type extends EventType> = Type extends keyof Payloads ? Readonly<Payloads[Type]> : Fields;
 
 export type Json = string | number | boolean | null | readonly Json[] | { readonly [key: string]: Json };
 
-export interface Event {
-  goal: string;
-  seq: number;
-  type: EventType;
-  actor: string;
-  actor_kind: Actor["kind"];
-  at: Date;
-  todo: string | null;
-  gate: string | null;
-  data: Readonly<Record<string, Json>>;
+/** An event of one of these types. Testing its `type` tells what its `data` holds. */
+export type Event<Type extends EventType = EventType> = Type extends unknown
+  ? Appended & {
+      type: Type;
+      actor: string;
+      actor_kind: Actor["kind"];
+      todo: string | null;
+      gate: string | null;
+      data: EventData<Type>;
+    }
+  : never;
+
+export function isOneOf<Type extends EventType>(event: Event, types: readonly Type[]): event is Event & Event<Type> {
+  return (types as readonly EventType[]).includes(event.type);
 }
 
 interface Appended {

@@ -1,4 +1,4 @@
-import { announce, type Draft } from "./draft.ts";
+import { appendEvent, type Draft } from "./draft.ts";
 import type { Subject } from "./model.ts";
 
 /** The epoch of something stamped with a revision that its ref had already left. */
@@ -17,14 +17,14 @@ export function moveRef(draft: Draft, subject: Subject): number {
   if (old?.revision === revision) return old.epoch;
 
   if (!wasSeen(draft, subject)) draft.records.sighting.push({ goal: goal.id, ref, revision });
-  const { seq } = announce(draft, "ref.moved", { data: { ref, revision, from: old?.revision ?? null } });
+  const { seq } = appendEvent(draft, "ref.moved", { data: { ref, revision, from: old?.revision ?? null } });
   const posted_epoch = old && old.epoch <= goal.packet_seq ? old.epoch : (old?.posted_epoch ?? null);
   draft.refs.set(ref, { goal: goal.id, id: ref, revision, epoch: seq, posted_epoch });
   return seq;
 }
 
 /** A revision never seen before moves its ref. One seen earlier is a late arrival, and moves nothing. */
-export function sight(draft: Draft, subject: Subject): number {
+export function observeRevision(draft: Draft, subject: Subject): number {
   const current = draft.refs.get(subject.ref)?.revision === subject.revision;
   return !current && wasSeen(draft, subject) ? STALE_EPOCH : moveRef(draft, subject);
 }

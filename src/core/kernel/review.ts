@@ -1,6 +1,6 @@
 /** How a todo becomes done: at once, or through a review. */
 import { refusalFor } from "./decision.ts";
-import { announce, type Draft, gateIn } from "./draft.ts";
+import { appendEvent, type Draft, gateIn } from "./draft.ts";
 import { isFresh, missingProof } from "./evidence.ts";
 import { closeGate, openGate } from "./gate-state.ts";
 import { takeBack } from "./lease.ts";
@@ -31,11 +31,11 @@ export function requireProof(draft: Draft, todo: Todo): void {
 }
 
 export function complete(draft: Draft, todo: Todo): void {
-  if (todo.stage === "review") announce(draft, "review.accepted", { todo: todo.id });
+  if (todo.stage === "review") appendEvent(draft, "review.accepted", { todo: todo.id });
   todo.stage = "done";
   todo.closed_at = draft.now;
   draft.goal.progress_at = draft.now;
-  announce(draft, "todo.done", { todo: todo.id, data: { origin: todo.origin } });
+  appendEvent(draft, "todo.done", { todo: todo.id, data: { origin: todo.origin } });
 }
 
 export function requestReview(draft: Draft, todo: Todo, wanted: "agent" | "person"): void {
@@ -45,7 +45,7 @@ export function requestReview(draft: Draft, todo: Todo, wanted: "agent" | "perso
   todo.review_basis = todo.proof.flatMap((proof) =>
     proof.ref !== null && isFresh(draft, todo, proof) ? { ref: proof.ref, epoch: proof.epoch } : [],
   );
-  announce(draft, "review.requested", { todo: todo.id, data: { by } });
+  appendEvent(draft, "review.requested", { todo: todo.id, data: { by } });
   if (by === "person") askPerson(draft, todo);
 }
 
@@ -63,7 +63,7 @@ export function ensureReviewer(draft: Draft, todo: Todo): void {
 export function sendBack(draft: Draft, todo: Todo): void {
   todo.stage = "open";
   todo.epoch += 1;
-  announce(draft, "review.sent_back", { todo: todo.id });
+  appendEvent(draft, "review.sent_back", { todo: todo.id });
 }
 
 export function withdrawReview(draft: Draft, todo: Todo, reason: string): void {
@@ -71,7 +71,7 @@ export function withdrawReview(draft: Draft, todo: Todo, reason: string): void {
   if (todo.review_gate) closeGate(draft, gateIn(draft, todo.review_gate), "withdrawn", { data: { reason } });
   takeBack(draft, todo, "review_withdrawn");
   todo.stage = "open";
-  announce(draft, "review.withdrawn", { todo: todo.id, data: { reason } });
+  appendEvent(draft, "review.withdrawn", { todo: todo.id, data: { reason } });
 }
 
 /** A review is of the revision that was submitted. If that has moved on, there is nothing to accept. */

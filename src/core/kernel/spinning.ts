@@ -1,9 +1,9 @@
 /** Tells work from spinning, as each turn ends. */
 import { halt } from "./decision.ts";
-import { announce, type Draft } from "./draft.ts";
+import { appendEvent, type Draft } from "./draft.ts";
 import { hasSeen } from "./evidence.ts";
 import { openGate } from "./gate-state.ts";
-import type { Hold } from "./lease.ts";
+import type { HeldTurn } from "./lease.ts";
 import { OUTAGES, SERVICE, type Todo, type Turn } from "./model.ts";
 import { neverReachedModel } from "./quota.ts";
 import { spinningQuestion } from "./service-questions.ts";
@@ -18,7 +18,7 @@ function madeProgress(turn: Turn): boolean {
   return turn.new_evidence && turn.outcome !== "no_progress";
 }
 
-export function judgeTurn(draft: Draft, hold: Hold): void {
+export function judgeTurn(draft: Draft, hold: HeldTurn): void {
   const { goal } = draft;
   const { turn, todo } = hold;
   const progress = madeProgress(turn);
@@ -45,9 +45,9 @@ export function askIfSpinning(draft: Draft, todo: Todo): void {
 }
 
 /** For a monitor, `stalls` counts unchanged results. From the second in a row, it backs off. */
-function scheduleMonitor(draft: Draft, { turn, todo }: Hold, changed: boolean): void {
+function scheduleMonitor(draft: Draft, { turn, todo }: HeldTurn, changed: boolean): void {
   if (todo.stage !== "open" || !todo.every_seconds) return;
-  if (changed) announce(draft, "monitor.changed", { todo: todo.id, data: { origin: todo.origin } });
+  if (changed) appendEvent(draft, "monitor.changed", { todo: todo.id, data: { origin: todo.origin } });
   else todo.stalls += 1;
   const backoff = Math.min(2 ** Math.max(0, todo.stalls - 1), MAX_BACKOFF);
   const missed = todo.watched_refs.some(

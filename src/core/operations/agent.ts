@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { requireNotClosed } from "../kernel/decision.ts";
-import { announce } from "../kernel/draft.ts";
+import { appendEvent } from "../kernel/draft.ts";
 import { setMember } from "../kernel/members.ts";
 import type { Actor } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
@@ -37,7 +37,7 @@ export async function announceAgentChange(tx: Tx, caller: Actor, id: string): Pr
   const goals = (await goalsOf(tx.sql, { kind: "agent", id })).map(({ goal }) => goal);
   for (const goal of goals) {
     await tx.decideAs(caller, goal, nothing, (draft) =>
-      announce(draft, "member.updated", { data: { kind: "agent", id } }),
+      appendEvent(draft, "member.updated", { data: { kind: "agent", id } }),
     );
   }
   return goals;
@@ -58,9 +58,6 @@ export const agentOperations = [
     output: z.object({ agent: AgentShape, token: z.string().nullable(), wake_secret: WakeSecret }),
     async run({ input: { id, goals, capabilities, wake_url = null }, caller, store, runtime }) {
       const wake_secret = wakeSecretFor(wake_url, runtime.settings.wakeAllow);
-      // With no goal to load, the store would never check who is calling.
-      if (goals.length === 0 && caller.kind === "agent")
-        throw new Refusal("forbidden", "Only the admin or a person may register an agent.");
       const who = { kind: "agent", id } as const;
       return store.change(async (tx) => {
         // Always in one order, so that two registrations cannot each hold a goal that the other wants.

@@ -30,7 +30,7 @@ export const eventOperations = [
     output: z.object({ events: z.array(EventShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
       const { goal, type, todo, actor, after_seq, newest_first } = input;
-      await store.look(goal, todos(todo ? [todo] : []));
+      await store.readGoal(goal, todos(todo ? [todo] : []));
       const where = {
         goal,
         type: type ?? undefined,

@@ -9,11 +9,11 @@ import { longPoll } from "../runtime/long-poll.ts";
 import { askFacts, gateFacts } from "../store/facts/commands.ts";
 import { gates } from "../store/facts/gates.ts";
 import { andThen } from "../store/facts/load.ts";
-import { gatesWithUnusedGrants } from "../store/reads/gates.ts";
+import { gatesWithUnusedGrants } from "../store/reads/deliveries.ts";
 import { listGates } from "../store/reads/lists.ts";
 import { GateId, GoalId, oneOf, optionalText, Tag, text, WaitSeconds } from "./inputs/basic.ts";
 import { NewGate } from "./inputs/gate.ts";
-import { Subject } from "./inputs/report.ts";
+import { Subject } from "./inputs/todo.ts";
 import { ANYONE, operation, PEOPLE } from "./operation.ts";
 import {
   GATE_STATUSES,
@@ -73,7 +73,7 @@ export const gateOperations = [
         topics: turnScopeOf(caller) ? [`gate:${id}`, `agent:${caller.id}`] : [`gate:${id}`],
         seconds: wait_seconds,
         signal,
-        first: () => store.look(goal, gates([id])),
+        first: () => store.readGoal(goal, gates([id])),
         retryIn(seen) {
           const { status, deadline_at } = gateIn(seen, id);
           if (status !== "open") return null;
@@ -96,7 +96,7 @@ export const gateOperations = [
     }),
     output: z.object({ gates: z.array(GateShape), next_cursor: NextCursor }),
     async run({ input, store, runtime: { database } }) {
-      await store.look(input.goal);
+      await store.readGoal(input.goal);
       const where = { goal: input.goal, status: input.status ?? undefined };
       const { rows, next_cursor } = await page(
         input,
@@ -153,7 +153,7 @@ export const gateOperations = [
     output: z.object({ gates: z.array(GateShape) }),
     async run({ input: { goal, action = null }, store, runtime }) {
       const { sql } = runtime.database;
-      await store.look(goal);
+      await store.readGoal(goal);
       return { gates: await showGates(sql, await gatesWithUnusedGrants(sql, goal, action, LISTED_GRANTS)) };
     },
   }),

@@ -4,15 +4,15 @@ import { closeGoal, configureGoal, pauseGoal, resumeGoal } from "../kernel/goal.
 import { type Actor, turnScopeOf } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { closeFacts, configureFacts } from "../store/facts/commands.ts";
+import { existing } from "../store/facts/goal.ts";
 import { type Load, nothing } from "../store/facts/load.ts";
-import { existing } from "../store/facts/members.ts";
-import { insertBlankGoal } from "../store/goals.ts";
 import { goalIds, listVersions } from "../store/reads/lists.ts";
+import { insertBlankGoal } from "../store/write.ts";
 import { GoalId, Name } from "./inputs/basic.ts";
 import { goalSettings, Objective } from "./inputs/goal.ts";
 import { ANYONE, type Call, operation, PEOPLE } from "./operation.ts";
+import { Instant } from "./outputs/fields.ts";
 import { GoalReply, GoalShape, goalReply, showGoal } from "./outputs/goal.ts";
-import { Instant } from "./outputs/time.ts";
 import { byName, byNumber, NextCursor, page, pageFields } from "./page.ts";
 
 /** The person that the first start creates, and who owns the goals that the admin makes. */
@@ -37,7 +37,7 @@ async function myGoals({
   for (const id of rows) {
     // The caller may have left the goal since the list was read.
     const state = await store
-      .look(id)
+      .readGoal(id)
       .catch((error: unknown) => (error instanceof Refusal ? null : Promise.reject(error)));
     if (state) goals.push(await showGoal(runtime.database.sql, state));
   }
@@ -122,7 +122,7 @@ export const goalOperations = [
     role: "viewer",
     input: z.strictObject({ goal: GoalId }),
     output: GoalReply,
-    run: async ({ input, store, runtime }) => goalReply({ state: await store.look(input.goal) }, runtime.database),
+    run: async ({ input, store, runtime }) => goalReply({ state: await store.readGoal(input.goal) }, runtime.database),
   }),
 
   operation({
@@ -154,7 +154,7 @@ export const goalOperations = [
       next_cursor: NextCursor,
     }),
     async run({ input, store, runtime }) {
-      await store.look(input.goal);
+      await store.readGoal(input.goal);
       const { rows, next_cursor } = await page(
         input,
         byNumber,

@@ -3,7 +3,8 @@ import type { Logger } from "pino";
 import { type Actor, type Role, turnScopeOf } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { type Keyed, recallReply } from "../store/replies.ts";
+import type { Access } from "../store/access.ts";
+import { type IdempotencyKey, recallReply } from "../store/replies.ts";
 import { storeFor } from "../store/store.ts";
 import { type Operation, takesTurnToken } from "./operation.ts";
 import { parseInput } from "./parse.ts";
@@ -39,12 +40,32 @@ function permit(operation: Operation, caller: Actor, role?: Role): void {
   }
 }
 
+/**
+ * A role is checked as the goal is loaded, so that a stranger's goal answers like one that does not exist.
+ * A handler that never loads its goal can neither commit nor reply.
+ */
+function accessFor(operation: Operation, actor: Actor, namesGoal: boolean): Required<Access> {
+  let checked = !operation.role;
+  return {
+    actor,
+    permit(role) {
+      permit(operation, actor, role);
+      checked = true;
+    },
+    confirm() {
+      if (checked) return;
+      if (namesGoal) throw new Error(`${operation.name} needs a role, and never loaded its goal.`);
+      permit(operation, actor);
+    },
+  };
+}
+
 function sortedKeys(_name: string, value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-function keyFor({ name, secrets = [] }: Operation, input: object, caller: Actor, key: string): Keyed {
+function keyFor({ name, secrets = [] }: Operation, input: object, caller: Actor, key: string): IdempotencyKey {
   if (key.length === 0 || key.length > MAX_KEY_LENGTH) {
     throw new Refusal("invalid_input", `Idempotency-Key: must have 1 to ${MAX_KEY_LENGTH} characters. A UUID will do.`);
   }
@@ -72,10 +93,13 @@ export async function invoke(
   const input = parseInput(operation.input, body);
   const unkeyed = idempotencyKey === undefined || operation.unkeyed?.(input);
   const keyed = unkeyed ? undefined : keyFor(operation, input, caller, idempotencyKey);
-  const store = storeFor(runtime, { actor: caller, permit: (role) => permit(operation, caller, role) }, keyed);
+  const access = accessFor(operation, caller, input.goal !== undefined);
+  const store = storeFor(runtime, access, keyed);
   async function run(): Promise<object> {
     if (!operation.role) permit(operation, caller);
-    return operation.run({ input, caller, store, runtime, signal });
+    const reply = await operation.run({ input, caller, store, runtime, signal });
+    access.confirm();
+    return reply;
   }
   if (!keyed) return run();
 

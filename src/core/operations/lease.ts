@@ -3,12 +3,12 @@ import { z } from "zod";
 import { claimNextOrRefuse, claimTodo } from "../kernel/claim.ts";
 import { type Draft, todoIn } from "../kernel/draft.ts";
 import { markRunning, release, report } from "../kernel/finish.ts";
-import { type Hold, renewLease, requireHolder } from "../kernel/lease.ts";
+import { type HeldTurn, renewLease, requireHolder } from "../kernel/lease.ts";
 import { OUTAGES } from "../kernel/model.ts";
 import { claimFacts, decisionFacts, reportFacts, todoFacts } from "../store/facts/commands.ts";
 import { GoalId, oneOf, optionalText, TodoId, TtlSeconds } from "./inputs/basic.ts";
 import { costFields } from "./inputs/money.ts";
-import { BLOCKED_NEEDS_HANDOFF, reportFields } from "./inputs/report.ts";
+import { BLOCKED_NEEDS_HANDOFF, reportFields } from "./inputs/todo.ts";
 import { operation } from "./operation.ts";
 import { showTodo, TodoReply, TodoShape } from "./outputs/todo.ts";
 import { LeaseShape, showLease, showTurn, TurnShape } from "./outputs/turn.ts";
@@ -18,15 +18,15 @@ export const Resume = z.boolean().nullish().describe("Take over your own open tu
 
 const Held = z.strictObject({ goal: GoalId, todo: TodoId, fence: z.int().describe("The fence of your lease") });
 
-function asHolder({ todo, fence }: z.output<typeof Held>, rule: (draft: Draft, hold: Hold) => void) {
-  return (draft: Draft): Hold => {
+function asHolder({ todo, fence }: z.output<typeof Held>, rule: (draft: Draft, hold: HeldTurn) => void) {
+  return (draft: Draft): HeldTurn => {
     const hold = requireHolder(draft, todoIn(draft, todo), fence);
     rule(draft, hold);
     return hold;
   };
 }
 
-const heldTodo = ({ result }: { result: Hold }) => ({ todo: showTodo(result.todo) });
+const heldTodo = ({ result }: { result: HeldTurn }) => ({ todo: showTodo(result.todo) });
 
 export const leaseOperations = [
   operation({

@@ -2,18 +2,17 @@ import { z } from "zod";
 import { memberKey } from "../kernel/draft.ts";
 import { removeMember, setMember } from "../kernel/members.ts";
 import { Refusal } from "../kernel/refusal.ts";
+import { withRelated } from "../store/facts/commands.ts";
+import { existing, member } from "../store/facts/goal.ts";
 import { together } from "../store/facts/load.ts";
-import { existing, member } from "../store/facts/members.ts";
-import { withSurroundings } from "../store/facts/related.ts";
 import { todosHeldBy } from "../store/facts/todos.ts";
 import { listMembers } from "../store/reads/lists.ts";
-import { GoalId, oneOf } from "./inputs/basic.ts";
+import { GoalId, oneOf, whoFields, whoOf } from "./inputs/basic.ts";
 import { limitFields } from "./inputs/money.ts";
-import { whoFields, whoOf } from "./inputs/who.ts";
 import { ANYONE, operation, PEOPLE } from "./operation.ts";
+import { LimitsShape, showLimits } from "./outputs/decision.ts";
+import { Instant, iso } from "./outputs/fields.ts";
 import { GoalReply, goalReply, RoleShape } from "./outputs/goal.ts";
-import { LimitsShape, showLimits } from "./outputs/quota.ts";
-import { Instant, iso } from "./outputs/time.ts";
 import { byName, NextCursor, page, pageFields } from "./page.ts";
 
 const MemberShape = z
@@ -72,7 +71,7 @@ export const memberOperations = [
     output: GoalReply,
     async run({ input, store }) {
       const who = whoOf(input);
-      const held = who.kind === "agent" && withSurroundings(todosHeldBy(who.id));
+      const held = who.kind === "agent" && withRelated(todosHeldBy(who.id));
       const facts = together(existing(who.kind, [who.id]), member(who.kind, who.id), held);
       return store.decide(input.goal, facts, (draft) => removeMember(draft, who), goalReply);
     },
@@ -86,7 +85,7 @@ export const memberOperations = [
     input: z.strictObject({ goal: GoalId, ...pageFields }),
     output: z.object({ members: z.array(MemberShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
-      await store.look(input.goal);
+      await store.readGoal(input.goal);
       const { rows, next_cursor } = await page(
         input,
         byName,

@@ -41,7 +41,7 @@ export const noteOperations = [
     }),
     output: z.object({ notes: z.array(NoteShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
-      await store.look(input.goal, todos(input.todo ? [input.todo] : []));
+      await store.readGoal(input.goal, todos(input.todo ? [input.todo] : []));
       const where = { goal: input.goal, todo: input.todo ?? undefined, by_kind: input.by_kind ?? undefined };
       const { rows, next_cursor } = await page(
         input,

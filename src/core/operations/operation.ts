@@ -28,7 +28,7 @@ export interface Operation<
   callers: readonly CallerKind[];
   /**
    * The least role needed in the goal. The store checks it, and `callers`, as it loads the goal,
-   * so an operation with a role must reach its goal through `store.look`, `store.decide` or `tx.decide`.
+   * so an operation with a role must reach its goal through `store.readGoal`, `store.decide` or `tx.decide`.
    */
   role?: Role;
   /** A turn's token may call it. Without this mark it may call only what a viewer may, which is to read. */

@@ -4,7 +4,7 @@ import { moveRef } from "../kernel/refs.ts";
 import { packetFacts } from "../store/facts/commands.ts";
 import { subjects } from "../store/facts/refs.ts";
 import { GoalId } from "./inputs/basic.ts";
-import { RefName, Revision } from "./inputs/report.ts";
+import { RefName, Revision } from "./inputs/todo.ts";
 import { ANYONE, operation } from "./operation.ts";
 import { PacketReply, showPacket } from "./outputs/packet.ts";
 import { Seq } from "./page.ts";
@@ -23,9 +23,9 @@ export const packetOperations = [
       since_seq: Seq.nullish().describe("Count new evidence from this event, not from the last packet.post"),
     }),
     output: PacketReply,
-    async run({ input, store, runtime: { database, modules } }) {
-      const state = await store.look(input.goal, packetFacts);
-      return { packet: await showPacket(database.sql, state, input.since_seq ?? state.goal.packet_seq, modules) };
+    async run({ input, store, runtime: { database, features } }) {
+      const state = await store.readGoal(input.goal, packetFacts);
+      return { packet: await showPacket(database.sql, state, input.since_seq ?? state.goal.packet_seq, features) };
     },
   }),
 
@@ -39,7 +39,7 @@ export const packetOperations = [
     output: PacketReply,
     run: ({ input, store, runtime }) =>
       store.decide(input.goal, packetFacts, markPacketPosted, async ({ state }, { sql }) => ({
-        packet: await showPacket(sql, state, state.facts.goal.packet_seq, runtime.modules),
+        packet: await showPacket(sql, state, state.facts.goal.packet_seq, runtime.features),
       })),
   }),
 
@@ -66,7 +66,7 @@ export const packetOperations = [
         const moves = Object.entries(revisions ?? {}).map(([ref, revision]) => ({ ref, revision }));
         await tx.decide(goal, subjects(moves), (draft) => moves.map((subject) => moveRef(draft, subject)));
         const { state } = await tx.decide(goal, packetFacts, () => {});
-        return { packet: await showPacket(tx.sql, state, state.goal.packet_seq, runtime.modules) };
+        return { packet: await showPacket(tx.sql, state, state.goal.packet_seq, runtime.features) };
       }),
   }),
 ] as const;

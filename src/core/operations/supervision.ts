@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { type Draft, todoIn } from "../kernel/draft.ts";
 import { handsIn, type Report, reportProgress, takeReport } from "../kernel/finish.ts";
-import { type Hold, holds, requireOwnTurn, turnId, turnIn } from "../kernel/lease.ts";
+import { type HeldTurn, holds, requireOwnTurn, turnId, turnIn } from "../kernel/lease.ts";
 import { turnScopeOf } from "../kernel/model.ts";
 import { askPermission, PERMISSION_DECISIONS } from "../kernel/permission.ts";
 import { Refusal } from "../kernel/refusal.ts";
@@ -15,7 +15,7 @@ import { permissionFacts, turnFacts } from "../store/facts/commands.ts";
 import type { Load } from "../store/facts/load.ts";
 import { exactText, GoalId, optionalText, Tag, TurnId, text, WaitSeconds } from "./inputs/basic.ts";
 import { costFields } from "./inputs/money.ts";
-import { Subject } from "./inputs/report.ts";
+import { Subject } from "./inputs/todo.ts";
 import { type Call, operation } from "./operation.ts";
 import { GateReply, showGate } from "./outputs/gate.ts";
 import { ClaimShape, showTurn, TurnShape } from "./outputs/turn.ts";
@@ -53,7 +53,7 @@ export async function requireClaimCouldHold(
   { store, caller }: Pick<Call<unknown>, "store" | "caller">,
   goal: string,
   facts: Load,
-  holdIn: (draft: Draft) => Hold,
+  holdIn: (draft: Draft) => HeldTurn,
   reported: Report,
 ): Promise<void> {
   if (!turnScopeOf(caller) || !handsIn(reported.outcome)) return;
@@ -113,7 +113,7 @@ export const supervisionOperations = [
         topics: ["halt", `agent:${caller.id}`],
         seconds: wait_seconds,
         signal,
-        first: async () => standingOf(await store.look(goal, turnFacts(turn)), turn),
+        first: async () => standingOf(await store.readGoal(goal, turnFacts(turn)), turn),
         retryIn: ({ standing: { stop, claim }, secondsLeft }) =>
           stop || (claimed === false && claim) ? null : secondsLeft,
       });

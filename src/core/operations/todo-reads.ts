@@ -5,12 +5,28 @@ import { todos } from "../store/facts/todos.ts";
 import { columnTops } from "../store/reads/board.ts";
 import { evidenceOf } from "../store/reads/evidence.ts";
 import { listGates, listHandoffs, listTodos } from "../store/reads/lists.ts";
-import { GoalId, oneOf, TodoId } from "./inputs/basic.ts";
+import { GoalId, oneOf, set, TodoId } from "./inputs/basic.ts";
 import { ANYONE, operation } from "./operation.ts";
+import { pick } from "./outputs/fields.ts";
 import { GateShape, showGates } from "./outputs/gate.ts";
 import { EvidenceShape, HandoffShape, showEvidence, showHandoff } from "./outputs/records.ts";
 import { showTodo, TodoShape } from "./outputs/todo.ts";
 import { byNumber, Limit, NextCursor, page, pageFields } from "./page.ts";
+
+const Titled = TodoShape.pick({ id: true, title: true, status: true });
+
+export const todoTitles = operation({
+  name: "todo.titles",
+  summary: "Look up the titles and statuses of up to 200 todos, such as those that a page of events names.",
+  callers: ANYONE,
+  role: "viewer",
+  input: z.strictObject({ goal: GoalId, todos: set(TodoId, 200).describe("The todos' ids") }),
+  output: z.object({ todos: z.array(Titled) }),
+  async run({ input, store }) {
+    const state = await store.readGoal(input.goal, todos(input.todos));
+    return { todos: [...state.todos.values()].map((todo) => pick(todo, Titled)) };
+  },
+});
 
 const RECENT = { take: 200, after: undefined };
 const COLUMNS = STATUSES.filter((status) => status !== "cancelled");
@@ -29,7 +45,7 @@ export const todoReadOperations = [
       gates: z.array(GateShape),
     }),
     async run({ input: { goal, todo }, store, runtime: { database } }) {
-      const state = await store.look(goal, todos([todo]));
+      const state = await store.readGoal(goal, todos([todo]));
       const [evidence, handoffs, gates] = await Promise.all([
         evidenceOf(database.sql, todo, RECENT.take),
         listHandoffs(database, todo, RECENT),
@@ -56,7 +72,7 @@ export const todoReadOperations = [
     }),
     output: z.object({ todos: z.array(TodoShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
-      await store.look(input.goal);
+      await store.readGoal(input.goal);
       const where = { goal: input.goal, status: input.status ?? undefined };
       const { rows, next_cursor } = await page(
         input,
@@ -76,7 +92,7 @@ export const todoReadOperations = [
     input: z.strictObject({ goal: GoalId, todo: TodoId, ...pageFields }),
     output: z.object({ evidence: z.array(EvidenceShape), next_cursor: NextCursor }),
     async run({ input, store, runtime: { database } }) {
-      await store.look(input.goal, todos([input.todo]));
+      await store.readGoal(input.goal, todos([input.todo]));
       const { rows, next_cursor } = await page(
         input,
         byNumber,
@@ -95,7 +111,7 @@ export const todoReadOperations = [
     input: z.strictObject({ goal: GoalId, todo: TodoId, ...pageFields }),
     output: z.object({ handoffs: z.array(HandoffShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
-      await store.look(input.goal, todos([input.todo]));
+      await store.readGoal(input.goal, todos([input.todo]));
       const { rows, next_cursor } = await page(
         input,
         byNumber,
@@ -116,7 +132,7 @@ export const todoReadOperations = [
       columns: z.array(z.object({ status: z.enum(STATUSES), total: z.int(), todos: z.array(TodoShape) })),
     }),
     async run({ input, store }) {
-      const { goal, todos: tops } = await store.look(input.goal, async ({ sql }) => ({
+      const { goal, todos: tops } = await store.readGoal(input.goal, async ({ sql }) => ({
         todos: await columnTops(sql, input.goal, COLUMNS, input.limit ?? 50),
       }));
       const shown = [...tops.values()].map(showTodo);

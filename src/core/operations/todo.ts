@@ -2,14 +2,14 @@
 import { z } from "zod";
 import { addTodos, type NewTodo as Entry } from "../kernel/add-todos.ts";
 import { requireNotClosed } from "../kernel/decision.ts";
-import { announce, type Draft, gateIn, todoIn } from "../kernel/draft.ts";
+import { appendEvent, type Draft, gateIn, todoIn } from "../kernel/draft.ts";
 import { cancelTodo, editTodo, reopenTodo, requireChangeable, revokeLease } from "../kernel/edit-todo.ts";
 import type { Todo } from "../kernel/model.ts";
 import { addFacts, editFacts, todoFacts } from "../store/facts/commands.ts";
 import { gates } from "../store/facts/gates.ts";
 import { together } from "../store/facts/load.ts";
 import { todos } from "../store/facts/todos.ts";
-import { movePosition } from "../store/positions.ts";
+import { movePosition } from "../store/write.ts";
 import { GateId, GoalId, TodoId } from "./inputs/basic.ts";
 import { editableTodoFields, NewTodo, newTodoFields } from "./inputs/todo.ts";
 import { ANYONE, operation, PEOPLE } from "./operation.ts";
@@ -102,7 +102,7 @@ export const todoOperations = [
           todos(before ? [id, before] : [id]),
           on(id, (draft, moved) => {
             requireChangeable(draft, moved);
-            announce(draft, "todo.moved", { todo: id, data: { before: before ?? null } });
+            appendEvent(draft, "todo.moved", { todo: id, data: { before: before ?? null } });
           }),
         );
         const next = before ? todoIn(state, before).position : state.goal.last_position + 1;

@@ -1,16 +1,39 @@
 import { z } from "zod";
-import type { Who } from "../kernel/members.ts";
+import type { MemberId } from "../kernel/members.ts";
 import type { Actor } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { issueCredential, revokeCredentials } from "../store/credentials.ts";
 import { goalsOf, lockAgent, lockPerson } from "../store/directory.ts";
 import type { Tx } from "../store/transaction.ts";
 import { announceAgentChange, isRegistrar } from "./agent.ts";
-import { whoFields, whoOf } from "./inputs/who.ts";
-import { ANYONE, operation } from "./operation.ts";
+import { Name, whoFields, whoOf } from "./inputs/basic.ts";
+import { ANYONE, operation, PEOPLE } from "./operation.ts";
+
+const LINK_SECONDS = 1800;
+
+export const signInLink = operation({
+  name: "console.link",
+  summary: "Make a link that signs you in to the console, once, within 30 minutes.",
+  callers: PEOPLE,
+  secrets: ["url"],
+  input: z.strictObject({ person: Name.nullish().describe("For the admin: whom the link signs in") }),
+  output: z.object({ url: z.string().nullable() }),
+  run: ({ input, caller, store, runtime }) =>
+    store.change(async (tx) => {
+      const id = input.person ?? (caller.kind === "person" ? caller.id : null);
+      if (!id) throw new Refusal("forbidden", 'The admin is not a person. Name one, such as person: "operator".');
+      await lockPerson(tx.sql, id);
+      if (caller.kind === "person" && id !== caller.id)
+        throw new Refusal("forbidden", "You may make a link only for yourself.");
+      // After the "#", the secret reaches no server log and no link preview.
+      return {
+        url: `${runtime.publicUrl()}/sign-in#${issueCredential(tx, "link", { kind: "person", id }, LINK_SECONDS)}`,
+      };
+    }),
+});
 
 /** Locks the holder's row, so that two rotations at once leave one token. */
-async function revoke(tx: Tx, caller: Actor, who: Who): Promise<void> {
+async function revoke(tx: Tx, caller: Actor, who: MemberId): Promise<void> {
   const holder = who.kind === "agent" ? await lockAgent(tx.sql, who.id) : await lockPerson(tx.sql, who.id);
   const own = caller.kind === who.kind && caller.id === who.id;
   if (!own && caller.kind !== "admin" && !("registrar" in holder && isRegistrar(caller, holder))) {

@@ -3,26 +3,24 @@ import { claimNext } from "../kernel/claim.ts";
 import { decide, mayRun, ownTurn } from "../kernel/decision.ts";
 import { type Draft, todoIn } from "../kernel/draft.ts";
 import { report } from "../kernel/finish.ts";
-import { type Hold, requireOwnTurn, turnId, turnIn } from "../kernel/lease.ts";
+import { type HeldTurn, requireOwnTurn, turnId, turnIn } from "../kernel/lease.ts";
 import { OUTCOMES } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
-import type { Module } from "../runtime/feature.ts";
+import type { FeatureParts } from "../runtime/feature.ts";
 import { longPoll } from "../runtime/long-poll.ts";
 import { decisionFacts, reportFacts } from "../store/facts/commands.ts";
 import { together } from "../store/facts/load.ts";
-import { todos } from "../store/facts/todos.ts";
-import { turns } from "../store/facts/turns.ts";
+import { todos, turns } from "../store/facts/todos.ts";
 import { listTurns } from "../store/reads/lists.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Tx } from "../store/transaction.ts";
 import { GoalId, Name, oneOf, TodoId, TtlSeconds, TurnId, WaitSeconds } from "./inputs/basic.ts";
 import { costFields } from "./inputs/money.ts";
-import { BLOCKED_NEEDS_HANDOFF, reportFields } from "./inputs/report.ts";
+import { BLOCKED_NEEDS_HANDOFF, reportFields } from "./inputs/todo.ts";
 import { Resume } from "./lease.ts";
 import { ANYONE, type Call, operation } from "./operation.ts";
 import { BriefShape, showBrief } from "./outputs/brief.ts";
-import { DecisionShape, showDecision } from "./outputs/decision.ts";
-import { QuotaShape, showQuota } from "./outputs/quota.ts";
+import { DecisionShape, QuotaShape, showDecision, showQuota } from "./outputs/decision.ts";
 import { showTodo, TodoShape } from "./outputs/todo.ts";
 import { LeaseShape, showLease, showTurn, TurnShape } from "./outputs/turn.ts";
 import { byNumber, NewestFirst, NextCursor, page, pageFields } from "./page.ts";
@@ -36,9 +34,9 @@ const Begun = DecisionShape.extend({
 });
 const NO_TURN = { turn: null, lease: null, brief: null };
 
-async function showHold(sql: Sql, state: Draft, hold: Hold | null, modules: readonly Module[]) {
+async function showHold(sql: Sql, state: Draft, hold: HeldTurn | null, features: readonly FeatureParts[]) {
   if (!hold) return NO_TURN;
-  return { turn: showTurn(hold.turn), lease: showLease(hold), brief: await showBrief(sql, state, hold, modules) };
+  return { turn: showTurn(hold.turn), lease: showLease(hold), brief: await showBrief(sql, state, hold, features) };
 }
 
 function beginTurn({ input, store, runtime, signal }: Call<z.output<typeof Begin>>): Promise<z.output<typeof Begun>> {
@@ -51,7 +49,7 @@ function beginTurn({ input, store, runtime, signal }: Call<z.output<typeof Begin
       async ({ result: { verdict, hold }, state }, { sql }) => {
         const reply = {
           ...(await showDecision(sql, state, verdict)),
-          ...(await showHold(sql, state, hold, runtime.modules)),
+          ...(await showHold(sql, state, hold, runtime.features)),
         };
         if (wait_seconds && signal.aborted)
           throw new Refusal("unavailable", "The caller has gone, so nothing was claimed.");
@@ -61,7 +59,7 @@ function beginTurn({ input, store, runtime, signal }: Call<z.output<typeof Begin
 
   /** Most waiters that are woken find nothing, so they look without the lock first. */
   async function lookThenClaim() {
-    const state = await store.look(goal, decisionFacts);
+    const state = await store.readGoal(goal, decisionFacts);
     const verdict = decide(state);
     return mayRun(verdict) ? claim() : { ...(await showDecision(runtime.database.sql, state, verdict)), ...NO_TURN };
   }
@@ -151,8 +149,8 @@ export const turnOperations = [
       turn: TurnId.nullish().describe("Show this turn instead, even if it has ended"),
     }),
     output: Begun,
-    async run({ input, store, runtime: { database, modules } }) {
-      const state = await store.look(input.goal, together(decisionFacts, input.turn && turns([input.turn])));
+    async run({ input, store, runtime: { database, features } }) {
+      const state = await store.readGoal(input.goal, together(decisionFacts, input.turn && turns([input.turn])));
       const own = ownTurn(state);
       const turn = input.turn ? turnIn(state, input.turn) : own;
       // A turn that was resumed shows its new id, but only that id gives its lease.
@@ -160,7 +158,7 @@ export const turnOperations = [
         own && (!input.turn || input.turn === turnId(own)) ? { turn: own, todo: todoIn(state, own.todo) } : null;
       return {
         ...(await showDecision(database.sql, state, decide(state))),
-        ...(await showHold(database.sql, state, hold, modules)),
+        ...(await showHold(database.sql, state, hold, features)),
         turn: turn ? showTurn(turn) : null,
       };
     },
@@ -180,7 +178,7 @@ export const turnOperations = [
     }),
     output: z.object({ turns: z.array(TurnShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
-      await store.look(input.goal, todos(input.todo ? [input.todo] : []));
+      await store.readGoal(input.goal, todos(input.todo ? [input.todo] : []));
       const where = { goal: input.goal, todo: input.todo ?? undefined, agent: input.agent ?? undefined };
       const order = input.newest_first ? "desc" : "asc";
       const { rows, next_cursor } = await page(

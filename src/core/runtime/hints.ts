@@ -2,12 +2,44 @@
  * Tells waiters, in this process and in others, that a goal has changed. A hint carries no state and may be lost:
  * a waiter reads the database when it gets one, when the connection returns, and now and then anyway.
  */
+
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Event, EventType } from "../kernel/records.ts";
+import { type Event, type EventType, isOneOf } from "../kernel/records.ts";
 import type { Database } from "../store/database/open.ts";
 import type { Hint, Topic } from "../store/transaction.ts";
-import { makesWork } from "./work-events.ts";
+
+/** The events after which an agent that could not run may be able to. */
+export const WORK_EVENTS: readonly EventType[] = [
+  "goal.updated",
+  "goal.revised",
+  "goal.resumed",
+  "member.set",
+  "member.updated",
+  "member.removed",
+  "todo.added",
+  "todo.edited",
+  "todo.ready",
+  "todo.reopened",
+  "review.requested",
+  "review.sent_back",
+  "review.withdrawn",
+  "turn.finished",
+  "turn.charged",
+  "lease.expired",
+  "lease.revoked",
+  "gate.answered",
+  "gate.withdrawn",
+  "gate.expired",
+  "quota.returned",
+  "monitor.due",
+];
+
+const KNOWN = new Set(WORK_EVENTS);
+
+export function makesWork(type: EventType): boolean {
+  return KNOWN.has(type);
+}
 
 export interface Hints {
   /** Returns the way to stop watching. */
@@ -24,21 +56,16 @@ const KEYS_PER_NOTIFY = 55;
 
 const GATE_ENDS: readonly EventType[] = ["gate.answered", "gate.withdrawn", "gate.expired"];
 /** Each of these names the turn's agent in its data. */
-const TURN_NEWS: readonly EventType[] = [
-  "turn.claimed",
-  "turn.resumed",
-  "turn.finished",
-  "lease.expired",
-  "lease.revoked",
-];
+const TURN_NEWS = ["turn.claimed", "turn.resumed", "turn.finished", "lease.expired", "lease.revoked"] as const;
 
-function hintsOf({ goal, type, gate, data }: Event): Hint[] {
+function hintsOf(event: Event): Hint[] {
+  const { goal, type, gate } = event;
   const topics: (Topic | false)[] = [
     "*",
     (makesWork(type) || type === "goal.closed") && "work",
     (type === "goal.paused" || type === "goal.closed") && "halt",
     GATE_ENDS.includes(type) && `gate:${gate}`,
-    TURN_NEWS.includes(type) && `agent:${data.agent as string}`,
+    isOneOf(event, TURN_NEWS) && `agent:${event.data.agent}`,
   ];
   return topics.flatMap((topic) => (topic ? { goal, topic } : []));
 }

@@ -1,4 +1,6 @@
 import { type Logger, pino } from "pino";
+import { Refusal } from "../kernel/refusal.ts";
+import { isUnavailable } from "../store/database/outage.ts";
 import type { Settings } from "./settings/index.ts";
 
 /** Errors from drivers and SDKs carry their query's parameters or their request's headers, so only these fields are kept. */
@@ -10,4 +12,17 @@ function plainError(error: unknown): object {
 /** JSON lines on stderr, which leaves stdout to the lines meant for a person. */
 export function createLog({ logLevel }: Settings): Logger {
   return pino({ level: logLevel, serializers: { err: plainError, error: plainError } }, process.stderr);
+}
+
+/** What a caller is told about an error. Only our own refusals speak for themselves; the rest go to the log. */
+export function asRefusal(error: unknown, log: Pick<Logger, "error">): Refusal {
+  if (error instanceof Refusal) return error;
+  if (isUnavailable(error)) {
+    return new Refusal(
+      "unavailable",
+      "The database is away or busy. Try again shortly, with the same Idempotency-Key.",
+    );
+  }
+  log.error({ err: error }, "a call failed");
+  return new Refusal("internal", "Something went wrong in the service. Its log has the details.");
 }

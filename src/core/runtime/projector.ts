@@ -1,6 +1,6 @@
 import type { Projection, ProjectionState } from "../store/projections.ts";
 
-export interface Drawing {
+export interface Projecting {
   projection: Projection;
   /** The database's time. */
   now: Date;
@@ -8,7 +8,7 @@ export interface Drawing {
   save(state: ProjectionState): Promise<void>;
 }
 
-export type Drawn = { state?: ProjectionState } & (
+export type Projected = { state?: ProjectionState } & (
   | {
       /** It shows the current state. */
       outcome: "delivered";
@@ -48,5 +48,5 @@ export interface Projector {
   /** Each queue has its own workers, so that a slow webhook or table never holds up a card. */
   queue: "deliver" | "wake" | "kanban";
   /** A throw counts as `retry`. */
-  draw(drawing: Drawing): Promise<Drawn>;
+  draw(drawing: Projecting): Promise<Projected>;
 }

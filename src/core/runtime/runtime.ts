@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import type { Backend } from "../store/store.ts";
-import type { Module } from "./feature.ts";
+import type { FeatureParts } from "./feature.ts";
 import type { Hints } from "./hints.ts";
 import type { Settings } from "./settings/index.ts";
 
@@ -9,14 +9,14 @@ export interface Runtime extends Backend {
   settings: Settings;
   log: Logger;
   hints: Hints;
-  modules: readonly Module[];
+  features: readonly FeatureParts[];
   /** Aborted when the process starts to shut down. */
   stopping: AbortSignal;
   /** With no slash at its end. */
   publicUrl(): string;
 }
 
-/** One value per running service, for a module whose operations, routes and jobs share it. */
+/** One value per running service, for a feature whose operations, routes and jobs share it. */
 export function perRuntime<Value>(create: (runtime: Runtime) => Value): (runtime: Runtime) => Value {
   const values = new WeakMap<Runtime, Value>();
   return (runtime) => {

@@ -1,14 +1,19 @@
-import type { Admit } from "../../server/authenticate.ts";
+import type { FastifyInstance } from "fastify";
 import type { InputOf, OperationName, OutputOf } from "../../server/registry.ts";
 import type { Actor } from "../kernel/model.ts";
+import { Refusal } from "../kernel/refusal.ts";
 import type { CallOptions } from "../operations/invoke.ts";
+import type { Operation } from "../operations/operation.ts";
+import { bearerToken, type FeatureParts } from "./feature.ts";
 import type { Queue } from "./queue/start.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** A running service, as adapters see it. It is the same object as the operations' `runtime`. */
 export interface Service extends Runtime {
   adminToken: string;
-  admit: Admit;
+  operations: ReadonlyMap<string, Operation>;
+  /** Finds whose token or console session this is, and counts the call against their rate limit. */
+  authenticate(secret: string | undefined, kind?: "token" | "session"): Promise<Actor>;
   /** Runs an operation as `caller`. It throws only `Refusal`. */
   call<Name extends OperationName>(
     name: Name,
@@ -18,6 +23,20 @@ export interface Service extends Runtime {
   ): Promise<OutputOf<Name>>;
   /** The same, for a name and a body from outside. */
   dispatch(name: string, body: unknown, caller: Actor, options?: CallOptions): Promise<object>;
-  /** Not there until every module has been made. */
+  /** Not there until every feature has been attached. */
   queue(): Queue;
+}
+
+/** What a feature's `index.ts` gives. Its operations are known without a service, as the CLI is built from them. */
+export interface Feature<Operations extends readonly Operation[] = []> {
+  operations: Operations;
+  attach?(service: Service): FeatureParts | Promise<FeatureParts>;
+}
+
+/** Closes a feature's routes to everyone but the admin. */
+export function adminOnly(app: FastifyInstance, service: Service): FastifyInstance {
+  return app.addHook("onRequest", async (request) => {
+    const { kind } = await service.authenticate(bearerToken(request));
+    if (kind !== "admin") throw new Refusal("forbidden", "Only the admin may do this. Use the admin's token.");
+  });
 }

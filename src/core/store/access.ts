@@ -2,7 +2,6 @@ import type { Facts } from "../kernel/draft.ts";
 import type { Actor, Role } from "../kernel/model.ts";
 import { isOverdue } from "../kernel/overdue.ts";
 import { notFound } from "../kernel/refusal.ts";
-import { credentialOf } from "./credentials.ts";
 import { goalFacts } from "./facts/goal.ts";
 import type { Load, Scope } from "./facts/load.ts";
 
@@ -10,6 +9,8 @@ import type { Load, Scope } from "./facts/load.ts";
 export interface Access {
   actor: Actor;
   permit(role: Role): void;
+  /** Throws if the caller's rights should have been checked by now, and were not. */
+  confirm?(): void;
 }
 
 export function unrestricted(actor: Actor): Access {
@@ -28,7 +29,7 @@ export async function loadFacts(
   { evenIfOverdue = false, admitted = false } = {},
 ): Promise<Facts | null> {
   const [base, loaded] = await Promise.allSettled([
-    goalFacts(scope, access === "inside" || admitted ? null : credentialOf(access.actor)),
+    goalFacts(scope, access === "inside" || admitted ? null : (access.actor.credential ?? null)),
     load(scope),
   ]);
   if (base.status === "rejected") throw base.reason;

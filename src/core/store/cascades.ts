@@ -3,16 +3,15 @@
 import { followDependency, followRef } from "../kernel/cascades.ts";
 import { type Draft, todoIn } from "../kernel/draft.ts";
 import { ensureReviewer } from "../kernel/review.ts";
-import { todoFacts } from "./facts/commands.ts";
-import { withSurroundings } from "./facts/related.ts";
+import { todoFacts, withRelated } from "./facts/commands.ts";
 import { dependentsOf, todosAwaitingAgentReview, todosWatching } from "./facts/todos.ts";
-import type { Reaction } from "./transaction.ts";
+import { type Reaction, reaction } from "./transaction.ts";
 
 function ensureReviewers(draft: Draft): void {
   for (const todo of draft.todos.values()) if (todo.status === "review") ensureReviewer(draft, todo);
 }
 
-export const knockOn: readonly Reaction[] = [
+export const cascades: readonly Reaction[] = [
   {
     on: ["todo.done", "todo.cancelled", "todo.reopened"],
     run(tx, event, state) {
@@ -22,21 +21,20 @@ export const knockOn: readonly Reaction[] = [
       });
     },
   },
-  {
+  reaction({
     on: ["ref.moved"],
     when: (_event, state) => state.goal.watchers > 0,
     run(tx, { goal, data }, state) {
-      const ref = data.ref as string;
-      return tx.decideAs(state.actor, goal, withSurroundings(todosWatching(ref)), (draft) => {
+      const ref = data.ref;
+      return tx.decideAs(state.actor, goal, withRelated(todosWatching(ref)), (draft) => {
         for (const todo of draft.todos.values()) if (todo.watched_refs.includes(ref)) followRef(draft, todo, ref);
       });
     },
-  },
+  }),
   {
     on: ["member.removed", "member.updated"],
     when: (_event, state) => state.goal.counts.review > 0,
-    run: (tx, { goal }, { actor }) =>
-      tx.decideAs(actor, goal, withSurroundings(todosAwaitingAgentReview), ensureReviewers),
+    run: (tx, { goal }, { actor }) => tx.decideAs(actor, goal, withRelated(todosAwaitingAgentReview), ensureReviewers),
   },
   {
     // The last able reviewer may have gone while the todo was held or gated, and an edit may ask more of one.

@@ -1,5 +1,5 @@
 /** People and agents. They belong to the organisation, not to one goal. */
-import type { Who } from "../kernel/members.ts";
+import type { MemberId } from "../kernel/members.ts";
 import type { Role } from "../kernel/model.ts";
 import { notFound, Refusal } from "../kernel/refusal.ts";
 import type { Agent, Person } from "./generated/client.ts";
@@ -82,7 +82,7 @@ export async function markSeen(sql: Sql, agent: string): Promise<void> {
 }
 
 /** In the order in which goals must be locked. */
-export async function goalsOf(sql: Sql, who: Who): Promise<{ goal: string; role: Role }[]> {
+export async function goalsOf(sql: Sql, who: MemberId): Promise<{ goal: string; role: Role }[]> {
   return sql<{ goal: string; role: Role }[]>`
     select goal, role from member where kind = ${who.kind} and id = ${who.id} order by goal collate "C"`;
 }

@@ -53,7 +53,7 @@ export function topicsOf(events: readonly Event[]): string[] {
     topics.add(type).add(type.slice(0, type.indexOf(".")));
     if (gate) topics.add(`gate:${gate}`);
     if (todo) topics.add(`todo:${todo}`);
-    if (type === "ref.moved") topics.add(`ref:${data.ref as string}`);
+    if (type === "ref.moved") topics.add(`ref:${data.ref}`);
   }
   return [...topics];
 }

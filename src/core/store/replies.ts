@@ -5,7 +5,7 @@ import type { Statement } from "./write.ts";
 
 export const KEEP_REPLIES_HOURS = 48;
 
-export interface Keyed {
+export interface IdempotencyKey {
   caller: string;
   key: string;
   requestHash: string;
@@ -15,12 +15,16 @@ export interface Keyed {
   used: boolean;
 }
 
-export function rememberReply(sql: Sql, { caller, key, requestHash, secrets }: Keyed, reply: object): Statement {
+export function rememberReply(
+  sql: Sql,
+  { caller, key, requestHash, secrets }: IdempotencyKey,
+  reply: object,
+): Statement {
   const body = JSON.stringify({ ...reply, ...Object.fromEntries(secrets.map((field) => [field, null])) });
   return sql`insert into reply (caller, key, request_hash, body, at) values (${caller}, ${key}, ${requestHash}, ${body}, loopgate_now())`;
 }
 
-export async function recallReply(sql: Sql, { caller, key, requestHash }: Keyed): Promise<object | null> {
+export async function recallReply(sql: Sql, { caller, key, requestHash }: IdempotencyKey): Promise<object | null> {
   const [row] = await sql<{ request_hash: string; body: string }[]>`
     select request_hash, body from reply where caller = ${caller} and key = ${key}`;
   if (!row) return null;

@@ -5,9 +5,9 @@ import { type Access, loadFacts, unrestricted } from "./access.ts";
 import { batching } from "./batching.ts";
 import type { Database } from "./database/open.ts";
 import { type Load, nothing } from "./facts/load.ts";
-import { newId } from "./ids.ts";
-import { type Keyed, rememberReply } from "./replies.ts";
+import { type IdempotencyKey, rememberReply } from "./replies.ts";
 import { type Decided, type Effects, openTransaction, type Reaction, type Tx } from "./transaction.ts";
+import { newId } from "./write.ts";
 
 /** The state, as one caller may see and change it. */
 export interface Store {
@@ -23,7 +23,7 @@ export interface Store {
   /** The same as `change`, with the same reply or refusal, but nothing is stored. */
   rehearse<Reply>(body: (tx: Tx) => Promise<Reply>): Promise<Reply>;
   /** Checks the caller's right to the goal, and reads it as it stands now, without a lock. */
-  look(goal: string, load?: Load): Promise<Draft>;
+  readGoal(goal: string, load?: Load): Promise<Draft>;
 }
 
 export interface Backend {
@@ -32,7 +32,7 @@ export interface Backend {
   committed(effects: Effects): void;
 }
 
-export function storeFor(backend: Backend, access: Access, keyed?: Keyed): Store {
+export function storeFor(backend: Backend, access: Access, keyed?: IdempotencyKey): Store {
   const { database } = backend;
 
   async function change<Reply extends object | void>(body: (tx: Tx) => Promise<Reply>): Promise<Reply> {
@@ -41,6 +41,7 @@ export function storeFor(backend: Backend, access: Access, keyed?: Keyed): Store
     let reply: Reply;
     try {
       reply = await body(tx);
+      access.confirm?.();
       if (keyed && effects.changed) tx.write(rememberReply(tx.sql, keyed, reply ?? {}));
       await commit();
     } catch (error) {
@@ -86,7 +87,7 @@ export function storeFor(backend: Backend, access: Access, keyed?: Keyed): Store
     change,
     rehearse,
     decide: (goal, load, rule, present) => change(async (tx) => present(await tx.decide(goal, load, rule), tx)),
-    async look(goal, load = nothing) {
+    async readGoal(goal, load = nothing) {
       for (;;) {
         const facts = await snapshot(goal, load);
         if (facts) return draftOf(facts, newId);

@@ -9,9 +9,8 @@ import { batching } from "./batching.ts";
 import { overdueFacts } from "./facts/commands.ts";
 import { lockGoal } from "./facts/goal.ts";
 import type { Load } from "./facts/load.ts";
-import { newId } from "./ids.ts";
 import { type Following, followStatement, type Raised, raiseStatement, topicsOf } from "./projections.ts";
-import { type Statement, statementsFor } from "./write.ts";
+import { newId, type Statement, statementsFor } from "./write.ts";
 
 /** Any change; one that could let an agent run; a pause or a close; the end of one gate; news of one agent's turn or token. */
 export type Topic = "*" | "work" | "halt" | `gate:${string}` | `agent:${string}`;
@@ -43,11 +42,16 @@ export interface Tx {
 }
 
 /** Runs in the transaction of the event that it follows, so the two are stored together or not at all. */
-export interface Reaction {
-  on: readonly EventType[];
+export interface Reaction<Type extends EventType = EventType> {
+  on: readonly Type[];
   /** Spares the hot path a query when there can be nothing to do. */
-  when?(event: Event, state: Draft): boolean;
-  run(tx: Tx, event: Event, state: Draft): Promise<unknown>;
+  when?(event: Event<Type>, state: Draft): boolean;
+  run(tx: Tx, event: Event<Type>, state: Draft): Promise<unknown>;
+}
+
+/** Declares a reaction whose handlers know the `data` of the events that it is on. */
+export function reaction<Type extends EventType>(declared: Reaction<Type>): Reaction {
+  return declared as unknown as Reaction;
 }
 
 /** What a transaction did, for the hints that follow its commit. */
@@ -82,9 +86,8 @@ export function openTransaction(connection: postgres.ReservedSql, access: Access
     if (events.length > 0) send(raiseStatement(sql, facts.goal.id, topicsOf(events)).then(keep));
     for (const event of events) effects.events.push(event);
     for (const event of events) {
-      for (const reaction of reactions) {
-        if (reaction.on.includes(event.type) && (reaction.when?.(event, state) ?? true))
-          await reaction.run(tx, event, state);
+      for (const one of reactions) {
+        if (one.on.includes(event.type) && (one.when?.(event, state) ?? true)) await one.run(tx, event, state);
       }
     }
     return { result, state };

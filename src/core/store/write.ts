@@ -1,6 +1,9 @@
+import { randomInt } from "node:crypto";
 import type postgres from "postgres";
 import type { Changes } from "../kernel/apply.ts";
-import { json, type Sql } from "./sql.ts";
+import { blankGoal } from "../kernel/goal.ts";
+import { Refusal } from "../kernel/refusal.ts";
+import { databaseNow, json, type Sql } from "./sql.ts";
 
 export type Statement = postgres.PendingQuery<postgres.Row[]>;
 
@@ -35,4 +38,29 @@ export function statementsFor(sql: Sql, goal: string, changes: Changes): Stateme
     if (rows.length > 0) statements.push(insertRows(sql, table, rows));
   }
   return statements;
+}
+
+const RANDOM_DIGITS = 8;
+
+/** The time comes first, so that new rows land together in an index. */
+export function newId(noun: string): string {
+  const random = randomInt(36 ** RANDOM_DIGITS)
+    .toString(36)
+    .padStart(RANDOM_DIGITS, "0");
+  return `${noun}_${Date.now().toString(36)}${random}`;
+}
+
+/** Moves the todo at one place in the list to another. Only those in between shift. */
+export function movePosition(sql: Sql, goal: string, from: number, to: number): Statement {
+  return sql`
+    update todo set position = case when position = ${from} then ${to}::int else position + ${Math.sign(from - to)}::int end
+    where goal = ${goal} and position between ${Math.min(from, to)} and ${Math.max(from, to)}`;
+}
+
+/** Takes the id. The goal's first decision, in the same transaction, fills the row in. */
+export async function insertBlankGoal(sql: Sql, id: string): Promise<void> {
+  const row = json(sql, blankGoal(id, await databaseNow(sql)));
+  const { count } =
+    await sql`insert into goal select * from jsonb_populate_record(null::goal, ${row}) on conflict do nothing`;
+  if (count === 0) throw new Refusal("already_exists", `id: there is a goal "${id}" already. Choose another id.`);
 }

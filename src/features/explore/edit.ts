@@ -2,11 +2,10 @@
 import { requireNotClosed } from "../../core/kernel/decision.ts";
 import type { Actor } from "../../core/kernel/model.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
-import { withSurroundings } from "../../core/store/facts/related.ts";
+import { withRelated } from "../../core/store/facts/commands.ts";
 import { todos } from "../../core/store/facts/todos.ts";
-import { newId } from "../../core/store/ids.ts";
 import type { Reaction, Tx } from "../../core/store/transaction.ts";
-import { insertRows } from "../../core/store/write.ts";
+import { insertRows, newId } from "../../core/store/write.ts";
 import type { Sheet } from "./rules.ts";
 import { countEdges, loadGraph, updateNode } from "./sql.ts";
 import { nodeIdOf, prune, requireRecorded, todoEnded } from "./todos.ts";
@@ -22,7 +21,7 @@ export async function editGraph<Result>(
 ): Promise<Result> {
   const { sql } = tx;
   const [graph, edges] = await Promise.all([loadGraph(sql, goal), countEdges(sql, goal)]);
-  const planned = withSurroundings(todos([...graph.values()].flatMap(({ todo }) => todo ?? [])));
+  const planned = withRelated(todos([...graph.values()].flatMap(({ todo }) => todo ?? [])));
   const { result } = await tx.decideAs(actor, goal, planned, (draft) => {
     requireNotClosed(draft.goal);
     const sheet: Sheet = { draft, graph, newId: () => newId("node"), nodes: [], edges: [], changed: new Set() };

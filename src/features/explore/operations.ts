@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { GoalId, oneOf, text } from "../../core/operations/inputs/basic.ts";
 import { ANYONE, type Call, operation } from "../../core/operations/operation.ts";
-import { pick } from "../../core/operations/outputs/pick.ts";
+import { pick } from "../../core/operations/outputs/fields.ts";
 import { showTodo, TodoShape } from "../../core/operations/outputs/todo.ts";
 import { byNumber, NextCursor, page, pageFields } from "../../core/operations/page.ts";
 import { nothing } from "../../core/store/facts/load.ts";
@@ -136,7 +136,7 @@ export const exploreOperations = [
     }),
     async run({ input, store, runtime }) {
       const { sql } = runtime.database;
-      await store.look(input.goal);
+      await store.readGoal(input.goal);
       const { rows, next_cursor } = await page(
         input,
         byNumber,

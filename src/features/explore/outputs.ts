@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { GoalId, oneOf, optionalText, set, text } from "../../core/operations/inputs/basic.ts";
-import { NewEvidence } from "../../core/operations/inputs/report.ts";
-import { pick } from "../../core/operations/outputs/pick.ts";
-import { Instant } from "../../core/operations/outputs/time.ts";
+import { NewEvidence } from "../../core/operations/inputs/todo.ts";
+import { Instant, pick } from "../../core/operations/outputs/fields.ts";
 import { EDGE_KINDS, NODE_KINDS, NODE_STATUSES, type Node } from "./graph.ts";
 
 export const NodeId = text(200).toLowerCase();

@@ -1,5 +1,5 @@
 /** How the graph may change. Nothing is ever deleted, and nothing refuted is taken up again without a reason. */
-import { announce, type Draft } from "../../core/kernel/draft.ts";
+import { appendEvent, type Draft } from "../../core/kernel/draft.ts";
 import { markUsed } from "../../core/kernel/goal.ts";
 import { notFound, Refusal } from "../../core/kernel/refusal.ts";
 import { claimOf, closedBy, type Edge, EXPLORE, type Graph, type Node, type Outline, type Seen } from "./graph.ts";
@@ -61,7 +61,7 @@ export function addNode(sheet: Sheet, entry: NewNode): { id: string; created: bo
   const id = sheet.newId();
   markUsed(draft, EXPLORE);
   const node: Node = {
-    ...announce(draft, "explore.added", { data: { node: id, kind } }),
+    ...appendEvent(draft, "explore.added", { data: { node: id, kind } }),
     id,
     kind,
     title,
@@ -74,7 +74,7 @@ export function addNode(sheet: Sheet, entry: NewNode): { id: string; created: bo
     evidence: entry.evidence ?? [],
     by: draft.actor.id,
   };
-  if (refuted) announce(draft, "explore.retried", { data: { node: id, refuted: refuted.id } });
+  if (refuted) appendEvent(draft, "explore.retried", { data: { node: id, refuted: refuted.id } });
   graph.set(id, node);
   sheet.nodes.push(node);
   return { id, created: true };
@@ -91,7 +91,7 @@ export function link(
   if (source.status === "refuted") {
     throw new Refusal("conflict", `${from} was refuted, so nothing follows from it. Add a new finding.`);
   }
-  const stamp = announce(draft, "explore.linked", { data: { from, to, kind } });
+  const stamp = appendEvent(draft, "explore.linked", { data: { from, to, kind } });
   sheet.edges.push({ ...stamp, from, to, kind, evidence, by: draft.actor.id });
   if (kind === "refutes") change(sheet, target, { status: "refuted", reason: source.title, retried: false });
   else if (target.kind === "hypothesis" && target.status !== "refuted") change(sheet, target, { status: "supported" });
@@ -108,5 +108,5 @@ export function setStatus(sheet: Sheet, id: string, status: "open" | "blocked" |
     reason,
     retried: node.retried || retry,
   });
-  announce(sheet.draft, retry ? "explore.retried" : "explore.updated", { data: { node: id, status, reason } });
+  appendEvent(sheet.draft, retry ? "explore.retried" : "explore.updated", { data: { node: id, status, reason } });
 }

@@ -1,8 +1,8 @@
 /** The graph in a brief, in a packet and as a diagram. */
 import type { Draft } from "../../core/kernel/draft.ts";
-import { literal } from "../../core/operations/outputs/packet-markdown.ts";
+import { literal } from "../../core/operations/outputs/packet.ts";
 import type { Sql } from "../../core/store/sql.ts";
-import { oneLine } from "../lanes/run/text.ts";
+import { oneLine } from "../../shared/text.ts";
 import { type Edge, EXPLORE, frontier, type Outline } from "./graph.ts";
 import { loadGraph, refutedNodes } from "./sql.ts";
 

@@ -1,10 +1,10 @@
 /** The frontier as todos, and what becomes of a node when its todo ends. */
 import { addTodos } from "../../core/kernel/add-todos.ts";
-import { announce, todoIn } from "../../core/kernel/draft.ts";
+import { appendEvent, todoIn } from "../../core/kernel/draft.ts";
 import { cancelTodo } from "../../core/kernel/edit-todo.ts";
 import type { Origin, Todo } from "../../core/kernel/model.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
-import { oneLine } from "../lanes/run/text.ts";
+import { oneLine } from "../../shared/text.ts";
 import { closedBy, frontier, type Outline } from "./graph.ts";
 import { change, type Sheet } from "./rules.ts";
 
@@ -60,5 +60,5 @@ export function todoEnded(sheet: Sheet, node: Outline, cancelled: boolean): void
     ? ({ status: "blocked", reason: "Its todo was cancelled." } as const)
     : ({ status: "open" } as const);
   change(sheet, node, { todo: null, ...(node.status === "exploring" && next) });
-  announce(sheet.draft, "explore.updated", { data: { node: node.id, status: node.status } });
+  appendEvent(sheet.draft, "explore.updated", { data: { node: node.id, status: node.status } });
 }

@@ -1,8 +1,8 @@
 /** What one delivery does, in one transaction, to the goals that its repository is connected to. */
-import { announce } from "../../core/kernel/draft.ts";
-import { moveRef, sight } from "../../core/kernel/refs.ts";
+import { appendEvent } from "../../core/kernel/draft.ts";
+import { moveRef, observeRevision } from "../../core/kernel/refs.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
-import { RefName } from "../../core/operations/inputs/report.ts";
+import { RefName } from "../../core/operations/inputs/todo.ts";
 import { nothing } from "../../core/store/facts/load.ts";
 import { subjects } from "../../core/store/facts/refs.ts";
 import type { Sql } from "../../core/store/sql.ts";
@@ -61,7 +61,7 @@ async function takeIssue(tx: Tx, connection: Connection, issue: Issue): Promise<
     // These refusals all come before any write. One goal's trouble must not cost the others their delivery.
     if (!(error instanceof Refusal)) throw error;
     const data = { repository, issue: issue.number, reason: error.message };
-    await tx.decideAs(GITHUB_ACTOR, goal, nothing, (draft) => announce(draft, "github.refused", { data }));
+    await tx.decideAs(GITHUB_ACTOR, goal, nothing, (draft) => appendEvent(draft, "github.refused", { data }));
   }
 }
 
@@ -87,7 +87,8 @@ async function takePush(
     const at = (revision: string) => refs.map((ref) => ({ ref, revision }));
     await tx.decideAs(GITHUB_ACTOR, goal, subjects([head.sha, ...behind].flatMap(at)), (draft) => {
       // A goal that has seen this commit and gone past it is ahead of GitHub, unless the branch was forced back.
-      for (const subject of head.sha === old?.sha ? [] : at(head.sha)) (rewound ? moveRef : sight)(draft, subject);
+      for (const subject of head.sha === old?.sha ? [] : at(head.sha))
+        (rewound ? moveRef : observeRevision)(draft, subject);
       // So that an agent's late evidence about one of these cannot move the ref back either.
       for (const { ref, revision } of behind.flatMap(at)) {
         const seen = draft.facts.sightings?.some((other) => other.ref === ref && other.revision === revision);

@@ -1,7 +1,7 @@
 /** Values as GitHub sends them. */
 import { z } from "zod";
 import { WebUrl } from "../../core/operations/inputs/basic.ts";
-import { oneLine, shorten } from "../lanes/run/text.ts";
+import { oneLine, shorten } from "../../shared/text.ts";
 
 /** JSON can spell what Postgres cannot store. */
 export const Text = z.string().overwrite((text) => shorten(text, 20_000).replace(/[\0\p{Surrogate}]/gu, "\uFFFD"));

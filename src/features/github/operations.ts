@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { requireNotClosed } from "../../core/kernel/decision.ts";
-import { announce } from "../../core/kernel/draft.ts";
+import { appendEvent } from "../../core/kernel/draft.ts";
 import { markUsed } from "../../core/kernel/goal.ts";
 import { notFound, Refusal } from "../../core/kernel/refusal.ts";
 import { GoalId, Tag, text } from "../../core/operations/inputs/basic.ts";
@@ -49,7 +49,7 @@ export const githubOperations = [
         await tx.decide(goal, nothing, (draft) => {
           requireNotClosed(draft.goal);
           markUsed(draft, GITHUB);
-          announce(draft, "github.connected", { data: showConnection(connection) });
+          appendEvent(draft, "github.connected", { data: showConnection(connection) });
         });
         if (!runtime.settings.githubWebhookSecret) {
           throw new Refusal(
@@ -79,7 +79,7 @@ export const githubOperations = [
     output: z.object({}),
     run: ({ input: { goal, repository }, store }) =>
       store.change(async (tx) => {
-        await tx.decide(goal, nothing, (draft) => announce(draft, "github.disconnected", { data: { repository } }));
+        await tx.decide(goal, nothing, (draft) => appendEvent(draft, "github.disconnected", { data: { repository } }));
         if ((await deleteConnection(tx.sql, goal, repository)).count === 0)
           throw notFound("connected repository", repository);
         return {};
@@ -94,7 +94,7 @@ export const githubOperations = [
     input: z.strictObject({ goal: GoalId }),
     output: z.object({ connections: z.array(ConnectionShape) }),
     async run({ input, store, runtime }) {
-      await store.look(input.goal);
+      await store.readGoal(input.goal);
       return { connections: (await connectionsOf(runtime.database.sql, input.goal)).map(showConnection) };
     },
   }),

@@ -4,11 +4,11 @@ import { wakeMonitor } from "../../core/kernel/cascades.ts";
 import { type Draft, todoIn } from "../../core/kernel/draft.ts";
 import { addEvidence, fingerprintOf, isFresh, MAX_KINDS_PER_TODO } from "../../core/kernel/evidence.ts";
 import type { Actor, Todo } from "../../core/kernel/model.ts";
+import { withRelated } from "../../core/store/facts/commands.ts";
 import { together } from "../../core/store/facts/load.ts";
 import { refs } from "../../core/store/facts/refs.ts";
-import { withSurroundings } from "../../core/store/facts/related.ts";
 import { todos } from "../../core/store/facts/todos.ts";
-import type { Reaction, Tx } from "../../core/store/transaction.ts";
+import { reaction, type Tx } from "../../core/store/transaction.ts";
 import { findRun } from "../lanes/sql/runs.ts";
 import { ENDINGS, REPORT_PREFIX, type Report } from "./news.ts";
 import { monitorsAt, reportsOn } from "./sql.ts";
@@ -44,21 +44,18 @@ export async function tellMonitors(tx: Tx, goal: string, sha: string): Promise<v
   const reports = await reportsOn(tx.sql, goal, sha, MAX_REPORTS);
   const monitors = reports.length > 0 ? await monitorsAt(tx.sql, goal, sha) : [];
   if (monitors.length === 0) return;
-  const facts = together(
-    withSurroundings(todos(monitors.map(({ todo }) => todo))),
-    refs(monitors.map(({ ref }) => ref)),
-  );
+  const facts = together(withRelated(todos(monitors.map(({ todo }) => todo))), refs(monitors.map(({ ref }) => ref)));
   await tx.decideAs(GITHUB_ACTOR, goal, facts, (draft) => {
     for (const { todo, ref } of monitors) tell(draft, todoIn(draft, todo), ref, reports);
   });
 }
 
 /** Checks often end before the stage that watches them has begun. */
-export const tellNewMonitors: Reaction = {
+export const tellNewMonitors = reaction({
   on: ["lane.entered"],
   when: ({ todo }, state) => state.goal.uses.includes(GITHUB) && Boolean(state.todos.get(todo ?? "")?.every_seconds),
   async run(tx, { goal, data }) {
     const subject = (await findRun(tx.sql, goal, data.run as string))?.state.subject;
     if (subject) await tellMonitors(tx, goal, subject.revision);
   },
-};
+});

@@ -2,8 +2,7 @@ import { z } from "zod";
 import { PRIORITIES, STATUSES } from "../../core/kernel/model.ts";
 import { GoalId } from "../../core/operations/inputs/basic.ts";
 import { ANYONE, operation } from "../../core/operations/operation.ts";
-import { pick } from "../../core/operations/outputs/pick.ts";
-import { Instant, iso } from "../../core/operations/outputs/time.ts";
+import { Instant, iso, pick } from "../../core/operations/outputs/fields.ts";
 import { byNumber, NextCursor, page, pageFields } from "../../core/operations/page.ts";
 import { type CardFacts, cardsAfter } from "./sql/cards.ts";
 
@@ -50,7 +49,7 @@ export const exportBoard = operation({
   input: z.strictObject({ goal: GoalId, ...pageFields }),
   output: z.object({ cards: z.array(CardShape), next_cursor: NextCursor }),
   async run({ input, store, runtime }) {
-    await store.look(input.goal);
+    await store.readGoal(input.goal);
     const { rows, next_cursor } = await page(
       input,
       byNumber,

@@ -1,5 +1,5 @@
-import { failed, passed, warning } from "../../chat/check.ts";
-import type { Check } from "../../chat/platform.ts";
+import { failed } from "../../chat/check.ts";
+import { type Check, passed, warning } from "../../core/runtime/feature.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import { meterOf } from "./budget.ts";
 import { caller } from "./calls.ts";

@@ -1,25 +1,31 @@
-import { chatOf } from "../../chat/chat.ts";
-import type { Module } from "../../core/runtime/feature.ts";
-import type { Service } from "../../core/runtime/service.ts";
+import { type ChatFeatureParts, chatOf } from "../../chat/chat.ts";
+import type { Feature, Service } from "../../core/runtime/service.ts";
 import { meterOf } from "./budget.ts";
 import { kanbanCommand } from "./command.ts";
 import { kanbanChecks } from "./doctor.ts";
 import { baseListeners } from "./events.ts";
+import { kanbanOperations } from "./operations.ts";
 import { kanbanProjector } from "./projector.ts";
 
 /** The board in chat is one message, which would otherwise stay wrong for the rest of the month. */
 const LONGEST_BOARD_REST_SECONDS = 6 * 3600;
 
-export function kanbanModule(service: Service): Module {
+function attach(service: Service): ChatFeatureParts {
   const chat = chatOf(service);
   const { lark } = chat.platforms;
   const meter = meterOf(service);
-  chat.checks.push(() => kanbanChecks(service));
   if (lark) {
-    chat.commands.push(kanbanCommand);
     chat.boardRestSeconds.lark = async () => Math.min((await meter.read()).secondsPerCall, LONGEST_BOARD_REST_SECONDS);
     lark.api.onCall(meter.count);
     for (const [type, listener] of Object.entries(baseListeners(service))) lark.subscribe(type, listener);
   }
-  return { projectors: [kanbanProjector(service)], stop: meter.flush };
+  return {
+    chatCommands: lark ? [kanbanCommand] : [],
+    checks: () => kanbanChecks(service),
+    projectors: [kanbanProjector(service)],
+    stop: meter.flush,
+  };
 }
+
+/** A goal's board in a Lark Base. */
+export const kanban: Feature<typeof kanbanOperations> = { operations: kanbanOperations, attach };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { requireNotClosed } from "../../core/kernel/decision.ts";
-import { announce } from "../../core/kernel/draft.ts";
+import { appendEvent } from "../../core/kernel/draft.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
 import { GoalId, optionalText } from "../../core/operations/inputs/basic.ts";
 import { ANYONE, operation, PEOPLE } from "../../core/operations/operation.ts";
@@ -51,7 +51,7 @@ async function requireBase(sql: Sql, goal: string): Promise<Base> {
 const isSpent = async (runtime: Runtime) => (await meterOf(runtime).read()).spent;
 
 const record = (tx: Tx, goal: string, type: "kanban.created" | "kanban.removed") =>
-  tx.decide(goal, nothing, (draft) => announce(draft, type));
+  tx.decide(goal, nothing, (draft) => appendEvent(draft, type));
 
 /** The goals that stay in a Base clear away the rows of one that has left. */
 const tidy = (runtime: Runtime, base: Base) => tellWriter(runtime, base.id, { kind: "fields" });
@@ -75,7 +75,7 @@ export const kanbanOperations = [
     output: KanbanReply,
     async run({ input, caller, store, runtime }) {
       const address = input.url ? readAddress(input.url) : undefined;
-      const { goal } = await store.look(input.goal);
+      const { goal } = await store.readGoal(input.goal);
       requireNotClosed(goal);
       const spent = await isSpent(runtime);
       let left: Base | undefined;
@@ -109,7 +109,7 @@ export const kanbanOperations = [
     input: OneGoal,
     output: KanbanReply,
     async run({ input: { goal }, store, runtime }) {
-      await store.look(goal);
+      await store.readGoal(goal);
       return showKanban(await requireBase(runtime.database.sql, goal), await isSpent(runtime));
     },
   }),

@@ -1,6 +1,6 @@
 import { ChatFailure } from "../../chat/failure.ts";
 import { after, secondsBetween } from "../../core/kernel/time.ts";
-import type { Drawn, Projector } from "../../core/runtime/projector.ts";
+import type { Projected, Projector } from "../../core/runtime/projector.ts";
 import type { Service } from "../../core/runtime/service.ts";
 import { meterOf } from "./budget.ts";
 import { readInbox } from "./edits.ts";
@@ -27,7 +27,7 @@ async function secondsToWait({ runtime, base }: Writer, now: Date): Promise<numb
   return Math.max(rest - secondsBetween(base.synced_at, now), secondsBetween(now, base.retry_at ?? now));
 }
 
-async function afterFailure(writer: Writer, error: unknown): Promise<Drawn> {
+async function afterFailure(writer: Writer, error: unknown): Promise<Projected> {
   if (!isLarks(error)) throw error;
   const { base } = writer;
   const told = error instanceof ChatFailure ? error.retryAfterSeconds : undefined;
@@ -47,7 +47,7 @@ async function afterFailure(writer: Writer, error: unknown): Promise<Drawn> {
   return { outcome: "failed", error: `${fault.cause} ${fault.fix}`, seconds };
 }
 
-async function drawBase(service: Service, writer: Writer): Promise<Drawn> {
+async function drawBase(service: Service, writer: Writer): Promise<Projected> {
   const { sql, base } = writer;
   await readInbox(service, writer);
   await markChanges(sql, base.id);

@@ -1,10 +1,10 @@
 /** What each row should show, drawn from the current state. */
 
-import { clean, clip } from "../../chat/cards/text.ts";
 import { serviceStore } from "../../chat/delivery/projector.ts";
 import type { Goal } from "../../core/kernel/model.ts";
 import { toUsd } from "../../core/operations/inputs/money.ts";
 import { oldestOpenGates } from "../../core/store/reads/board.ts";
+import { clean, clip } from "../../shared/text.ts";
 import { goalsIn } from "./sql/bases.ts";
 import { type CardFacts, cardsOf } from "./sql/cards.ts";
 import type { Cells, Row, Sheet } from "./sql/model.ts";
@@ -72,7 +72,7 @@ function quotaText({ quota, used }: Goal, words: BaseWords): string {
 }
 
 async function goalCells({ sql, runtime, base }: Writer, id: string): Promise<Cells> {
-  const { goal } = await serviceStore(runtime).look(id);
+  const { goal } = await serviceStore(runtime).readGoal(id);
   const { gates, total } = await oldestOpenGates(sql, id, MOST_QUESTIONS);
   return {
     goal: id,

@@ -4,8 +4,8 @@ import { firstWord } from "../../chat/commands/parse.ts";
 import { cardReply, type Verb, withVerbs } from "../../chat/commands/verbs.ts";
 import { whichGoal } from "../../chat/commands/which-goal.ts";
 import { callAs } from "../../chat/visit.ts";
+import { oneLine } from "../../shared/text.ts";
 import { laneWords } from "../lanes/chat/words.ts";
-import { oneLine } from "../lanes/run/text.ts";
 
 const SHOWN = 15;
 

@@ -1,15 +1,14 @@
 /** How feedback becomes a proposed lesson, and how an accepted one reaches a brief. */
-import { announce, type Draft, gateIn } from "../../core/kernel/draft.ts";
-import type { Hold } from "../../core/kernel/lease.ts";
+import { appendEvent, type Draft, gateIn } from "../../core/kernel/draft.ts";
+import type { HeldTurn } from "../../core/kernel/lease.ts";
 import type { Todo } from "../../core/kernel/model.ts";
-import { literal } from "../../core/operations/outputs/packet-markdown.ts";
+import { literal } from "../../core/operations/outputs/packet.ts";
 import { nothing } from "../../core/store/facts/load.ts";
-import { newId } from "../../core/store/ids.ts";
 import type { Sql } from "../../core/store/sql.ts";
 import type { Reaction } from "../../core/store/transaction.ts";
-import { insertRows } from "../../core/store/write.ts";
+import { insertRows, newId } from "../../core/store/write.ts";
+import { oneLine } from "../../shared/text.ts";
 import { runIdOf } from "../lanes/run/model.ts";
-import { oneLine } from "../lanes/run/text.ts";
 import { findRun } from "../lanes/sql/runs.ts";
 import { LESSONS, type Lesson, matches } from "./lesson.ts";
 import { hasLessonSaying, learnersOf, lessonsFor, listLessons } from "./sql.ts";
@@ -41,14 +40,14 @@ export const proposeLessons: Reaction = {
     const source = { gate: gate.id, todo: gate.todo, question: oneLine(gate.question, 200), by: actor };
     await tx.decideAs(state.actor, goal, nothing, (draft) => {
       const lesson = newId("lesson");
-      const stamp = announce(draft, "lesson.proposed", { data: { lesson, source: gate.id } });
+      const stamp = appendEvent(draft, "lesson.proposed", { data: { lesson, source: gate.id } });
       const row: Lesson = { ...stamp, id: lesson, text, status: "proposed", match, source };
       tx.write(insertRows(tx.sql, "lesson", [row]));
     });
   },
 };
 
-export async function lessonsBrief(sql: Sql, { goal }: Draft, { turn, todo }: Hold) {
+export async function lessonsBrief(sql: Sql, { goal }: Draft, { turn, todo }: HeldTurn) {
   const accepted = goal.uses.includes(LESSONS) ? await lessonsFor(sql, goal.id, turn.agent) : [];
   const lane = accepted.some(({ match }) => match.lane) ? await laneOf(sql, todo) : null;
   const lessons = accepted.filter(({ match }) => matches(match, todo, lane));

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { announce } from "../../core/kernel/draft.ts";
+import { appendEvent } from "../../core/kernel/draft.ts";
 import { markUsed } from "../../core/kernel/goal.ts";
 import { notFound, Refusal } from "../../core/kernel/refusal.ts";
 import { GoalId, Name, oneOf, set, Tag, text } from "../../core/operations/inputs/basic.ts";
 import { ANYONE, type Call, operation, PEOPLE } from "../../core/operations/operation.ts";
-import { Instant } from "../../core/operations/outputs/time.ts";
+import { Instant } from "../../core/operations/outputs/fields.ts";
 import { byNumber, NextCursor, page, pageFields } from "../../core/operations/page.ts";
+import { member } from "../../core/store/facts/goal.ts";
 import { nothing, together } from "../../core/store/facts/load.ts";
-import { member } from "../../core/store/facts/members.ts";
 import type { Store } from "../../core/store/store.ts";
 import { LESSON_STATUSES, LESSONS, type Lesson } from "./lesson.ts";
 import { findLesson, learnersOf, listLessons, setLearners, updateLesson } from "./sql.ts";
@@ -39,7 +39,7 @@ function turnOnFor(store: Store, goal: string, agents: readonly string[]) {
   return store.change(async (tx) => {
     await tx.decide(goal, together(...agents.map((agent) => member("agent", agent, true))), (draft) => {
       if (agents.length > 0) markUsed(draft, LESSONS);
-      announce(draft, agents.length > 0 ? "lesson.enabled" : "lesson.disabled", { data: { agents } });
+      appendEvent(draft, agents.length > 0 ? "lesson.enabled" : "lesson.disabled", { data: { agents } });
     });
     for (const statement of setLearners(tx.sql, goal, agents)) tx.write(statement);
     return { agents };
@@ -62,7 +62,7 @@ function revise(
       throw new Refusal("limit_reached", `A goal may have ${MAX_ACCEPTED} accepted lessons. Retire one first.`);
     }
     if (JSON.stringify(lesson) !== JSON.stringify(old)) {
-      await tx.decide(goal, nothing, (draft) => announce(draft, `lesson.${change}`, { data: { lesson: id } }));
+      await tx.decide(goal, nothing, (draft) => appendEvent(draft, `lesson.${change}`, { data: { lesson: id } }));
       tx.write(updateLesson(tx.sql, lesson));
     }
     return { lesson: showLesson(lesson) };
@@ -97,7 +97,7 @@ export const lessonOperations = [
     input: z.strictObject({ goal: GoalId, status: oneOf(LESSON_STATUSES).nullish(), ...pageFields }),
     output: Learners.extend({ lessons: z.array(LessonShape), next_cursor: NextCursor }),
     async run({ input, caller, store, runtime: { database } }) {
-      await store.look(input.goal);
+      await store.readGoal(input.goal);
       const agents = await learnersOf(database.sql, input.goal);
       const statuses = LESSON_STATUSES.filter((status) => status === (input.status ?? status)).filter(
         (status) => caller.kind !== "agent" || (status === "accepted" && agents.includes(caller.id)),

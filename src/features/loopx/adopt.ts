@@ -3,7 +3,7 @@
 import type { PlannedGate, PlannedGoal, PlannedTodo } from "../../agent/loopx/plan.ts";
 import { addTodos, dependencyState } from "../../core/kernel/add-todos.ts";
 import { questionOf } from "../../core/kernel/ask.ts";
-import { announce, type Draft } from "../../core/kernel/draft.ts";
+import { appendEvent, type Draft } from "../../core/kernel/draft.ts";
 import { addEvidence } from "../../core/kernel/evidence.ts";
 import { closeGate, openGate } from "../../core/kernel/gate-state.ts";
 import { configureGoal, pauseGoal } from "../../core/kernel/goal.ts";
@@ -21,7 +21,7 @@ export function adoptGoal(draft: Draft, plan: PlannedGoal, owners: readonly stri
   const { objective, scope, language, authority, quota } = plan;
   configureGoal(draft, { objective, scope, language, authority, quota });
   // Always the goal's second event, where a later import looks for it.
-  announce(draft, "import.loopx", { data: { digest } });
+  appendEvent(draft, "import.loopx", { data: { digest } });
   configureGoal(draft, { owners });
   for (const id of plan.agents) setMember(draft, { kind: "agent", id }, "member");
 
@@ -40,7 +40,7 @@ export function adoptGoal(draft: Draft, plan: PlannedGoal, owners: readonly stri
     Object.assign(todoOf(key), { depends_on: ids, ...dependencyState(draft, ids) });
   }
   for (const gate of plan.gates) restoreGate(draft, gate, gate.todo ? todoOf(gate.todo) : null);
-  for (const run of plan.runs) announce(draft, "import.run", { data: run });
+  for (const run of plan.runs) appendEvent(draft, "import.run", { data: run });
   restoreSpends(draft, plan, (key) => find(key) ?? added[0]?.todo);
   if (plan.paused) pauseGoal(draft);
 }
@@ -48,7 +48,7 @@ export function adoptGoal(draft: Draft, plan: PlannedGoal, owners: readonly stri
 function restoreTodo(draft: Draft, todo: Todo, { status, evidence, handoff, at }: PlannedTodo): void {
   for (const summary of evidence) addEvidence(draft, todo, null, { summary });
   if (handoff) {
-    const stamp = announce(draft, "handoff.recorded", { todo: todo.id });
+    const stamp = appendEvent(draft, "handoff.recorded", { todo: todo.id });
     const unset = { turn: null, next: null, verify: null, to_agent: null, to_capability: null, todos: [] };
     draft.records.handoff.push({ ...stamp, ...unset, todo: todo.id, by: LOOPX, summary: handoff });
   }
@@ -57,7 +57,7 @@ function restoreTodo(draft: Draft, todo: Todo, { status, evidence, handoff, at }
   if (status === "blocked") todo.blocker = { by: "person", reason: handoff ?? "Blocked in LoopX." };
   else todo.closed_at = at ? new Date(at) : draft.now;
   // Not `todo.done`: this is no news, and each of those would set off a search for the todos that wait.
-  announce(draft, "import.todo", { todo: todo.id, data: { status, at } });
+  appendEvent(draft, "import.todo", { todo: todo.id, data: { status, at } });
 }
 
 function restoreGate(draft: Draft, { question, context, blocks, outcome, at }: PlannedGate, todo: Todo | null): void {
@@ -83,13 +83,13 @@ function restoreSpends(draft: Draft, plan: PlannedGoal, todoOf: (key: string | n
     const began_at = new Date(Math.min(Date.parse(spend.at), now.getTime()));
     const todo = todoOf(spend.todo);
     if (!todo || began_at <= goal.window_from) {
-      announce(draft, "import.spend", { data: spend });
+      appendEvent(draft, "import.spend", { data: spend });
       continue;
     }
     if (goal.used.slots + spend.slots > MOST_RECENT_SLOTS)
       refuse(`over ${MOST_RECENT_SLOTS} slots were spent within one window`);
     for (let slot = 0; slot < spend.slots; slot++) {
-      const { seq } = announce(draft, "import.spend", { data: { ...spend, slots: 1 } });
+      const { seq } = appendEvent(draft, "import.spend", { data: { ...spend, slots: 1 } });
       const turn: Turn = {
         ...PAST_TURN,
         id: draft.newId("turn"),

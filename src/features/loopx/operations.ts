@@ -6,9 +6,9 @@ import { OPERATOR } from "../../core/operations/goal.ts";
 import { Name, set } from "../../core/operations/inputs/basic.ts";
 import { operation } from "../../core/operations/operation.ts";
 import { findAgent, insertAgent } from "../../core/store/directory.ts";
+import { existing } from "../../core/store/facts/goal.ts";
 import { nothing } from "../../core/store/facts/load.ts";
-import { existing } from "../../core/store/facts/members.ts";
-import { insertBlankGoal } from "../../core/store/goals.ts";
+import { insertBlankGoal } from "../../core/store/write.ts";
 import { adoptGoal } from "./adopt.ts";
 import { earlierImport, lockImports } from "./sql.ts";
 

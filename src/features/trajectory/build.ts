@@ -1,6 +1,6 @@
 import type { Draft } from "../../core/kernel/draft.ts";
 import { turnRowId } from "../../core/kernel/lease.ts";
-import { iso } from "../../core/operations/outputs/time.ts";
+import { iso } from "../../core/operations/outputs/fields.ts";
 import type { Sql } from "../../core/store/sql.ts";
 import { type Trajectory, TrajectoryShape } from "../../shared/trajectory/model.ts";
 import {

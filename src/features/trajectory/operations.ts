@@ -23,7 +23,7 @@ export const getTrajectory = operation({
   input: z.strictObject(periodFields).refine(inOrder, OUT_OF_ORDER),
   output: z.object({ trajectory: TrajectoryShape }),
   run: async ({ input, store, runtime }) => ({
-    trajectory: await buildTrajectory(runtime.database.sql, await store.look(input.goal), input, true),
+    trajectory: await buildTrajectory(runtime.database.sql, await store.readGoal(input.goal), input, true),
   }),
 });
 
@@ -45,7 +45,7 @@ export const exportTrajectory = operation({
     .refine(inOrder, OUT_OF_ORDER),
   output: z.object({ trajectory: TrajectoryShape, svg: z.string() }),
   async run({ input, store, runtime }) {
-    const state = await store.look(input.goal);
+    const state = await store.readGoal(input.goal);
     if (input.include_text && state.facts.role !== "owner") {
       throw new Refusal(
         "forbidden",

@@ -1,15 +1,16 @@
-import type { Module } from "../../core/runtime/feature.ts";
+import type { FeatureParts } from "../../core/runtime/feature.ts";
+import { WORK_EVENTS } from "../../core/runtime/hints.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
-import { WORK_EVENTS } from "../../core/runtime/work-events.ts";
+import type { Feature } from "../../core/runtime/service.ts";
 import { findAgent } from "../../core/store/directory.ts";
-import type { Reaction } from "../../core/store/transaction.ts";
+import { reaction } from "../../core/store/transaction.ts";
 import { WAKE, wakeProjector } from "./projector.ts";
 
-const followAgents: Reaction = {
+const followAgents = reaction({
   on: ["member.set", "member.updated"],
   when: ({ data }) => data.kind === "agent",
   async run(tx, { goal, seq, at, data }) {
-    const agent = await findAgent(tx.sql, data.id as string);
+    const agent = await findAgent(tx.sql, data.id);
     if (!agent?.wake_url) return;
     const state = { seq: seq - 1, at: at.getTime() };
     tx.follow({
@@ -21,8 +22,11 @@ const followAgents: Reaction = {
       state,
     });
   },
-};
+});
 
-export function wakeModule(runtime: Runtime): Module {
+function attach(runtime: Runtime): FeatureParts {
   return { reactions: [followAgents], projectors: [wakeProjector(runtime)] };
 }
+
+/** Calls an agent that cannot hold a long poll when it has something to do. */
+export const wake: Feature = { operations: [], attach };

@@ -3,11 +3,10 @@ import { z } from "zod";
 import { decide, mayRun } from "../../core/kernel/decision.ts";
 import { fingerprint } from "../../core/kernel/fingerprint.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
-import { changesAt } from "../../core/operations/outputs/decision.ts";
-import { showQuota } from "../../core/operations/outputs/quota.ts";
-import type { Drawing, Drawn, Projector } from "../../core/runtime/projector.ts";
+import { changesAt, showQuota } from "../../core/operations/outputs/decision.ts";
+import { WORK_EVENTS } from "../../core/runtime/hints.ts";
+import type { Projected, Projecting, Projector } from "../../core/runtime/projector.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
-import { WORK_EVENTS } from "../../core/runtime/work-events.ts";
 import { unrestricted } from "../../core/store/access.ts";
 import { findAgent } from "../../core/store/directory.ts";
 import { decisionFacts } from "../../core/store/facts/commands.ts";
@@ -30,7 +29,7 @@ const Memory = z.object({
   told: z.string().nullable().default(null),
 });
 
-async function draw(runtime: Runtime, { projection }: Drawing): Promise<Drawn> {
+async function draw(runtime: Runtime, { projection }: Projecting): Promise<Projected> {
   const { sql } = runtime.database;
   const { goal } = projection;
   const agent = await findAgent(sql, projection.subject ?? "");
@@ -43,7 +42,7 @@ async function draw(runtime: Runtime, { projection }: Drawing): Promise<Drawn> {
     };
   }
   const state = await storeFor(runtime, unrestricted({ kind: "agent", id: agent.id }))
-    .look(goal, decisionFacts)
+    .readGoal(goal, decisionFacts)
     .catch((error: unknown) => (error instanceof Refusal ? null : Promise.reject(error)));
   if (!state) return { outcome: "gone" };
 

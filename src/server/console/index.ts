@@ -1,5 +1,5 @@
-import type { Module } from "../../core/runtime/feature.ts";
-import type { Service } from "../../core/runtime/service.ts";
+import type { FeatureParts } from "../../core/runtime/feature.ts";
+import type { Feature, Service } from "../../core/runtime/service.ts";
 import { requireSameOrigin, SECURITY_HEADERS } from "./guard.ts";
 import { liveStreams } from "./live.ts";
 import { pageRoutes } from "./pages.ts";
@@ -8,7 +8,7 @@ import { sessionRoutes } from "./session.ts";
 /** These can end a session or add a goal without a hint reaching the streams that should know. */
 const CHANGES_ACCESS = new Set(["token.revoke", "token.rotate", "goal.create", "member.set"]);
 
-export function consoleModule(service: Service): Module {
+function attach(service: Service): FeatureParts {
   const live = liveStreams(service);
   return {
     routes(app) {
@@ -25,3 +25,5 @@ export function consoleModule(service: Service): Module {
     },
   };
 }
+
+export const webConsole: Feature = { operations: [], attach };

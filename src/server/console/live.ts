@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { Refusal } from "../../core/kernel/refusal.ts";
 import type { Service } from "../../core/runtime/service.ts";
-import { goalVersions } from "../../core/store/reads/versions.ts";
+import { goalVersions } from "../../core/store/reads/lists.ts";
 import { databaseNow } from "../../core/store/sql.ts";
 import { whileConnected } from "../http/operations.ts";
 import { sessionOf } from "./session.ts";
@@ -43,7 +43,7 @@ async function pump(
     const heartbeat = setTimeout(stream.wake, HEARTBEAT_MS);
     try {
       const [versions, now] = await Promise.all([goalVersions(sql, stream.person, MAX_GOALS), databaseNow(sql)]);
-      await service.admit(session, "session");
+      await service.authenticate(session, "session");
       out.write(`data: ${JSON.stringify({ changed: differences(seen, versions), now })}\n\n`);
       // A goal that is new here was not being watched while it was read.
       if ([...versions.keys()].some((goal) => !seen.has(goal))) stream.wake();
@@ -65,7 +65,7 @@ export function liveStreams(service: Service) {
 
   async function handle(request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> {
     const session = sessionOf(request);
-    const { id: person } = await service.admit(session, "session");
+    const { id: person } = await service.authenticate(session, "session");
     if ([...streams].filter((stream) => stream.person === person).length >= MAX_STREAMS_PER_PERSON) {
       throw new Refusal("rate_limited", `You have ${MAX_STREAMS_PER_PERSON} live pages open. Close some.`);
     }

@@ -6,8 +6,7 @@ import { Refusal } from "../../core/kernel/refusal.ts";
 import { parseInput } from "../../core/operations/parse.ts";
 import type { Service } from "../../core/runtime/service.ts";
 import { unrestricted } from "../../core/store/access.ts";
-import { issueCredential, takeCredential } from "../../core/store/credentials.ts";
-import { lockLinkHolder } from "../../core/store/sign-in.ts";
+import { issueCredential, lockLinkHolder, takeCredential } from "../../core/store/credentials.ts";
 import { storeFor } from "../../core/store/store.ts";
 import { parseBody } from "../http/body.ts";
 import { answer } from "../http/operations.ts";
@@ -54,6 +53,6 @@ export function sessionRoutes(app: FastifyInstance, service: Service, sessionEnd
   });
 
   app.post<{ Params: { name: string } }>("/console/call/:name", async (request, reply) =>
-    answer(service, request.params.name, await service.admit(sessionOf(request), "session"), request, reply),
+    answer(service, request.params.name, await service.authenticate(sessionOf(request), "session"), request, reply),
   );
 }

@@ -1,6 +1,6 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { Refusal } from "../../core/kernel/refusal.ts";
-import { asRefusal } from "../../core/runtime/failure.ts";
+import { asRefusal } from "../../core/runtime/log.ts";
 
 const HEADERS: Readonly<Record<number, Record<string, string>>> = {
   401: { "www-authenticate": "Bearer" },

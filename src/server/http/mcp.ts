@@ -1,21 +1,25 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { Actor } from "../../core/kernel/model.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
+import { bearerToken } from "../../core/runtime/feature.ts";
 import type { Service } from "../../core/runtime/service.ts";
 import { LoopgateError } from "../../shared/errors.ts";
 import type { Backend } from "../../shared/mcp/server.ts";
 import { onlyGoal } from "../../shared/only-goal.ts";
 import { operationEntries } from "../catalog.ts";
 import { parseBody } from "./body.ts";
-import { bearerToken, whileConnected } from "./operations.ts";
+import { whileConnected } from "./operations.ts";
 
 /** The SDK is loaded at the first call: most services never get one. */
-async function loadSdk(version: string) {
+async function loadSdk(service: Service, version: string) {
   const { WebStandardStreamableHTTPServerTransport } = await import(
     "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js"
   );
   const { mcpServers } = await import("../../shared/mcp/server.ts");
-  return { Transport: WebStandardStreamableHTTPServerTransport, serverFor: mcpServers(operationEntries(), version) };
+  return {
+    Transport: WebStandardStreamableHTTPServerTransport,
+    serverFor: mcpServers(operationEntries(service.operations.values()), version),
+  };
 }
 
 /** MCP over HTTP. It keeps no sessions, so any process can take any call, and each call's token is checked. */
@@ -23,13 +27,13 @@ export function mcpRoutes(app: FastifyInstance, service: Service, version: strin
   let sdk: ReturnType<typeof loadSdk> | undefined;
 
   app.post("/mcp", async (request, reply) => {
-    const caller = await service.admit(bearerToken(request));
+    const caller = await service.authenticate(bearerToken(request));
     if (caller.kind !== "agent") throw new Refusal("forbidden", "MCP is for agents. Use an agent's token.");
     const parsedBody = parseBody(request.body);
     // A batch would pass many calls through the rate limit as one. The protocol has dropped them.
     if (Array.isArray(parsedBody)) throw new Refusal("invalid_input", "body: is a batch. Send one message at a time.");
 
-    const { Transport, serverFor } = await (sdk ??= loadSdk(version));
+    const { Transport, serverFor } = await (sdk ??= loadSdk(service, version));
     const server = serverFor(backendFor(service, caller, request, whileConnected(reply)));
     const transport = new Transport({ enableJsonResponse: true });
     await server.connect(transport);
@@ -51,7 +55,7 @@ export function mcpRoutes(app: FastifyInstance, service: Service, version: strin
     method: ["GET", "DELETE"],
     url: "/mcp",
     async handler(request, reply) {
-      await service.admit(bearerToken(request));
+      await service.authenticate(bearerToken(request));
       const error = { code: "invalid_input", message: "This MCP server has no stream and no sessions. Use POST." };
       return reply.code(405).header("allow", "POST").send({ error });
     },

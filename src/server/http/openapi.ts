@@ -1,6 +1,6 @@
 import type { z } from "zod";
+import type { Operation } from "../../core/operations/operation.ts";
 import { jsonSchema } from "../catalog.ts";
-import { operations } from "../registry.ts";
 
 const FAILURES: Record<number, string> = {
   400: "`invalid_input`: the message names the field.",
@@ -37,7 +37,7 @@ const failures = <Value>(make: (status: string, description: string) => Value) =
   Object.fromEntries(Object.entries(FAILURES).map(([status, description]) => [status, make(status, description)]));
 
 /** What `/openapi.json` serves. */
-export function openApiDocument(version: string): Record<string, unknown> {
+export function openApiDocument(operations: readonly Operation[], version: string): Record<string, unknown> {
   const schemas: Record<string, unknown> = { Failure: FAILURE };
   /** Named shapes move to `components`, so that generated clients have one `Todo` and not one for each operation. */
   function shared(declared: z.ZodType, io: "input" | "output"): object {

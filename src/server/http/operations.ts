@@ -1,12 +1,8 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { Actor } from "../../core/kernel/model.ts";
+import { bearerToken } from "../../core/runtime/feature.ts";
 import type { Service } from "../../core/runtime/service.ts";
-import { operationsByName } from "../registry.ts";
 import { parseBody } from "./body.ts";
-
-export function bearerToken(request: FastifyRequest): string | undefined {
-  return /^\s*bearer\s+(\S+)\s*$/i.exec(request.headers.authorization ?? "")?.[1];
-}
 
 /** Aborted if the connection closes before the reply is sent. */
 export function whileConnected(reply: FastifyReply): AbortSignal {
@@ -36,7 +32,7 @@ export function operationRoutes(app: FastifyInstance, service: Service): void {
   const callers = new WeakMap<FastifyRequest, Actor>();
   // Before the body is read, so that a stranger cannot make the service buffer one.
   const onRequest = async (request: FastifyRequest) =>
-    void callers.set(request, await service.admit(bearerToken(request)));
+    void callers.set(request, await service.authenticate(bearerToken(request)));
 
   function run(name: string, request: FastifyRequest, reply: FastifyReply): Promise<object> {
     reply.header("cache-control", "no-store");
@@ -46,7 +42,7 @@ export function operationRoutes(app: FastifyInstance, service: Service): void {
   app.post<{ Params: { name: string } }>("/v1/:name", { onRequest }, (request, reply) =>
     run(request.params.name, request, reply),
   );
-  for (const { name, bodyLimit } of operationsByName.values()) {
+  for (const { name, bodyLimit } of service.operations.values()) {
     if (bodyLimit) app.post(`/v1/${name}`, { onRequest, bodyLimit }, (request, reply) => run(name, request, reply));
   }
 }

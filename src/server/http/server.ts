@@ -60,7 +60,7 @@ function createApp(service: Service): FastifyInstance {
     return { status: "ok" };
   });
   operationRoutes(app, service);
-  for (const module of service.modules) void app.register(async (scope) => module.routes?.(scope));
+  for (const feature of service.features) void app.register(async (scope) => feature.routes?.(scope));
   return app;
 }
 

@@ -1,5 +1,5 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
-import { isRecord } from "../../agent/cli/flags.ts";
+import { isRecord } from "../json.ts";
 import type { OperationEntry, Schema } from "../manifest.ts";
 import { valueSchema } from "../manifest-schema.ts";
 

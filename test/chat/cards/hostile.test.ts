@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { gateCard, nudgeCard } from "../../../src/chat/cards/gate.ts";
 import { gatesCard } from "../../../src/chat/cards/home.ts";
-import { clip } from "../../../src/chat/cards/text.ts";
+import { clip } from "../../../src/shared/text.ts";
 import { startAdapter } from "../adapter.ts";
 import { ACCOUNTS, CONSOLE, everyCard, gateFacts } from "./samples.ts";
 

@@ -4,6 +4,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { operationEntries } from "../../../src/server/catalog.ts";
+import { operations } from "../../../src/server/registry.ts";
 import { mcpServers } from "../../../src/shared/mcp/server.ts";
 import { answerNextGate } from "../../support/cli.ts";
 import { builtCli } from "../../support/process.ts";
@@ -126,7 +127,7 @@ test("without an agent's token, nothing is done as the admin", async () => {
 test("no call waits as long as 50 seconds, and a tool's description is short", async () => {
   const [ours, theirs] = InMemoryTransport.createLinkedPair();
   await mcpServers(
-    operationEntries(),
+    operationEntries(operations),
     "1",
   )({ call: async (_, input) => input, goal: async () => "ship" }).connect(theirs);
   const { client, tool } = await connect(ours);

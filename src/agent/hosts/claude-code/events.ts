@@ -1,5 +1,5 @@
 /** Reads what Claude Code prints as JSON. Cursor's `agent -p` prints its results in the same shape. */
-import { isRecord } from "../../cli/flags.ts";
+import { isRecord } from "../../../shared/json.ts";
 import type { HostEvent, ProviderFailure, Usage } from "../host.ts";
 import { rateLimitReset } from "../rate-limit.ts";
 

@@ -1,5 +1,5 @@
 /** Tells the provider's failures from Codex's other errors. */
-import { isRecord } from "../../cli/flags.ts";
+import { isRecord } from "../../../shared/json.ts";
 import type { ProviderFailure } from "../host.ts";
 import { rateLimitReset } from "../rate-limit.ts";
 

@@ -1,5 +1,5 @@
 /** Reads what `codex exec --json` prints. */
-import { isRecord } from "../../cli/flags.ts";
+import { isRecord } from "../../../shared/json.ts";
 import type { Headless, HostEvent } from "../host.ts";
 import { simpleCommands } from "../shell-words.ts";
 import { errorSentence, providerFailure } from "./failures.ts";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { findNodeAtLocation, getNodeValue, type Node } from "jsonc-parser";
 import { parse as parseToml, TomlError, stringify as toToml } from "smol-toml";
+import { isRecord } from "../../../shared/json.ts";
 import { usageError } from "../../cli/exit.ts";
-import { isRecord } from "../../cli/flags.ts";
 import { add, parseConfig, remove, valueAt } from "./jsonc.ts";
 
 /** A change to one file. Texts have LF line ends and no BOM; an absent file is "". */

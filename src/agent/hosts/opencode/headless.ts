@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isRecord } from "../../cli/flags.ts";
+import { isRecord } from "../../../shared/json.ts";
 import type { Env } from "../../process-tree.ts";
 import type { Headless, HostEvent, Usage } from "../host.ts";
 import { PLUGIN_FILE } from "./connect.ts";

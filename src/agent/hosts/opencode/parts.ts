@@ -1,5 +1,5 @@
 /** Reads the message parts and errors that OpenCode's server and `opencode run --format json` both report. */
-import { isRecord } from "../../cli/flags.ts";
+import { isRecord } from "../../../shared/json.ts";
 import type { HostEvent, ProviderFailure, Usage } from "../host.ts";
 import { rateLimitReset } from "../rate-limit.ts";
 

@@ -1,5 +1,7 @@
 /** Values as people and models really send them. Case and stray spaces are forgiven; ambiguity is not. */
 import { z } from "zod";
+import type { MemberId } from "../../kernel/members.ts";
+import { Refusal } from "../../kernel/refusal.ts";
 
 export const YEAR_SECONDS = 366 * 86_400;
 
@@ -82,3 +84,14 @@ export const WebUrl = text(2000).refine(
   (value) => URL.canParse(value) && /^https?:$/.test(new URL(value).protocol),
   "must be a whole http or https URL.",
 );
+
+export const whoFields = {
+  person: Name.nullish().describe("A person's id"),
+  agent: Name.nullish().describe("An agent's id"),
+};
+
+export function whoOf({ person, agent }: { person?: string | null; agent?: string | null }): MemberId {
+  if (person && !agent) return { kind: "person", id: person };
+  if (agent && !person) return { kind: "agent", id: agent };
+  throw new Refusal("invalid_input", "person, agent: give exactly one of the two.");
+}

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { EFFECTS } from "../outputs/gate.ts";
 import { GoalId, Name, oneOf, optionalText, set, Tag, TodoId, text, YEAR_SECONDS } from "./basic.ts";
-import { Subject } from "./report.ts";
+import { Subject } from "./todo.ts";
 
 /** The effect is never guessed: an option called "no" must not approve. Only an id that is an effect may stand for it. */
 export const NewOption = z

@@ -1,16 +1,15 @@
 import { z } from "zod";
 import type { Draft } from "../../kernel/draft.ts";
-import type { Hold } from "../../kernel/lease.ts";
+import type { HeldTurn } from "../../kernel/lease.ts";
 import type { Turn } from "../../kernel/model.ts";
-import type { Module } from "../../runtime/feature.ts";
+import type { FeatureParts } from "../../runtime/feature.ts";
 import { BRIEF_ROWS, type History, historyFor } from "../../store/reads/brief.ts";
 import type { Sql } from "../../store/sql.ts";
 import { toUsd } from "../inputs/money.ts";
-import { clip, jsonBytes } from "./clip.ts";
+import { pick } from "./fields.ts";
 import { EFFECTS, SubjectShape } from "./gate.ts";
-import { pick } from "./pick.ts";
 import { EvidenceShape, HandoffShape, NoteShape, showHandoff } from "./records.ts";
-import { shrink } from "./shrink.ts";
+import { clip, jsonBytes, shrink } from "./shrink.ts";
 import { TodoShape } from "./todo.ts";
 
 /** Leaves room for the list of cuts, within 8,000 bytes. */
@@ -164,12 +163,17 @@ function fromHistory({ handoffs, turns, evidence, gates, notes }: History) {
   return { lists, cut };
 }
 
-export async function showBrief(sql: Sql, state: Draft, hold: Hold, modules: readonly Module[]): Promise<Brief> {
+export async function showBrief(
+  sql: Sql,
+  state: Draft,
+  hold: HeldTurn,
+  features: readonly FeatureParts[],
+): Promise<Brief> {
   const { turn, todo } = hold;
   const { objective, scope, authority, revision } = state.goal;
   const [history, ...additions] = await Promise.all([
     historyFor(sql, turn, todo),
-    ...modules.flatMap((module) => module.addToBrief?.(sql, state, hold) ?? []),
+    ...features.flatMap((feature) => feature.addToBrief?.(sql, state, hold) ?? []),
   ]);
   const { lists, cut } = fromHistory(history);
   const whole = {

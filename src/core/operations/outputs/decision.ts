@@ -1,10 +1,54 @@
 import { z } from "zod";
 import { DECISIONS, mayRun, nextCheckSeconds, type Verdict } from "../../kernel/decision.ts";
 import type { Draft } from "../../kernel/draft.ts";
+import type { Charge, Limits } from "../../kernel/model.ts";
+import { turnAllowance } from "../../kernel/quota.ts";
 import { earliest } from "../../kernel/time.ts";
+import { returnsAt } from "../../store/reads/quota.ts";
 import type { Sql } from "../../store/sql.ts";
-import { clip } from "./clip.ts";
-import { QuotaShape, showQuota } from "./quota.ts";
+import { toUsd } from "../inputs/money.ts";
+import { Instant, iso } from "./fields.ts";
+import { clip } from "./shrink.ts";
+
+export const LimitsShape = z.object({
+  slots: z.int().nullable(),
+  usd: z.number().nullable(),
+  tokens: z.int().nullable(),
+});
+
+const UsageShape = LimitsShape.extend({ slots_used: z.int(), usd_used: z.number(), tokens_used: z.int() });
+
+export const QuotaShape = UsageShape.extend({
+  window_seconds: z.int(),
+  turn_usd: z.number().nullable(),
+  turn_tokens: z.int().nullable(),
+  returns_at: Instant.nullable().describe("While the quota is used up, when a turn can next open"),
+  agent: UsageShape.nullable().describe("The calling agent's own quota, if it has one"),
+}).meta({ id: "Quota" });
+
+export function showLimits({ slots, usd, tokens }: Limits): z.output<typeof LimitsShape> {
+  return { slots, usd: toUsd(usd), tokens };
+}
+
+function showUsage(limits: Limits, used: Charge): z.output<typeof UsageShape> {
+  return { ...showLimits(limits), slots_used: used.slots, usd_used: toUsd(used.usd), tokens_used: used.tokens };
+}
+
+/** Costs a query only while the quota is used up. */
+export async function showQuota(sql: Sql, state: Draft): Promise<z.output<typeof QuotaShape>> {
+  const { share, actor } = state;
+  const { quota, used } = state.goal;
+  const forGoal = await returnsAt(sql, state, { limits: quota, used }, null);
+  const forAgent = share && (await returnsAt(sql, state, share, actor.id));
+  return {
+    ...showUsage(quota, used),
+    window_seconds: quota.window_seconds,
+    turn_usd: toUsd(turnAllowance(quota, "usd")),
+    turn_tokens: turnAllowance(quota, "tokens"),
+    returns_at: iso(forGoal && forAgent && forAgent > forGoal ? forAgent : (forGoal ?? forAgent)),
+    agent: share && showUsage(share.limits, share.used),
+  };
+}
 
 /** With the rest of the reply at its longest, this keeps it under 1 KB. */
 const TITLE_BYTES = 300;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Agent, Person } from "../../store/directory.ts";
-import { Instant, iso } from "./time.ts";
+import { Instant, iso } from "./fields.ts";
 
 export const PersonShape = z
   .object({

@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { yieldsGrant } from "../../kernel/grant.ts";
 import type { Gate } from "../../kernel/model.ts";
-import { gateDetails } from "../../store/reads/gates.ts";
+import { gateDetails } from "../../store/reads/deliveries.ts";
 import type { Sql } from "../../store/sql.ts";
-import { pick } from "./pick.ts";
-import { Instant, iso } from "./time.ts";
+import { Instant, iso, pick } from "./fields.ts";
 
 export const GATE_STATUSES = ["open", "answered", "withdrawn", "expired"] as const;
 export const EFFECTS = ["approve", "reject", "revise"] as const;

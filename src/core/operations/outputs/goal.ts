@@ -3,10 +3,9 @@ import type { Draft } from "../../kernel/draft.ts";
 import { STATUSES } from "../../kernel/model.ts";
 import { channelsOf } from "../../store/reads/deliveries.ts";
 import type { Sql } from "../../store/sql.ts";
+import { QuotaShape, showQuota } from "./decision.ts";
+import { Instant, iso, pick } from "./fields.ts";
 import { DeliveryShape } from "./gate.ts";
-import { pick } from "./pick.ts";
-import { QuotaShape, showQuota } from "./quota.ts";
-import { Instant, iso } from "./time.ts";
 
 export const RoleShape = z.enum(["owner", "member", "viewer"]);
 

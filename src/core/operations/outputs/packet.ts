@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { DECISIONS, decide } from "../../kernel/decision.ts";
 import type { Draft } from "../../kernel/draft.ts";
-import type { Module } from "../../runtime/feature.ts";
+import type { Goal } from "../../kernel/model.ts";
+import type { FeatureParts } from "../../runtime/feature.ts";
 import { columnTops, oldestOpenGates, readyTodos } from "../../store/reads/board.ts";
 import { evidenceChanged } from "../../store/reads/evidence.ts";
 import type { Sql } from "../../store/sql.ts";
+import { QuotaShape, showQuota } from "./decision.ts";
 import { GateShape, showGates } from "./gate.ts";
 import { GoalShape } from "./goal.ts";
-import { packetMarkdown } from "./packet-markdown.ts";
-import { QuotaShape, showQuota } from "./quota.ts";
 import { EvidenceShape, showEvidence } from "./records.ts";
 import { showTodo, TodoShape } from "./todo.ts";
 
@@ -43,7 +43,7 @@ export async function showPacket(
   sql: Sql,
   state: Draft,
   since: number,
-  modules: readonly Module[],
+  features: readonly FeatureParts[],
 ): Promise<z.output<typeof PacketShape>> {
   const { id, objective, scope, counts, language } = state.goal;
   const [tops, ready, open, { added, wentStale }, quota, ...additions] = await Promise.all([
@@ -52,7 +52,7 @@ export async function showPacket(
     oldestOpenGates(sql, id, GATES),
     evidenceChanged(sql, id, since, EVIDENCE + 1),
     showQuota(sql, state),
-    ...modules.flatMap((module) => module.addToPacket?.(sql, state) ?? []),
+    ...features.flatMap((feature) => feature.addToPacket?.(sql, state) ?? []),
   ]);
   const { decision, reason } = decide(state);
   const changed = [...wentStale.slice(0, EVIDENCE), ...added.slice(0, EVIDENCE)];
@@ -77,4 +77,104 @@ export async function showPacket(
     ...Object.fromEntries(additions.flatMap(({ fields }) => Object.entries(fields))),
     markdown: sections.join("\n"),
   };
+}
+
+const WORDS = {
+  en: {
+    objective: "What is the objective?",
+    next: "What is next?",
+    human: "What needs a human?",
+    evidence: "What evidence changed?",
+    may: "May work continue?",
+    nothing: "Nothing.",
+    more: "…and more.",
+    blocked: "Blocked",
+    stale: "stale",
+    failed: "failed",
+    runner: "checked by the runner",
+    github: "from GitHub",
+    agent: "the agent's word",
+    slots: "Slots",
+    usd: "US dollars",
+    tokens: "Tokens",
+    returns: "Quota returns at",
+    deliver: "Yes.",
+    repair: "Yes, with a new plan.",
+    ask: "Once a person answers.",
+    wait: "Not now.",
+    quiet: "Not now.",
+    stop: "No.",
+  },
+  zh: {
+    objective: "目标是什么？",
+    next: "下一步做什么？",
+    human: "哪些事需要人来处理？",
+    evidence: "哪些证据有变化？",
+    may: "工作可以继续吗？",
+    nothing: "无。",
+    more: "……还有更多。",
+    blocked: "受阻",
+    stale: "已过期",
+    failed: "未通过",
+    runner: "经运行器检查",
+    github: "来自 GitHub",
+    agent: "智能体自述",
+    slots: "轮次",
+    usd: "美元",
+    tokens: "Token",
+    returns: "配额恢复时间",
+    deliver: "可以。",
+    repair: "可以，但需要新的计划。",
+    ask: "等待有人答复。",
+    wait: "暂时不行。",
+    quiet: "暂时不行。",
+    stop: "不可以。",
+  },
+} satisfies Record<Goal["language"], Record<string, string>>;
+
+/** Someone's words on one line, unable to become a heading, a list, a link, an image or HTML. */
+export function literal(text: string): string {
+  return text
+    .replace(/\s+/g, " ")
+    .replace(/[\\`*[\]<>~|]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|&(?=#?\w+;)|^[-+#=]/gu, "\\$&")
+    .replace(/^(\d+)([.)])(?= )/, "$1\\$2");
+}
+
+export function packetMarkdown(packet: PacketFacts, language: Goal["language"]): string {
+  const words = WORDS[language];
+  const { quota, may_continue } = packet;
+  const list = (items: string[], more = false) =>
+    [...items, ...(more ? [words.more] : [])].map((item) => `- ${item}`).join("\n") || words.nothing;
+
+  const next = packet.next.map(
+    ({ priority, title, holder }) => `${priority} ${literal(title)}${holder ? ` (${literal(holder)})` : ""}`,
+  );
+  const human = [
+    ...packet.needs_human.map(({ id, question }) => `${literal(question)} (\`${id}\`)`),
+    ...packet.blocked.map(
+      ({ title, blocked_reason }) => `${words.blocked}: ${literal(title)}: ${literal(blocked_reason ?? "")}`,
+    ),
+  ];
+  const evidence = packet.evidence_changed.map(({ stale, passed, source, todo_title, summary, ref, revision }) => {
+    const marks = [...(stale ? [words.stale] : []), ...(passed ? [] : [words.failed])].map((mark) => `**${mark}** `);
+    return `${marks.join("")}${literal(todo_title)}: ${literal(summary)}${ref ? ` (${literal(`${ref} @ ${revision}`)})` : ""} · ${words[source]}`;
+  });
+  const spend = (["slots", "usd", "tokens"] as const).map(
+    (resource) => `${words[resource]}: ${quota[`${resource}_used`]} / ${quota[resource] ?? "∞"}`,
+  );
+  if (quota.returns_at) spend.push(`${words.returns} ${quota.returns_at}`);
+  const moreHuman =
+    packet.needs_human_total > packet.needs_human.length || packet.counts.blocked > packet.blocked.length;
+
+  const sections = [
+    [words.objective, literal(packet.objective)],
+    [words.next, list(next)],
+    [words.human, list(human, moreHuman)],
+    [words.evidence, list(evidence, packet.more_evidence)],
+    [
+      words.may,
+      `${words[may_continue.decision]} (\`${may_continue.decision}\`, \`${may_continue.reason}\`)\n\n${list(spend)}`,
+    ],
+  ];
+  return `# ${literal(packet.goal)}\n\n${sections.map(([heading, body]) => `## ${heading}\n\n${body}\n`).join("\n")}`;
 }

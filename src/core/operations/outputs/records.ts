@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { type Event, type Handoff, type Note, SOURCES } from "../../kernel/records.ts";
 import type { SeenEvidence } from "../../store/reads/evidence.ts";
-import { pick } from "./pick.ts";
-import { Instant } from "./time.ts";
+import { Instant, pick } from "./fields.ts";
 
 export const EvidenceShape = z
   .object({

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { PRIORITIES, STATUSES, type Todo } from "../../kernel/model.ts";
-import { pick } from "./pick.ts";
-import { Instant, iso } from "./time.ts";
+import { Instant, iso, pick } from "./fields.ts";
 
 const Names = z.array(z.string()).readonly();
 

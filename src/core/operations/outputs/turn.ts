@@ -1,10 +1,9 @@
 import { z } from "zod";
-import { type Hold, turnId } from "../../kernel/lease.ts";
+import { type HeldTurn, turnId } from "../../kernel/lease.ts";
 import { OUTAGES, OUTCOMES, type Turn } from "../../kernel/model.ts";
 import { isEstimated } from "../../kernel/quota.ts";
 import { toUsd } from "../inputs/money.ts";
-import { pick } from "./pick.ts";
-import { Instant, iso } from "./time.ts";
+import { Instant, iso, pick } from "./fields.ts";
 
 export const ClaimShape = z
   .object({
@@ -58,6 +57,6 @@ export function showTurn(turn: Turn): z.output<typeof TurnShape> {
   return { ...pick(turn, TurnShape), id: turnId(turn), ...cost, estimated: isEstimated(turn), ...times };
 }
 
-export function showLease({ todo }: Hold): z.output<typeof LeaseShape> {
+export function showLease({ todo }: HeldTurn): z.output<typeof LeaseShape> {
   return { fence: todo.fence, expires_at: iso(todo.lease_expires_at) };
 }

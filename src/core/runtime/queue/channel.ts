@@ -1,15 +1,14 @@
 import type { Broker } from "./broker.ts";
 import { coalesceHints } from "./hints.ts";
-import { DEFAULT_CONCURRENCY, type Job } from "./job.ts";
+import { createJobRunner, DEFAULT_CONCURRENCY, type Job } from "./job.ts";
 import type { Report } from "./report.ts";
-import { createRunner } from "./runner.ts";
 
 /** One kind of job with a queue and a worker of its own, so that a slow kind holds up no other. */
 export type Channel = ReturnType<typeof openChannel>;
 
 export function openChannel(job: Job, { broker, work, report }: { broker: Broker; work: boolean; report: Report }) {
   const concurrency = job.concurrency ?? DEFAULT_CONCURRENCY;
-  const runner = createRunner(job, (error, id) => report.job(job.name, error, id));
+  const runner = createJobRunner(job, (error, id) => report.job(job.name, error, id));
   const queue = broker.queue(job.name);
   const sending = new Set<Promise<void>>();
   const hints = coalesceHints((ids) => void send(ids));

@@ -4,7 +4,7 @@ const GAP_MS = 100;
 /** A hint for later than this is dropped: the sweep finds the id when it is due, and nothing waits in memory. */
 const HORIZON_MS = 5_000;
 
-export interface Hints {
+export interface PendingJobs {
   add(id: string, delayMs: number): void;
   /** Takes out the hints that wait only for their gap to end. */
   takeReady(): string[];
@@ -12,7 +12,7 @@ export interface Hints {
 }
 
 /** Turns any number of hints into few batches of distinct ids. */
-export function coalesceHints(send: (ids: string[]) => void): Hints {
+export function coalesceHints(send: (ids: string[]) => void): PendingJobs {
   const wanted = new Map<string, number>();
   const lastSent = new Map<string, number>();
   let timer: NodeJS.Timeout | undefined;

@@ -1,4 +1,5 @@
 /** The facts that each command needs, by name. */
+
 import { type NewTodo, type TodoPatch, todosNamedBy } from "../../kernel/add-todos.ts";
 import { type Ask, fingerprintsOf } from "../../kernel/ask.ts";
 import type { Loaded } from "../../kernel/draft.ts";
@@ -14,14 +15,75 @@ import {
   openGates,
   ownGateCount,
 } from "./gates.ts";
-import { usageWithin } from "./goal.ts";
+import { existing, member, ownNoteCount, personMembers, usageWithin } from "./goal.ts";
 import { andThen, type Load, together } from "./load.ts";
-import { existing, member, ownNoteCount, personMembers } from "./members.ts";
 import { firstReadyTodo, idleFacts, nextTodo } from "./next-todo.ts";
-import { evidenceFacts, subjects } from "./refs.ts";
-import { withSurroundings, withTodos } from "./related.ts";
-import { cycleThrough, heldScopes, heldTodos, ownTodoCount, todos, todosWithKeys } from "./todos.ts";
-import { latestTurn, todoOfTurn, turns } from "./turns.ts";
+import { evidenceFacts, refs, subjects } from "./refs.ts";
+import {
+  cycleThrough,
+  heldScopes,
+  heldTodos,
+  latestTurn,
+  ownTodoCount,
+  reviewable,
+  todoOfTurn,
+  todos,
+  todosWithKeys,
+  turns,
+} from "./todos.ts";
+
+function absent(wanted: readonly (string | null | undefined)[], loaded: readonly { id: string }[] = []): string[] {
+  const have = new Set(loaded.map(({ id }) => id));
+  return [...new Set(wanted)].filter((id) => id != null).filter((id) => !have.has(id));
+}
+
+/** The todos that the loaded gates and open turns are about. */
+export function withTodos(load: Load): Load {
+  return andThen(load, (loaded) => {
+    const open = loaded.turns?.filter((turn) => turn.ended_at === null) ?? [];
+    return todos(
+      absent(
+        [...(loaded.gates ?? []), ...open].map(({ todo }) => todo),
+        loaded.todos,
+      ),
+    );
+  });
+}
+
+function aroundTodos(loaded: Loaded): Load {
+  const all = loaded.todos ?? [];
+  const refNames = [
+    ...all.flatMap((todo) => [...todo.proof, ...todo.review_basis].map(({ ref }) => ref)),
+    ...(loaded.gates ?? []).map(({ subject }) => subject?.ref),
+  ];
+  return together(
+    turns(
+      absent(
+        all.map(({ turn }) => turn),
+        loaded.turns,
+      ),
+    ),
+    gates(
+      absent(
+        all.flatMap((todo) => [...todo.gates, todo.review_gate]),
+        loaded.gates,
+      ),
+    ),
+    refs(absent(refNames, loaded.refs)),
+    todos(
+      absent(
+        all.flatMap((todo) => [...todo.not_by, todo.beats?.todo]),
+        all,
+      ),
+    ),
+    reviewable(all.filter(({ review, stage }) => review === "agent" || stage === "review").map(({ id }) => id)),
+  );
+}
+
+/** All that a rule may need in order to change the loaded todos: their turns, open gates, refs, rivals and reviewers. */
+export function withRelated(load: Load): Load {
+  return andThen(withTodos(load), aroundTodos);
+}
 
 function heldTodo({ turns = [], latest }: Loaded): string | undefined {
   return turns.find(({ id, ended_at }) => id === latest && ended_at === null)?.todo;
@@ -33,15 +95,15 @@ export const decisionFacts: Load = andThen(
 );
 
 export function todoFacts(todo: string): Load {
-  return withSurroundings(todos([todo]));
+  return withRelated(todos([todo]));
 }
 
 export function gateFacts(gate: string): Load {
-  return withSurroundings(gates([gate]));
+  return withRelated(gates([gate]));
 }
 
 export function claimFacts(todo: string): Load {
-  return withSurroundings(together(todos([todo]), latestTurn, heldScopes));
+  return withRelated(together(todos([todo]), latestTurn, heldScopes));
 }
 
 export function addFacts(entries: readonly NewTodo[]): Load {
@@ -62,7 +124,7 @@ export function addFacts(entries: readonly NewTodo[]): Load {
 export function editFacts(todo: string, patch: TodoPatch & { key?: string | null }): Load {
   const cycle = patch.depends_on && cycleThrough(todo, patch.depends_on);
   return together(
-    withSurroundings(todos([todo, ...todosNamedBy(patch)])),
+    withRelated(todos([todo, ...todosNamedBy(patch)])),
     heldScopes,
     cycle,
     patch.key && todosWithKeys([patch.key]),
@@ -78,14 +140,14 @@ export function turnFacts(turn: string): Load {
 export function reportFacts(on: { todo: string } | { turn: string }, { evidence, handoff }: Report): Load {
   const held = "todo" in on ? todos([on.todo]) : turnFacts(on.turn);
   return together(
-    withSurroundings(together(held, evidenceFacts(on, evidence ?? []))),
+    withRelated(together(held, evidenceFacts(on, evidence ?? []))),
     handoff?.todos && addFacts(handoff.todos),
     handoff?.to?.agent && member("agent", handoff.to.agent, true),
   );
 }
 
 export function spendFacts(turn: string | null | undefined): Load {
-  return withSurroundings(turn ? turns([turn]) : latestTurn);
+  return withRelated(turn ? turns([turn]) : latestTurn);
 }
 
 export function askFacts(ask: Ask): Load {
@@ -118,9 +180,9 @@ export function configureFacts({ owners = [], approvers = [], escalate_to = [], 
   );
 }
 
-export const closeFacts: Load = withSurroundings(openGates);
+export const closeFacts: Load = withRelated(openGates);
 
-export const overdueFacts: Load = withSurroundings(together(heldTodos, gatesWithDeadlines));
+export const overdueFacts: Load = withRelated(together(heldTodos, gatesWithDeadlines));
 
 /** An agent asks whether it may go on; a person, whether any agent could. */
 export const packetFacts: Load = (scope) =>

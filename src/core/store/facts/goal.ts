@@ -1,9 +1,14 @@
 import type { Facts } from "../../kernel/draft.ts";
-import { type Charge, type Goal, type Limits, type Role, turnScopeOf } from "../../kernel/model.ts";
+import { type Charge, type Goal, type Limits, type Member, type Role, turnScopeOf } from "../../kernel/model.ts";
 import { Refusal, turnTokenDead } from "../../kernel/refusal.ts";
 import { after } from "../../kernel/time.ts";
-import { LEASE_STANDS } from "../credentials.ts";
-import type { Load, Scope } from "./load.ts";
+import { type Load, nothing, requireAll, type Scope } from "./load.ts";
+
+/** Whether the credential `c` needs no lease, or has its own still: one that was neither ended nor resumed. */
+export const LEASE_STANDS = `(c.turn is null or exists (
+  select from todo held
+  where held.goal = c.goal and held.holder = c.holder and held.turn = c.turn and held.fence = c.fence
+    and held.lease_expires_at > loopgate_now()))`;
 
 interface Row extends Goal {
   now: Date;
@@ -83,3 +88,33 @@ export function usageWithin(seconds: number): Load {
     return { recount: { used, from } };
   };
 }
+
+export const personMembers: Load = async ({ sql, goal }) => ({
+  members: await sql<Member[]>`select * from member where goal = ${goal} and kind = 'person'`,
+});
+
+/** Someone's place in the goal. With `required`, having none is the same as not existing. */
+export function member(kind: Member["kind"], id: string, required = false): Load {
+  return async ({ sql, goal }) => {
+    const members = await sql<Member[]>`select * from member where goal = ${goal} and kind = ${kind} and id = ${id}`;
+    if (required) requireAll(kind, [id], members);
+    return { members };
+  };
+}
+
+/** Checks that these people or agents exist. */
+export function existing(kind: Member["kind"], ids: readonly string[]): Load {
+  if (ids.length === 0) return nothing;
+  return async ({ sql }) => {
+    requireAll(kind, ids, await sql<{ id: string }[]>`select id from ${sql(kind)} where id = any(${ids}::text[])`);
+    return {};
+  };
+}
+
+export const ownNoteCount: Load = async ({ sql, goal, actor }) => {
+  if (actor.kind !== "agent") return {};
+  const [row] = await sql<[{ own_notes: number }]>`
+    select count(*) as own_notes from note
+    where goal = ${goal} and by_kind = 'agent' and by = ${actor.id} and at > (select loopgate_now()) - interval '1 hour'`;
+  return row;
+};

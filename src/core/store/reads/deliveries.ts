@@ -1,5 +1,7 @@
+import type { Gate } from "../../kernel/model.ts";
 import type { Projection } from "../projections.ts";
 import type { Sql } from "../sql.ts";
+import type { Slice } from "./lists.ts";
 
 /** The kind of the projections that are a gate's cards. Their subject is the gate's id. */
 export const GATE_CARD = "chat.gate";
@@ -19,4 +21,53 @@ export function channelsOf(sql: Sql, goal: string): Promise<Delivery[]> {
       order by status limit 1
     ) p on true
     where b.goal = ${goal} order by b.platform, b.channel`;
+}
+
+export type DeliveryRow = Pick<
+  Projection,
+  "kind" | "subject" | "channel" | "status" | "error" | "attempts" | "due_at" | "delivered_at"
+> & {
+  platform: string;
+  question: string | null;
+  place: number;
+};
+
+/** Failed ones first, then those on their way, then the latest delivered. */
+export function listDeliveries(sql: Sql, goal: string, { take, after = 0 }: Slice): Promise<DeliveryRow[]> {
+  return sql<DeliveryRow[]>`
+    select p.*, (select question from gate where id = p.subject and goal = ${goal}) as question from (
+      select kind, subject, platform, channel, status, error, attempts, due_at, delivered_at,
+        row_number() over (order by array_position('{failed,pending}', status), delivered_at desc nulls last, id) as place
+      from projection where goal = ${goal} and platform is not null
+      order by place offset ${after} limit ${take}) p
+    order by place`;
+}
+
+interface Details {
+  id: string;
+  subject_stale: boolean;
+  deliveries: Delivery[];
+}
+
+/** What a gate's own row does not say: whether its subject has moved, and where its cards are, channels first. */
+export async function gateDetails(sql: Sql, ids: readonly string[]): Promise<Map<string, Details>> {
+  if (ids.length === 0) return new Map();
+  const rows = await sql<Details[]>`
+    select g.id,
+      coalesce(g.subject_epoch <> (select epoch from ref where goal = g.goal and id = g.subject->>'ref'), false) as subject_stale,
+      (select coalesce(json_agg(d), '[]') from (
+        select platform, channel, status, error from projection
+        where goal = g.goal and kind = ${GATE_CARD} and subject = g.id and platform is not null
+        order by state ->> 'person' is not null, platform, channel) d) as deliveries
+    from unnest(${ids}::text[]) wanted join gate g on g.id = wanted`;
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+/** Newest first. The conditions are those of the index `gate_unused_grant`. */
+export function gatesWithUnusedGrants(sql: Sql, goal: string, action: string | null, limit: number): Promise<Gate[]> {
+  return sql<Gate[]>`
+    select * from gate
+    where goal = ${goal} and answer ->> 'effect' = 'approve' and subject is not null and command is null
+      and grant_used_at is null and grant_revoked_at is null ${action === null ? sql`` : sql`and action = ${action}`}
+    order by seq desc limit ${limit}`;
 }

@@ -1,10 +1,10 @@
 /** Pages of rows, through Prisma. A cursor is the last row's place in the list's order. */
-
-import type { Who } from "../../kernel/members.ts";
+import type { MemberId } from "../../kernel/members.ts";
 import type { Gate, Member, Status, Todo, Turn } from "../../kernel/model.ts";
 import type { Event, GoalVersion, Handoff, Note } from "../../kernel/records.ts";
 import type { Database } from "../database/open.ts";
 import type { Agent, Person } from "../directory.ts";
+import type { Sql } from "../sql.ts";
 
 export interface Slice<Cursor = number> {
   take: number;
@@ -18,7 +18,7 @@ function asWritten<Row>(rows: { [Field in keyof Row]: unknown }[]): Row[] {
 
 export async function goalIds(
   { prisma }: Database,
-  { who, only }: { who: Who | null; only?: string },
+  { who, only }: { who: MemberId | null; only?: string },
   { take, after }: Slice<string>,
 ): Promise<string[]> {
   const where = {
@@ -151,4 +151,12 @@ export async function listMembers(
     [member.kind]: (member.kind === "person" ? people : agents).find((row) => row.id === member.id),
     has_token: tokens.some((token) => token.holder_kind === member.kind && token.holder === member.id),
   }));
+}
+
+/** How far the history, and the running turns, of each of a person's most recently changed goals have come. */
+export async function goalVersions(sql: Sql, person: string, limit: number): Promise<Map<string, number>> {
+  const rows = await sql<{ id: string; version: number }[]>`
+    select g.id, g.event_seq::int8 + g.activity_seq as version from member m join goal g on g.id = m.goal
+    where m.kind = 'person' and m.id = ${person} order by g.updated_at desc limit ${limit}`;
+  return new Map(rows.map(({ id, version }) => [id, version]));
 }

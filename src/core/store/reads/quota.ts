@@ -1,5 +1,5 @@
 import type { Draft } from "../../kernel/draft.ts";
-import type { Charge, Limits } from "../../kernel/model.ts";
+import type { Charge, Goal, Limits } from "../../kernel/model.ts";
 import { isSpent } from "../../kernel/quota.ts";
 import { after } from "../../kernel/time.ts";
 import type { Sql } from "../sql.ts";
@@ -32,4 +32,18 @@ export async function oldestCharge(sql: Sql, { goal }: Metered): Promise<Date | 
   const [row] = await sql<[{ at: Date | null }]>`
     select min(began_at) as at from turn where goal = ${goal.id} and began_at > ${goal.window_from}`;
   return row.at;
+}
+
+/**
+ * How the window's total changes from each point in time to the next: a charge enters when its turn begins, and leaves
+ * one window later. Step 0 holds all that is in the window at `from`.
+ */
+export function usageSteps(sql: Sql, { id, quota }: Goal, from: Date, stepSeconds: number) {
+  return sql<(Charge & { step: number })[]>`
+    select greatest(0, ceil((extract(epoch from began_at - ${from}::timestamptz) + delay) / ${stepSeconds}::numeric))::int as step,
+      sum(sign)::float8 as slots, sum(sign * usd)::float8 as usd, sum(sign * tokens)::float8 as tokens
+    from turn cross join (values (1, 0), (-1, ${quota.window_seconds}::int)) move (sign, delay)
+    where goal = ${id} and began_at > ${from}::timestamptz - ${quota.window_seconds}::int * interval '1 second'
+      and began_at + delay * interval '1 second' <= (select loopgate_now())
+    group by 1`;
 }

@@ -1,8 +1,9 @@
 /** A lane's inputs, and the `{{name}}` placeholders that stand for them. A value is put in once, and never read again. */
 import { z } from "zod";
+import { own } from "../../../shared/json.ts";
 import { choices, type Mistake, type Path, plainWords, quoted } from "./problem.ts";
 import { type Input, MAX_ITEMS } from "./schema.ts";
-import { list, numeric, own, words } from "./values.ts";
+import { list, numeric, words } from "./values.ts";
 
 export type Value = string | number | string[] | null;
 export type Values = Readonly<Record<string, Value>>;

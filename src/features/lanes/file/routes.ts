@@ -1,7 +1,8 @@
 /** Whether the ways through a lane make sense: every stage is reached, in a workable order, and every loop ends. */
+
+import { own } from "../../../shared/json.ts";
 import type { Mistake } from "./problem.ts";
 import type { Lane, Stage } from "./schema.ts";
-import { own } from "./values.ts";
 
 type Exits = (stage: Stage) => string[];
 

@@ -67,8 +67,3 @@ export function named<Entry extends z.ZodType>(entry: Entry, max: number) {
     z.record(Word, entry),
   );
 }
-
-/** Names come from users, and "constructor" is a word like any other. */
-export function own<Value>(record: Readonly<Record<string, Value>>, name: string): Value | undefined {
-  return Object.hasOwn(record, name) ? record[name] : undefined;
-}

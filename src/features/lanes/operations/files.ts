@@ -1,7 +1,7 @@
 /** Reading, checking and keeping lane files. */
 import { z } from "zod";
 import { requireNotClosed } from "../../../core/kernel/decision.ts";
-import { announce } from "../../../core/kernel/draft.ts";
+import { appendEvent } from "../../../core/kernel/draft.ts";
 import { notFound, Refusal } from "../../../core/kernel/refusal.ts";
 import { GoalId, Name } from "../../../core/operations/inputs/basic.ts";
 import { ANYONE, operation, PEOPLE } from "../../../core/operations/operation.ts";
@@ -27,7 +27,7 @@ export const laneFileOperations = [
     input: z.strictObject({ goal: AlsoInGoal, ...pageFields }),
     output: z.object({ lanes: z.array(LaneShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
-      if (input.goal) await store.look(input.goal);
+      if (input.goal) await store.readGoal(input.goal);
       const all = (await lanesFor(runtime.database.sql, input.goal))
         .map(showLane)
         .sort((a, b) => (a.id < b.id ? -1 : 1));
@@ -49,7 +49,7 @@ export const laneFileOperations = [
     input: z.strictObject({ lane: LaneId, goal: AlsoInGoal }),
     output: z.object({ lane: LaneShape, yaml: z.string() }),
     async run({ input, store, runtime }) {
-      if (input.goal) await store.look(input.goal);
+      if (input.goal) await store.readGoal(input.goal);
       const found = await laneNamed(runtime.database.sql, input.goal, input.lane);
       return { lane: showLane(found), yaml: found.yaml };
     },
@@ -82,7 +82,7 @@ export const laneFileOperations = [
       return store.change(async (tx) => {
         await tx.decide(goal, nothing, (draft) => {
           requireNotClosed(draft.goal);
-          announce(draft, "lane.saved", { data: { lane: lane.id, version: lane.version } });
+          appendEvent(draft, "lane.saved", { data: { lane: lane.id, version: lane.version } });
         });
         if ((await savedLanes(tx.sql, goal)).filter(({ id }) => id !== lane.id).length >= MAX_SAVED_LANES) {
           throw new Refusal("limit_reached", `A goal may keep ${MAX_SAVED_LANES} lanes. Remove one with lane.remove.`);
@@ -102,7 +102,7 @@ export const laneFileOperations = [
     output: z.object({}),
     run: ({ input: { goal, lane }, store }) =>
       store.change(async (tx) => {
-        await tx.decide(goal, nothing, (draft) => announce(draft, "lane.removed", { data: { lane } }));
+        await tx.decide(goal, nothing, (draft) => appendEvent(draft, "lane.removed", { data: { lane } }));
         if ((await deleteLane(tx.sql, goal, lane)).count === 0) throw notFound("saved lane", lane);
         return {};
       }),

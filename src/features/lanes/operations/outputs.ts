@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { Instant, iso } from "../../../core/operations/outputs/fields.ts";
 import { SubjectShape } from "../../../core/operations/outputs/gate.ts";
-import { Instant, iso } from "../../../core/operations/outputs/time.ts";
 import type { Listed } from "../catalog.ts";
 import { checkLane } from "../file/read.ts";
 import { exits } from "../file/routes.ts";

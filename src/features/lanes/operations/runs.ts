@@ -1,7 +1,7 @@
 /** Starting, watching and stopping runs. */
 import { z } from "zod";
 import { requireNotClosed } from "../../../core/kernel/decision.ts";
-import { announce } from "../../../core/kernel/draft.ts";
+import { appendEvent } from "../../../core/kernel/draft.ts";
 import { notFound } from "../../../core/kernel/refusal.ts";
 import { GoalId, text } from "../../../core/operations/inputs/basic.ts";
 import { ANYONE, operation, PEOPLE } from "../../../core/operations/operation.ts";
@@ -67,7 +67,7 @@ export const laneRunOperations = [
     input: z.strictObject({ goal: GoalId, ...pageFields }),
     output: z.object({ runs: z.array(RunShape), schedules: z.array(ScheduleShape), next_cursor: NextCursor }),
     async run({ input, store, runtime: { database } }) {
-      await store.look(input.goal);
+      await store.readGoal(input.goal);
       const { rows, next_cursor } = await page(
         input,
         byNumber,
@@ -87,7 +87,7 @@ export const laneRunOperations = [
     input: z.strictObject({ goal: GoalId, run: RunId }),
     output: z.object({ run: WholeRunShape }),
     async run({ input: { goal, run }, store, runtime }) {
-      await store.look(goal);
+      await store.readGoal(goal);
       return { run: showWholeRun(await requireRun(runtime.database.sql, goal, run)) };
     },
   }),
@@ -106,7 +106,7 @@ export const laneRunOperations = [
         await tx.decide(
           goal,
           nothing,
-          (draft) => schedule && announce(draft, "lane.unscheduled", { data: { schedule } }),
+          (draft) => schedule && appendEvent(draft, "lane.unscheduled", { data: { schedule } }),
         );
         if (schedule && (await deleteSchedules(tx.sql, goal, schedule)).count === 0)
           throw notFound("schedule", schedule);

@@ -2,10 +2,10 @@
 
 import type { Draft } from "../../../core/kernel/draft.ts";
 import { SERVICE } from "../../../core/kernel/model.ts";
+import { withRelated } from "../../../core/store/facts/commands.ts";
 import { gates } from "../../../core/store/facts/gates.ts";
 import { type Load, together } from "../../../core/store/facts/load.ts";
 import { refs } from "../../../core/store/facts/refs.ts";
-import { withSurroundings } from "../../../core/store/facts/related.ts";
 import { reviewable, todos } from "../../../core/store/facts/todos.ts";
 import type { Tx } from "../../../core/store/transaction.ts";
 import { updateRun } from "../sql/runs.ts";
@@ -17,7 +17,7 @@ import { ask } from "./questions.ts";
 function runFacts({ state: { visit, subject, done, touched } }: Run): Load {
   const named = new Set([...(visit?.todos ?? []), ...done.flatMap((step) => step.todos), ...touched]);
   return together(
-    withSurroundings(todos(visit?.open ?? [])),
+    withRelated(todos(visit?.open ?? [])),
     todos([...named].filter((id) => !visit?.open.includes(id))),
     gates([...(visit?.gates ?? []), ...(visit?.approval ? [visit.approval] : [])]),
     refs(subject?.seen.map(({ ref }) => ref) ?? []),

@@ -1,11 +1,12 @@
 /** What a stage's holder is told: where the run stands, and exactly what will be accepted. */
-import type { Hold } from "../../../core/kernel/lease.ts";
+import type { HeldTurn } from "../../../core/kernel/lease.ts";
 import type { Sql } from "../../../core/store/sql.ts";
+import { shorten } from "../../../shared/text.ts";
 import type { Stage } from "../file/schema.ts";
 import { findRun } from "../sql/runs.ts";
 import { lastDone, type Run, runIdOf, showStep, stageOf, type Visit, WHOLE_STEPS } from "./model.ts";
 import { metricsOf, SIGNAL } from "./proof.ts";
-import { filled, shorten } from "./text.ts";
+import { filled } from "./text.ts";
 
 function terms({ state: { subject } }: Run, visit: Visit, stage: Stage): string[] {
   const { requires, verdicts, links, within, gate, next, beats } = stage;
@@ -29,7 +30,7 @@ function terms({ state: { subject } }: Run, visit: Visit, stage: Stage): string[
   ].filter((line) => typeof line === "string");
 }
 
-export async function laneBrief(sql: Sql, { todo }: Hold) {
+export async function laneBrief(sql: Sql, { todo }: HeldTurn) {
   const id = runIdOf(todo.origin);
   const run = id ? await findRun(sql, todo.goal, id) : undefined;
   const visit = run?.state.visit;

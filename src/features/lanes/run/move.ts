@@ -1,18 +1,19 @@
 /** How a run leaves one stage and enters the next. Pure, like the kernel's rules, on which it is built. */
 import { addTodos, type NewTodo } from "../../../core/kernel/add-todos.ts";
 import { dropGate } from "../../../core/kernel/answer.ts";
-import { announce, type Draft, gateIn, todoIn } from "../../../core/kernel/draft.ts";
+import { appendEvent, type Draft, gateIn, todoIn } from "../../../core/kernel/draft.ts";
 import { cancelTodo } from "../../../core/kernel/edit-todo.ts";
 import { revokeGrant } from "../../../core/kernel/grant.ts";
 import type { Actor } from "../../../core/kernel/model.ts";
 import { isClosed } from "../../../core/kernel/status.ts";
 import { after } from "../../../core/kernel/time.ts";
+import { own } from "../../../shared/json.ts";
+import { shorten } from "../../../shared/text.ts";
 import type { Stage } from "../file/schema.ts";
-import { own } from "../file/values.ts";
 import { type Cause, lastDone, type Run, type Step, stageOf, type Visit, WHOLE_STEPS } from "./model.ts";
 import { ask } from "./questions.ts";
 import { movedRef, pin } from "./subject.ts";
-import { shorten, wordsFor } from "./text.ts";
+import { wordsFor } from "./text.ts";
 
 const KEPT_STEPS = 100;
 
@@ -64,7 +65,7 @@ export function enter(draft: Draft, run: Run, id: string): void {
   const asks: Cause[] = [...(usedUp ? ["lane_rounds" as const] : []), ...(stage.gate ? ["lane" as const] : [])];
   state.visit = { stage: id, todos, open: todos, asks, gates: [], approval: null, results: [] };
   run.refs = stage.subject === "keeps" ? (state.subject?.seen.map(({ ref }) => ref) ?? []) : [];
-  announce(draft, "lane.entered", { todo: todos[0], data: { run: run.id, lane: run.lane.id, stage: id, round } });
+  appendEvent(draft, "lane.entered", { todo: todos[0], data: { run: run.id, lane: run.lane.id, stage: id, round } });
   if (asks[0]) ask(draft, run, state.visit, asks[0]);
 }
 
@@ -84,7 +85,7 @@ export function end(draft: Draft, run: Run, status: "finished" | "stopped", outc
   if (run.state.visit) clear(draft, run, run.state.visit);
   run.status = status;
   run.ended_at = draft.now;
-  announce(draft, `lane.${status}`, { by, data: { run: run.id, lane: run.lane.id, outcome } });
+  appendEvent(draft, `lane.${status}`, { by, data: { run: run.id, lane: run.lane.id, outcome } });
 }
 
 /** Records the outcome, and goes where the stage says that it leads. */

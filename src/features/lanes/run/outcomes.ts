@@ -1,12 +1,12 @@
 /** What each thing that happens to a stage's todo or gate means for its run. */
 import type { Draft } from "../../../core/kernel/draft.ts";
-import { announce, todoIn } from "../../../core/kernel/draft.ts";
+import { appendEvent, todoIn } from "../../../core/kernel/draft.ts";
 import { isFresh, missingProof } from "../../../core/kernel/evidence.ts";
 import { takeBack } from "../../../core/kernel/lease.ts";
 import type { Gate, Metrics, Todo } from "../../../core/kernel/model.ts";
 import { withdrawReview } from "../../../core/kernel/review.ts";
+import { own } from "../../../shared/json.ts";
 import type { Stage } from "../file/schema.ts";
-import { own } from "../file/values.ts";
 import type { Run, Visit } from "./model.ts";
 import { end, follow, type Told } from "./move.ts";
 import { measured, resultOf } from "./proof.ts";
@@ -115,5 +115,5 @@ export function onTakenBack({ draft, visit }: At, todo: Todo, gate: Gate): void 
   withdrawReview(draft, todo, "approval_withdrawn");
   todo.stage = "blocked";
   todo.blocker = { by: "person", reason: `${gate.id} was taken back. Reopen this todo to ask again, or cancel it.` };
-  announce(draft, "todo.blocked", { todo: todo.id, gate: gate.id, data: { by: "person", origin: todo.origin } });
+  appendEvent(draft, "todo.blocked", { todo: todo.id, gate: gate.id, data: { by: "person", origin: todo.origin } });
 }

@@ -4,8 +4,8 @@ import { isFresh } from "../../../core/kernel/evidence.ts";
 import type { Metrics, Proof, Todo } from "../../../core/kernel/model.ts";
 import type { Evidence } from "../../../core/kernel/records.ts";
 import { Refusal } from "../../../core/kernel/refusal.ts";
+import { own } from "../../../shared/json.ts";
 import type { Stage } from "../file/schema.ts";
-import { own } from "../file/values.ts";
 import type { Run, Visit } from "./model.ts";
 
 export const SIGNAL = "signal";

@@ -2,8 +2,9 @@
 import type { Draft } from "../../../core/kernel/draft.ts";
 import { openGate, type Question } from "../../../core/kernel/gate-state.ts";
 import { type Effect, type Goal, SERVICE } from "../../../core/kernel/model.ts";
+import { oneLine, shorten } from "../../../shared/text.ts";
 import { type Cause, type Run, stageOf, type Visit } from "./model.ts";
-import { figures, filled, oneLine, shorten } from "./text.ts";
+import { figures, filled } from "./text.ts";
 
 const WORDS = {
   en: {

@@ -1,8 +1,8 @@
 /** A run moves in the transaction of whatever moved it, so no crash can come between a stage and the next. */
 import { type Draft, gateIn, todoIn } from "../../../core/kernel/draft.ts";
 import type { Todo } from "../../../core/kernel/model.ts";
-import type { Event, EventType } from "../../../core/kernel/records.ts";
-import type { Reaction, Tx } from "../../../core/store/transaction.ts";
+import { type Event, type EventType, isOneOf } from "../../../core/kernel/records.ts";
+import { type Reaction, reaction, type Tx } from "../../../core/store/transaction.ts";
 import type { Stage } from "../file/schema.ts";
 import { findRun, runIdsKeeping, stopAllRuns, tellingEvidence } from "../sql/runs.ts";
 import { deleteSchedules } from "../sql/schedules.ts";
@@ -42,14 +42,14 @@ async function move(tx: Tx, run: Run, state: Draft, rule: (at: At) => unknown): 
 }
 
 /** A reaction to an event about a todo of a run's present stage. */
-function onStage(
-  on: EventType[],
+function onStage<Type extends EventType>(
+  on: Type[],
   rule: (at: At, todo: Todo, told: Told, event: Event) => unknown,
-  when: (event: Event) => boolean = () => true,
+  when: (event: Event<Type>) => boolean = () => true,
 ): Reaction {
   return {
     on,
-    when: (event, state) => runIdIn(event, state) !== undefined && when(event),
+    when: (event, state) => runIdIn(event, state) !== undefined && isOneOf(event, on) && when(event),
     async run(tx, event, state) {
       const id = event.todo ?? "";
       const run = await findRun(tx.sql, event.goal, runIdIn(event, state) ?? "");
@@ -64,12 +64,12 @@ function askedByLane({ draft, visit }: At, { gate }: Event) {
   return gate && (visit.gates.includes(gate) || visit.approval === gate) ? gateIn(draft, gate) : undefined;
 }
 
-const subjectMoved: Reaction = {
+const subjectMoved = reaction({
   on: ["ref.moved"],
   when: (_event, state) => state.goal.uses.includes(LANES) && state.goal.status !== "closed",
   async run(tx, { goal, data }, state) {
     const handedIn = state.records.event.filter(({ type }) => type === "todo.done" || type === "review.requested");
-    for (const id of await runIdsKeeping(tx.sql, goal, data.ref as string)) {
+    for (const id of await runIdsKeeping(tx.sql, goal, data.ref)) {
       const run = await findRun(tx.sql, goal, id);
       if (!run) continue;
       await move(tx, run, state, (at) => {
@@ -84,7 +84,7 @@ const subjectMoved: Reaction = {
       });
     }
   },
-};
+});
 
 export const runReactions: readonly Reaction[] = [
   subjectMoved,

@@ -1,18 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import { requireNotClosed } from "../../../core/kernel/decision.ts";
-import { announce, type Draft } from "../../../core/kernel/draft.ts";
+import { appendEvent, type Draft } from "../../../core/kernel/draft.ts";
 import { markUsed } from "../../../core/kernel/goal.ts";
 import { type Actor, SERVICE, type Todo } from "../../../core/kernel/model.ts";
 import { notFound, Refusal } from "../../../core/kernel/refusal.ts";
 import { nothing } from "../../../core/store/facts/load.ts";
-import { newId } from "../../../core/store/ids.ts";
 import type { Sql } from "../../../core/store/sql.ts";
 import type { Tx } from "../../../core/store/transaction.ts";
+import { newId } from "../../../core/store/write.ts";
+import { shorten } from "../../../shared/text.ts";
 import { asText, type Value } from "../file/inputs.ts";
 import { countRunning, findRun, insertRuns } from "../sql/runs.ts";
 import { type Baseline, LANES, type Run } from "./model.ts";
 import { enter } from "./move.ts";
-import { figures, shorten } from "./text.ts";
+import { figures } from "./text.ts";
 
 export const MAX_RUNNING = 1000;
 
@@ -26,7 +27,7 @@ function begin(draft: Draft, plan: Plan, by: Actor): Run {
   const { lane, inputs, key = null, schedule = null, signal = null, baselines = [] } = plan;
   const id = newId("run");
   markUsed(draft, LANES);
-  const { goal, seq, at } = announce(draft, "lane.started", {
+  const { goal, seq, at } = appendEvent(draft, "lane.started", {
     by,
     data: { run: id, lane: lane.id, version: lane.version },
   });

@@ -1,19 +1,11 @@
 /** A stage's words, with a run's values in them. */
+import { oneLine, shorten } from "../../../shared/text.ts";
 import { asText, fill } from "../file/inputs.ts";
 import type { Stage } from "../file/schema.ts";
 import type { Run, Step } from "./model.ts";
 
-export function shorten(text: string, characters: number): string {
-  const all = text.length > characters ? Array.from(text.slice(0, 2 * characters + 2)) : [];
-  return all.length > characters ? `${all.slice(0, characters - 1).join("")}…` : text;
-}
-
 export function filled(run: Run, template: string, item: string | null = null): string {
   return fill(template, { ...run.inputs, run: run.id, item, signal: run.signal?.summary ?? null });
-}
-
-export function oneLine(text: string, characters: number): string {
-  return shorten(text.replace(/\s+/g, " ").trim(), characters);
 }
 
 /** What the run was given by people outside the team, if anything. */

@@ -26,7 +26,7 @@ export function deleteRecord(table, record_id) {
   return { record_id, action: "record_deleted", before_value: eventCells(table.fields, cells) };
 }
 
-export function announce(state, base, table, editor, action_list) {
+export function appendEvent(state, base, table, editor, action_list) {
   const event = {
     file_type: "bitable",
     file_token: base.token,

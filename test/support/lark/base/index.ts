@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createLimits } from "../../stand-in/limits.ts";
 import { larkError, ok } from "../tenant.ts";
-import { addRecord, announce, deleteRecord, editRecord } from "./changes.ts";
+import { addRecord, appendEvent, deleteRecord, editRecord } from "./changes.ts";
 import { fieldNamed, newBase, newField, refuse } from "./model.ts";
 import { recordRoutes } from "./record-routes.ts";
 import { schemaRoutes } from "./schema-routes.ts";
@@ -68,7 +68,7 @@ export function mountBase(lark, now) {
 
   /** A table as people see and change it. An edit with no editor is one that Lark attributes to nobody. */
   function open(base, table) {
-    const tell = (editor, action) => announce(state, base, table, editor, [action]);
+    const tell = (editor, action) => appendEvent(state, base, table, editor, [action]);
     return {
       table,
       rows: () => [...table.records].map(([record, { cells }]) => ({ record, ...plainCells(table, cells) })),

@@ -1,4 +1,4 @@
-import { addRecord, announce, deleteRecord, editRecord } from "./changes.ts";
+import { addRecord, appendEvent, deleteRecord, editRecord } from "./changes.ts";
 import { fieldNamed, pageOf, refuse } from "./model.ts";
 import { checkCells, plainCells, searchedCells } from "./values.ts";
 
@@ -8,7 +8,7 @@ const UUID_V4 = /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f
 export function recordRoutes(state, now) {
   const findable = (record) => record && record.madeAt <= now() - state.rowLagMs;
   const requireFound = (table, id) => findable(table.records.get(id)) || refuse(1254043, "RecordIdNotFound");
-  const echo = (base, table, actions) => announce(state, base, table, state.echoAs, actions);
+  const echo = (base, table, actions) => appendEvent(state, base, table, state.echoAs, actions);
 
   function batch({ records }, most) {
     if (!Array.isArray(records) || records.length === 0) refuse(1254001, "WrongRequestBody");

@@ -4,13 +4,23 @@ import type { Draft } from "../kernel/draft.ts";
 import { turnId } from "../kernel/lease.ts";
 import { isSpent } from "../kernel/quota.ts";
 import { packetFacts } from "../store/facts/commands.ts";
-import { type Vitals, vitalsOf } from "../store/reads/health.ts";
-import { providerOutages, type RunningTurn, runningTurns } from "../store/reads/turns.ts";
+import { listDeliveries } from "../store/reads/deliveries.ts";
+import {
+  inboxGates,
+  inboxTotal,
+  providerOutages,
+  type RunningTurn,
+  runningTurns,
+  type Vitals,
+  vitalsOf,
+} from "../store/reads/overview.ts";
 import { GoalId } from "./inputs/basic.ts";
 import { toUsd } from "./inputs/money.ts";
-import { operation, PEOPLE } from "./operation.ts";
-import { Instant, iso } from "./outputs/time.ts";
+import { ANYONE, operation, PEOPLE } from "./operation.ts";
+import { Instant, iso, pick } from "./outputs/fields.ts";
+import { DeliveryShape, GateShape, showGates } from "./outputs/gate.ts";
 import { TurnShape } from "./outputs/turn.ts";
+import { byName, byNumber, NextCursor, page, pageFields } from "./page.ts";
 
 const HealthShape = z
   .object({
@@ -69,7 +79,7 @@ export const goalHealth = operation({
   input: z.strictObject({ goal: GoalId }),
   output: z.object({ health: HealthShape }),
   async run({ input, store, runtime }) {
-    const state = await store.look(input.goal, packetFacts);
+    const state = await store.readGoal(input.goal, packetFacts);
     const { sql } = runtime.database;
     const { id, status, counts } = state.goal;
     const { done: _done, cancelled: _cancelled, ...unfinished } = counts;
@@ -81,5 +91,68 @@ export const goalHealth = operation({
     ]);
     const shown = { oldest_gate_at: iso(vitals.oldest_gate_at), provider, running: running.map(showRunning) };
     return { health: { ...diagnose(state, vitals, provider.length > 0), ...vitals, ...shown } };
+  },
+});
+
+export const listInbox = operation({
+  name: "inbox.list",
+  summary: "List the gates and reviews that wait for your answer, across your goals, oldest first.",
+  callers: ["person"],
+  input: z.strictObject(pageFields),
+  output: z.object({
+    gates: z.array(GateShape.extend({ todo_title: z.string().nullable() })),
+    total: z.int(),
+    next_cursor: NextCursor,
+  }),
+  async run({ input, caller, runtime: { database } }) {
+    const { sql } = database;
+    const [{ rows, next_cursor }, total] = await Promise.all([
+      page(
+        input,
+        byName,
+        (slice) => inboxGates(sql, caller.id, slice),
+        ({ id }) => id,
+      ),
+      inboxTotal(sql, caller.id),
+    ]);
+    const gates = (await showGates(sql, rows)).map((gate, index) => ({
+      ...gate,
+      todo_title: rows[index]?.todo_title ?? null,
+    }));
+    return { gates, total, next_cursor };
+  },
+});
+
+const Message = DeliveryShape.extend({
+  kind: z.string().describe("What the message is, such as chat.gate"),
+  channel: z.string().nullable(),
+  subject: z.string().nullable().describe("What it shows, such as a gate's id"),
+  question: z.string().nullable().describe("If it shows a gate, the gate's question"),
+  attempts: z.int().describe("Tries since the last success"),
+  due_at: Instant.nullable(),
+  delivered_at: Instant.nullable(),
+});
+
+export const deliveryList = operation({
+  name: "delivery.list",
+  summary: "List a goal's chat messages and whether each arrived: failed ones first, then pending, then the latest.",
+  callers: ANYONE,
+  role: "viewer",
+  input: z.strictObject({ goal: GoalId, ...pageFields }),
+  output: z.object({ deliveries: z.array(Message), next_cursor: NextCursor }),
+  async run({ input, store, runtime: { database } }) {
+    await store.readGoal(input.goal);
+    const { rows, next_cursor } = await page(
+      input,
+      byNumber,
+      (slice) => listDeliveries(database.sql, input.goal, slice),
+      ({ place }) => place,
+    );
+    const deliveries = rows.map((row) => ({
+      ...pick(row, Message),
+      due_at: iso(row.due_at),
+      delivered_at: iso(row.delivered_at),
+    }));
+    return { deliveries, next_cursor };
   },
 });

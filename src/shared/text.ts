@@ -14,3 +14,12 @@ export function clip(text: string, most: number): string {
 
 /** One short line that is never empty: a label, a title, an item in a list. */
 export const line = (text: string, most = 120) => clip(clean(text).replace(/\s+/g, " "), most) || "—";
+
+export function shorten(text: string, characters: number): string {
+  const all = text.length > characters ? Array.from(text.slice(0, 2 * characters + 2)) : [];
+  return all.length > characters ? `${all.slice(0, characters - 1).join("")}…` : text;
+}
+
+export function oneLine(text: string, characters: number): string {
+  return shorten(text.replace(/\s+/g, " ").trim(), characters);
+}

@@ -1,0 +1,40 @@
+import { agentOperations } from "./agent.ts";
+import { eventOperations } from "./event.ts";
+import { gateOperations } from "./gate.ts";
+import { goalOperations } from "./goal.ts";
+import { leaseOperations } from "./lease.ts";
+import { memberOperations } from "./member.ts";
+import { noteOperations } from "./note.ts";
+import { deliveryList, goalHealth, listInbox } from "./overview.ts";
+import { packetOperations } from "./packet.ts";
+import { personOperations } from "./person.ts";
+import { quotaHistory, quotaOperations } from "./quota.ts";
+import { supervisionOperations } from "./supervision.ts";
+import { todoOperations } from "./todo.ts";
+import { todoReadOperations, todoTitles } from "./todo-reads.ts";
+import { signInLink, tokenOperations } from "./token.ts";
+import { turnOperations } from "./turn.ts";
+
+export const coreOperations = [
+  ...personOperations,
+  ...agentOperations,
+  ...tokenOperations,
+  signInLink,
+  ...goalOperations,
+  goalHealth,
+  ...memberOperations,
+  ...noteOperations,
+  ...todoOperations,
+  ...todoReadOperations,
+  todoTitles,
+  ...leaseOperations,
+  ...turnOperations,
+  ...supervisionOperations,
+  ...quotaOperations,
+  quotaHistory,
+  ...gateOperations,
+  listInbox,
+  ...packetOperations,
+  ...eventOperations,
+  deliveryList,
+] as const;

@@ -1,0 +1,70 @@
+import type { Gate, Goal, Turn } from "../../kernel/model.ts";
+import type { Sql } from "../sql.ts";
+import type { Slice } from "./lists.ts";
+
+export interface Vitals {
+  open_gates: number;
+  oldest_gate_at: Date | null;
+  agents: number;
+  /** The todo with the longest run of turns without progress, if that run has reached a repair. */
+  spinning: { id: string; title: string; stalls: number } | null;
+}
+
+export async function vitalsOf(sql: Sql, { id, repair_after_turns }: Goal): Promise<Vitals> {
+  const [vitals] = await sql<[Vitals]>`
+    select count(*) as open_gates, min(asked_at) as oldest_gate_at,
+      (select count(*) from member where goal = ${id} and kind = 'agent') as agents,
+      (select row_to_json(worst) from (
+        select id, title, stalls from (
+          select * from todo where goal = ${id} and holder is not null
+          union all select * from todo where goal = ${id} and claimable and last_agent is not null
+          union all select * from todo where goal = ${id} and status = 'user_gate') tried
+        where every_seconds is null and stalls >= ${repair_after_turns} order by stalls desc, position limit 1) worst) as spinning
+    from gate where goal = ${id} and status = 'open'`;
+  return vitals;
+}
+
+export type RunningTurn = Turn & { title: string };
+
+/** The open turns, each with its todo's title, in the order of their agents. */
+export function runningTurns(sql: Sql, goal: string, limit: number): Promise<RunningTurn[]> {
+  return sql<RunningTurn[]>`
+    select turn.*, todo.title from todo join turn on turn.id = todo.turn
+    where todo.goal = ${goal} and todo.holder is not null order by todo.holder limit ${limit}`;
+}
+
+export type ProviderOutage = Pick<Turn, "agent" | "detail">;
+
+/** The goal's agents whose latest turn ended because their model's provider could not be used. */
+export function providerOutages(sql: Sql, goal: string, limit: number): Promise<ProviderOutage[]> {
+  return sql<ProviderOutage[]>`
+    select m.id as agent, latest.detail from member m
+    cross join lateral (
+      select reason, detail from turn where goal = m.goal and agent = m.id order by began_at desc, seq desc limit 1) latest
+    where m.goal = ${goal} and m.kind = 'agent' and latest.reason = 'provider' order by m.id limit ${limit}`;
+}
+
+export type WaitingGate = Gate & { todo_title: string | null };
+
+/** Open gates that this person may answer and has not voted on. It mirrors `mayAnswer` in the kernel. */
+function waitingFor(sql: Sql, person: string) {
+  return sql`
+    from member m join goal on goal.id = m.goal join gate g on g.goal = m.goal and g.status = 'open'
+    where m.kind = 'person' and m.id = ${person}
+      and (m.id = any(goal.owners) or (m.id = any(g.approvers) and m.id = any(goal.approvers)))
+      and not g.votes @> jsonb_build_array(jsonb_build_object('by', m.id))
+      and (g.deadline_at is null or g.deadline_at > (select loopgate_now()))`;
+}
+
+/** Oldest first, since an id starts with its time. */
+export function inboxGates(sql: Sql, person: string, { take, after }: Slice<string>): Promise<WaitingGate[]> {
+  return sql<WaitingGate[]>`
+    select g.*, (select title from todo where id = g.todo) as todo_title ${waitingFor(sql, person)}
+      and g.id collate "C" > ${after ?? ""}
+    order by g.id collate "C" limit ${take}`;
+}
+
+export async function inboxTotal(sql: Sql, person: string): Promise<number> {
+  const [row] = await sql<[{ total: number }]>`select count(*) as total ${waitingFor(sql, person)}`;
+  return row.total;
+}
