@@ -1,4 +1,4 @@
-/** `npm run bench [part...]` prints the table in docs/performance.md. It starts its own Postgres and Redis, on loopback. */
+/** `npm run bench [part...]` prints the table in docs/reference/performance.md. It starts its own Postgres and Redis, on loopback. */
 import { availableParallelism, cpus } from "node:os";
 import { startPostgres, startRedis } from "../test/support/servers.ts";
 import { benchCli, CLI_RATIO_TARGET } from "./cli.ts";

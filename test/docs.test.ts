@@ -6,7 +6,7 @@ test("every link between the docs leads to a file, and to a heading in it", () =
   const pages = [
     "README.md",
     "CONTRIBUTING.md",
-    ...readdirSync("docs")
+    ...readdirSync("docs", { recursive: true, encoding: "utf8" })
       .filter((name) => name.endsWith(".md"))
       .map((name) => `docs/${name}`),
   ];

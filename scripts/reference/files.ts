@@ -20,5 +20,8 @@ ${names
 /** Each generated file's text, by its path. */
 export async function generatedFiles(): Promise<Record<string, string>> {
   const manifest = await deriveManifest("");
-  return { "docs/reference.md": referencePage(manifest), "src/client/goalless.ts": goallessModule(manifest) };
+  return {
+    "docs/reference/operations.md": referencePage(manifest),
+    "src/client/goalless.ts": goallessModule(manifest),
+  };
 }

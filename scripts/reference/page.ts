@@ -13,8 +13,8 @@ Generated from the registry of operations by \`npm run docs\`. A running service
 | --- | --- |
 | HTTP | \`POST /v1/gate.ask\`, with a JSON body and \`Authorization: Bearer <token>\` |
 | [CLI](cli.md) | \`loopgate gate ask\`, with each field as a flag |
-| [MCP](agents.md#mcp) | the tool \`gate_ask\` |
-| [Client](agents.md#the-typed-client) | \`client.call("gate.ask", { ... })\` |
+| [MCP](../guides/agents.md#mcp) | the tool \`gate_ask\` |
+| [Client](../guides/agents.md#the-typed-client) | \`client.call("gate.ask", { ... })\` |
 
 A field marked \`?\` is optional. A failure is \`{"error": {"code", "message"}}\`. A role is the least that the caller needs in the goal.`;
 

@@ -1,4 +1,4 @@
-/** `npm run soak`. docs/soak.md describes the run and its options. */
+/** `npm run soak`. docs/internals/soak.md describes the run and its options. */
 import { parseArgs } from "node:util";
 import { postgresBin, redisProgram } from "../support/servers.ts";
 import { copyBuild, MUTATIONS, type Mutation } from "./mutate.ts";

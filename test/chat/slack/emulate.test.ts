@@ -65,7 +65,7 @@ test("the checks pass, and its errors are classified", async () => {
 });
 
 test.each(["http", "socket"])("the %s manifest asks for just the scopes that doctor checks", (transport) => {
-  const manifest = parse(readFileSync(`docs/slack/manifest-${transport}.yaml`, "utf8"));
+  const manifest = parse(readFileSync(`docs/guides/slack/manifest-${transport}.yaml`, "utf8"));
   expect(manifest.oauth_config.scopes.bot).toEqual(SCOPES);
   expect(manifest.settings.socket_mode_enabled).toBe(transport === "socket");
 });

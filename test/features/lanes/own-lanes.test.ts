@@ -44,7 +44,7 @@ test("every file in lanes/ is listed, and the kernel names none of them", async 
 });
 
 test("the lane that the manual teaches runs as the manual says", async () => {
-  const yaml = /```yaml\n(.*?)```/s.exec(readFileSync(packagePath("docs/lanes.md"), "utf8"))[1];
+  const yaml = /```yaml\n(.*?)```/s.exec(readFileSync(packagePath("docs/guides/lanes.md"), "utf8"))[1];
   const { first, second, start, answer } = await team(world);
   const run = await start(yaml, { package: "zod" });
   await work(first, "upgrade", seen("commit", { ref: "acme/app#zod", revision: "a1" }));
