@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { StartupError } from "./startup-error.ts";
+import { textDecoder } from "./text.ts";
 
 export type Env = Record<string, string | undefined>;
 
@@ -12,12 +13,10 @@ export function withEnvFile(env: Env = process.env, path = ".env"): Env {
   return Object.fromEntries([...lines.flatMap((line) => Object.entries(parseEnv(line.trim()))), ...set]);
 }
 
-/** Notepad saves with a byte-order mark, and PowerShell's `>` in UTF-16. */
 function readText(path: string): string {
   try {
     const bytes = readFileSync(path);
-    const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
-    return new TextDecoder(encoding).decode(bytes);
+    return textDecoder(bytes).decode(bytes);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     // A folder of that name is usually a Python environment.

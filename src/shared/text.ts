@@ -1,4 +1,5 @@
-const graphemes = new Intl.Segmenter("en", { granularity: "grapheme" });
+/** Made on first use, since making it would slow every call of the CLI. */
+let graphemes: Intl.Segmenter | undefined;
 
 /** Controls, lone surrogates and the marks that reverse text, with which one address can be made to read as another. */
 const UNSAFE = /[^\P{Cc}\n\t]|\p{Cs}|[\u202a-\u202e\u2066-\u2069]/gu;
@@ -8,6 +9,7 @@ export const clean = (text: string) => text.replace(UNSAFE, "").trim();
 /** At most `most` UTF-16 units, cut between whole characters and marked with an ellipsis. */
 export function clip(text: string, most: number): string {
   if (text.length <= most) return text;
+  graphemes ??= new Intl.Segmenter("en", { granularity: "grapheme" });
   const end = graphemes.segment(text.slice(0, most + 2)).containing(most - 1)?.index ?? 0;
   return `${text.slice(0, end).trimEnd()}…`;
 }
@@ -22,4 +24,9 @@ export function shorten(text: string, characters: number): string {
 
 export function oneLine(text: string, characters: number): string {
   return shorten(text.replace(/\s+/g, " ").trim(), characters);
+}
+
+/** The decoder for bytes that start with `head`: UTF-16 after its byte-order mark, as PowerShell's `>` writes, or else UTF-8. */
+export function textDecoder(head: Uint8Array, options?: { fatal: boolean }): InstanceType<typeof TextDecoder> {
+  return new TextDecoder(head[0] === 0xff ? "utf-16le" : head[0] === 0xfe ? "utf-16be" : "utf-8", options);
 }

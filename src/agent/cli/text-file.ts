@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { textDecoder } from "../../shared/text.ts";
 import type { Terminal } from "./command.ts";
 import { usageError } from "./exit.ts";
 
@@ -7,13 +8,11 @@ export const MAX_INPUT_BYTES = 4 * 1024 * 1024;
 
 /** Text as editors and Windows shells save it: UTF-8 or UTF-16, with or without a BOM, with any line ends. */
 export function decodeText(bytes: Uint8Array, source: string): string {
-  const mark = Buffer.from(bytes.subarray(0, 2)).toString("hex");
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[mark] ?? "utf-8";
   let text: string;
   try {
-    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    text = textDecoder(bytes, { fatal: true }).decode(bytes);
   } catch {
-    const lenient = new TextDecoder(encoding).decode(bytes);
+    const lenient = textDecoder(bytes).decode(bytes);
     throw usageError(
       `${source}:${lineAt(lenient, lenient.indexOf("\uFFFD"))}: not valid UTF-8. Save the file as UTF-8.`,
     );
