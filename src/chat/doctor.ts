@@ -1,13 +1,11 @@
 import { type Check, passed, warning } from "../core/runtime/feature.ts";
 import type { Runtime } from "../core/runtime/runtime.ts";
-import { chatOf } from "./chat.ts";
-import { failed } from "./check.ts";
-import { notSetUp } from "./delivery/line.ts";
+import { notSetUp } from "./delivery/sender.ts";
+import { failed } from "./failure.ts";
 import type { PlatformName } from "./platform.ts";
-import { ABOUT, PLATFORM_NAMES } from "./platforms.ts";
-import { boundChannels, type Place } from "./sql/bindings.ts";
-import { secondsOverdue } from "./sql/cards.ts";
-import { EVERY_CHANNEL, faultAt, liftFault, standingFaults } from "./sql/faults.ts";
+import { ABOUT, chatOf, PLATFORM_NAMES } from "./platforms.ts";
+import { boundChannels, EVERY_CHANNEL, faultAt, liftFault, type Place, standingFaults } from "./sql/channels.ts";
+import { secondsOverdue } from "./sql/interactions.ts";
 
 /** Each costs a call, of which Slack allows 50 a minute. */
 const MOST_CHANNELS = 40;

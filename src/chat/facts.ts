@@ -1,4 +1,5 @@
 /** Gathers what each view shows, on the service's own authority. Callers check who may see it. */
+import ipaddr from "ipaddr.js";
 import { type Goal, SERVICE } from "../core/kernel/model.ts";
 import type { Runtime } from "../core/runtime/runtime.ts";
 import type { Service } from "../core/runtime/service.ts";
@@ -6,17 +7,26 @@ import type { Person } from "../core/store/directory.ts";
 import { oldestOpenGates, readyTodos } from "../core/store/reads/board.ts";
 import { runningTurns } from "../core/store/reads/overview.ts";
 import { line } from "../shared/text.ts";
-import type { BoardFacts, TurnFacts } from "./cards/board.ts";
-import { present, type Who } from "./cards/card.ts";
+import { type CardPerson, present } from "./cards/card.ts";
 import type { GateFacts } from "./cards/gate.ts";
-import type { PacketFacts } from "./cards/packet.ts";
+import type { BoardFacts, PacketFacts, TurnFacts } from "./cards/summaries.ts";
 import { wordsFor } from "./cards/words/index.ts";
-import { consoleLink } from "./console-link.ts";
-import { evidenceFor, type GateRow, todoBehind, withdrawalOf } from "./sql/gates.ts";
-import { heldTodos, lastHandoff } from "./sql/goals.ts";
+import { evidenceFor, type GateRow, heldTodos, lastHandoff, todoBehind, withdrawalOf } from "./sql/goals.ts";
 import { peopleNamed } from "./sql/people.ts";
 
-export const whoIs = ({ id, name, slack_user_id, lark_open_id }: Person): Who => ({
+/** Whether a phone on any network could open an address. */
+export function isPublic(url: string): boolean {
+  const host = new URL(url).hostname.replace(/^\[|]$/g, "");
+  if (ipaddr.isValid(host)) return ipaddr.process(host).range() === "unicast";
+  return host.includes(".") && !/\.(localhost|local|internal|lan|localdomain)\.?$/.test(host);
+}
+
+/** The console's page for a goal or one of its gates, if it is worth putting on a card. */
+export function consoleLink(publicUrl: string, goal: string, gate?: string): string | undefined {
+  return isPublic(publicUrl) ? `${publicUrl}/goals/${goal}${gate ? `/gates/${gate}` : ""}` : undefined;
+}
+
+export const cardPerson = ({ id, name, slack_user_id, lark_open_id }: Person): CardPerson => ({
   name: name ?? id,
   accounts: { slack: slack_user_id, lark: lark_open_id },
 });
@@ -73,7 +83,7 @@ export async function gateFacts(service: Service, goal: Goal, gate: GateRow): Pr
     handoff,
     withdrawal,
     movedTo: gate.moved_to,
-    people: new Map(people.map((person) => [person.id, whoIs(person)])),
+    people: new Map(people.map((person) => [person.id, cardPerson(person)])),
     whole: consoleLink(service.publicUrl(), goal.id, gate.id),
   };
 }

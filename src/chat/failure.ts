@@ -1,3 +1,6 @@
+import { type Check, passed } from "../core/runtime/feature.ts";
+import type { Fidelity } from "./cards/fit.ts";
+
 /**
  * - `wait`: rate limited or briefly refused; the call had no effect.
  * - `unknown`: a timeout or a server error; the call may have worked.
@@ -34,3 +37,24 @@ export class ChatFailure extends Error {
 
 export const failedAs = (error: unknown, ...kinds: FailureKind[]): error is ChatFailure =>
   error instanceof ChatFailure && kinds.includes(error.kind);
+
+/** Sends a card, and a plainer one each time that the platform refuses its content. */
+export async function plainerIfRefused<Result>(send: (fidelity: Fidelity) => Promise<Result>): Promise<Result> {
+  for (const fidelity of ["full", "plain"] as const) {
+    try {
+      return await send(fidelity);
+    } catch (error) {
+      if (!failedAs(error, "card")) throw error;
+    }
+  }
+  return send("bare");
+}
+
+export function failed(name: string, error: unknown, fix = "Try again in a minute."): Check {
+  const detail = error instanceof Error ? error.message : String(error);
+  return { name, status: "failed", detail, fix: (error instanceof ChatFailure && error.fix) || fix };
+}
+
+export function scopesCheck(name: string, missing: string[], fix: string): Check {
+  return missing.length === 0 ? passed(name, "All granted.") : failed(name, `Missing: ${missing.join(", ")}.`, fix);
+}

@@ -1,18 +1,16 @@
 import { Refusal } from "../core/kernel/refusal.ts";
 import type { Feature, Service } from "../core/runtime/service.ts";
-import { type ChatFeatureParts, chatOf } from "./chat.ts";
+import type { ChatFeatureParts } from "./commands/command.ts";
 import { COMMANDS } from "./commands/index.ts";
-import { boardProjector } from "./delivery/board.ts";
-import { digestProjector } from "./delivery/digest.ts";
+import { chatReactions } from "./delivery/follow.ts";
 import { gateProjector, nudgeProjector } from "./delivery/gate.ts";
 import { noticeProjector } from "./delivery/notice.ts";
-import { packetProjector } from "./delivery/packet.ts";
-import { probeJob, retryPlatforms } from "./delivery/probe.ts";
-import { chatReactions } from "./delivery/reactions.ts";
+import { probeJob, retryPlatforms } from "./delivery/sender.ts";
+import { boardProjector, digestProjector, packetProjector } from "./delivery/summaries.ts";
 import { chatChecks } from "./doctor.ts";
 import { interactions } from "./interactions.ts";
 import { chatOperations } from "./operations.ts";
-import { loadPlatforms, PLATFORM_NAMES } from "./platforms.ts";
+import { chatOf, loadPlatforms, PLATFORM_NAMES } from "./platforms.ts";
 
 const PROJECTORS = [gateProjector, nudgeProjector, boardProjector, packetProjector, digestProjector, noticeProjector];
 

@@ -8,12 +8,10 @@ import { Instant } from "../core/operations/outputs/fields.ts";
 import { openGates } from "../core/store/facts/gates.ts";
 import { nothing } from "../core/store/facts/load.ts";
 import type { Tx } from "../core/store/transaction.ts";
-import { platformsOf } from "./chat.ts";
+import { chatAccountOperations } from "./accounts.ts";
 import { followBoard, followChannel, followGateDirectly } from "./delivery/follow.ts";
-import { chatAccountOperations } from "./link-accounts.ts";
-import { ABOUT, PLATFORM_NAMES } from "./platforms.ts";
-import { type Binding, bindingsOf, deleteBinding, insertBinding, type Place } from "./sql/bindings.ts";
-import { liftFault } from "./sql/faults.ts";
+import { ABOUT, PLATFORM_NAMES, platformsOf } from "./platforms.ts";
+import { type Binding, bindingsOf, deleteBinding, insertBinding, liftFault, type Place } from "./sql/channels.ts";
 
 const MAX_CHANNELS = 20;
 

@@ -1,8 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Check } from "../core/runtime/feature.ts";
-import type { Card } from "./cards/card.ts";
-import type { Look } from "./cards/fit.ts";
-import type { Intent } from "./cards/intent.ts";
+import type { Card, Intent } from "./cards/card.ts";
+import type { Fidelity } from "./cards/fit.ts";
 
 export type PlatformName = "slack" | "lark";
 
@@ -16,10 +15,10 @@ export interface Platform {
   /** The platform's rate limit that a call falls under. */
   rate(call: Call, channel: string): Rate;
   /** Posts to a channel or, given a user's id, directly to them. One `key`, which nobody can guess, names one message. */
-  post(channel: string, card: Card, key: string, look: Look): Promise<Posted>;
+  post(channel: string, card: Card, key: string, fidelity: Fidelity): Promise<Posted>;
   /** Looks for a post whose outcome is unknown. A platform that dedupes by key needs none. */
   find?(channel: string, key: string, since: Date): Promise<Posted | undefined>;
-  update(message: Posted, card: Card, look: Look): Promise<void>;
+  update(message: Posted, card: Card, fidelity: Fidelity): Promise<void>;
   /** A user's name, where an interaction does not carry it. */
   nameOf?(user: string, channel: string): Promise<string | undefined>;
   /** Throws what a post to the channel, or with none any call, would, without posting. */
@@ -89,4 +88,4 @@ export interface Reply {
 }
 
 /** Acts on a verified interaction and commits before it returns. It gives nothing for one that it has seen before. */
-export type Handle = (interaction: Interaction) => Promise<Reply | undefined>;
+export type InteractionHandler = (interaction: Interaction) => Promise<Reply | undefined>;

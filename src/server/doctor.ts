@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { failed } from "../chat/check.ts";
+import { failed } from "../chat/failure.ts";
 import { operation } from "../core/operations/operation.ts";
 import { type Check, passed } from "../core/runtime/feature.ts";
 import type { Runtime } from "../core/runtime/runtime.ts";

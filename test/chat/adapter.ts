@@ -1,7 +1,7 @@
 import { createServer } from "node:http";
 import pino from "pino";
-import { createLark } from "../../src/chat/lark/index.ts";
-import { createSlack } from "../../src/chat/slack/index.ts";
+import { createLark } from "../../src/chat/lark/adapter.ts";
+import { createSlack } from "../../src/chat/slack/adapter.ts";
 import { readLark, readSlack } from "../../src/core/runtime/settings/chat.ts";
 import { startLark } from "../support/lark/index.ts";
 import { startSlack } from "../support/slack/index.ts";

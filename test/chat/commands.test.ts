@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { isPublic } from "../../src/chat/console-link.ts";
+import { isPublic } from "../../src/chat/facts.ts";
 import { startService } from "../../src/server/start.ts";
 import { shell } from "../support/cli.ts";
 import { hasPostgres } from "../support/database.ts";

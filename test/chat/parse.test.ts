@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { readAmount } from "../../src/chat/commands/amount.ts";
-import { firstWord, slug } from "../../src/chat/commands/parse.ts";
+import { firstWord, readAmount, slug } from "../../src/chat/commands/parse.ts";
 import { quietUntil } from "../../src/chat/delivery/schedule.ts";
 
 test.each([

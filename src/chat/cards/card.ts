@@ -1,4 +1,4 @@
-import type { Intent } from "./intent.ts";
+import { z } from "zod";
 import type { Language } from "./words/index.ts";
 
 /**
@@ -16,7 +16,7 @@ export interface Card {
 
 export type Block =
   | TextBlock
-  | { kind: "people"; label: string; people: Who[] }
+  | { kind: "people"; label: string; people: CardPerson[] }
   | { kind: "link"; label: string; url: string }
   | { kind: "buttons"; buttons: Button[] }
   | { kind: "divider" };
@@ -35,7 +35,7 @@ export interface TextBlock {
   keep?: "whole" | "exact";
 }
 
-export interface Who {
+export interface CardPerson {
   name: string;
   /** Their user id on each platform where they have one. */
   accounts: Partial<Record<string, string | null>>;
@@ -76,3 +76,24 @@ export const noteCard = (text: string, language: Language = "en"): Card => ({
   language,
   blocks: [essential(plain(text))],
 });
+
+const goal = z.string().max(64);
+const id = z.string().max(200);
+
+/**
+ * What a button asks for. It travels through the platform and back, so it carries ids only, and no rights: those
+ * are checked when it returns. Buttons outlive releases, so a shape here is never changed or removed.
+ */
+export const Intent = z.discriminatedUnion("do", [
+  /** `list` is set on a list of gates, which is drawn again after the press: one goal's, or all of the person's. */
+  z.object({ do: z.literal("answer"), goal, gate: id, option: id, list: z.enum(["goal", "home"]).optional() }),
+  z.object({ do: z.literal("pause"), goal }),
+  z.object({ do: z.literal("resume"), goal }),
+  z.object({ do: z.literal("close"), goal }),
+  z.object({ do: z.literal("connect"), goal }),
+  z.object({ do: z.literal("add"), goal }),
+  z.object({ do: z.literal("reopen"), goal, todo: id }),
+  /** Raises a limit `to` a figure, not by one, so that two people pressing add once. */
+  z.object({ do: z.literal("raise"), goal, limit: z.enum(["slots", "usd", "tokens"]), to: z.number() }),
+]);
+export type Intent = z.infer<typeof Intent>;

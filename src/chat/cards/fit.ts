@@ -3,11 +3,11 @@ import { type Block, type Card, essential, plain, present, small, type TextBlock
 import { wordsFor } from "./words/index.ts";
 
 /** How much of a card to send. Each is tried when the platform has refused the one before. */
-export type Look = "full" | "plain" | "bare";
+export type Fidelity = "full" | "plain" | "bare";
 
 /** The lengths tried for each text, longest first. An essential text gets four times as much. */
 const ALLOWANCES = [1500, 1000, 700, 500, 350, 250, 150, 100, 60];
-const FIRST_ALLOWANCE: Record<Look, number> = { full: 1500, plain: 250, bare: 100 };
+const FIRST_ALLOWANCE: Record<Fidelity, number> = { full: 1500, plain: 250, bare: 100 };
 const LONGEST_TEXT = 4000;
 /** Slack takes no more in one block of a plainer card. */
 const LONGEST_PLAIN_TEXT = 3000;
@@ -20,18 +20,18 @@ const isExact = (block: Block) => block.kind === "text" && block.keep === "exact
 const isWhole = (block: Block) => block.kind === "text" && block.keep === "whole";
 const isButtons = (block: Block) => block.kind === "buttons";
 
-function tidy(block: Block, look: Look): Block | undefined {
-  const words = (text: string) => (look === "bare" ? clean(text).replace(CONTACT, "[…]") : clean(text));
+function tidy(block: Block, fidelity: Fidelity): Block | undefined {
+  const words = (text: string) => (fidelity === "bare" ? clean(text).replace(CONTACT, "[…]") : clean(text));
   switch (block.kind) {
     case "text": {
       if (block.keep === "exact") {
-        const unchanged = look === "plain" || block.text.search(CONTACT) < 0;
-        return look === "full" || (unchanged && block.text.length <= LONGEST_PLAIN_TEXT) ? block : undefined;
+        const unchanged = fidelity === "plain" || block.text.search(CONTACT) < 0;
+        return fidelity === "full" || (unchanged && block.text.length <= LONGEST_PLAIN_TEXT) ? block : undefined;
       }
       const text = words(block.text);
       const label = block.label === undefined ? undefined : line(block.label, 80);
-      return text && (look === "full" || isEssential(block))
-        ? { ...block, text, label, keep: look === "full" ? block.keep : undefined }
+      return text && (fidelity === "full" || isEssential(block))
+        ? { ...block, text, label, keep: fidelity === "full" ? block.keep : undefined }
         : undefined;
     }
     case "buttons": {
@@ -43,11 +43,11 @@ function tidy(block: Block, look: Look): Block | undefined {
       return buttons.length > 0 ? { ...block, buttons } : undefined;
     }
     case "people": {
-      const people = block.people.slice(0, 20).map((who) => ({ ...who, name: line(who.name, 40) }));
-      return look === "full" && people.length > 0 ? { ...block, people } : undefined;
+      const people = block.people.slice(0, 20).map((person) => ({ ...person, name: line(person.name, 40) }));
+      return fidelity === "full" && people.length > 0 ? { ...block, people } : undefined;
     }
     default:
-      return look === "full" ? block : undefined;
+      return fidelity === "full" ? block : undefined;
   }
 }
 
@@ -91,11 +91,11 @@ function shed(blocks: Block[]): Block[] {
  */
 export function fit<Payload>(
   card: Card,
-  look: Look,
+  fidelity: Fidelity,
   render: (card: Card) => Payload,
   fits: (payload: Payload) => boolean,
 ): Payload {
-  const shown = present(card.blocks.map((block) => tidy(block, look)));
+  const shown = present(card.blocks.map((block) => tidy(block, fidelity)));
   const lostExact = card.blocks.some((block) => isExact(block) && !shown.includes(block));
   const noButtons = essential(plain(wordsFor(card.language).card.noButtons));
   const blocks = lostExact ? shown.map((block) => (isButtons(block) ? noButtons : block)) : shown;
@@ -103,10 +103,10 @@ export function fit<Payload>(
     ...card,
     title: card.title && line(card.title, 150),
     blocks,
-    whole: look === "bare" ? undefined : card.whole,
+    whole: fidelity === "bare" ? undefined : card.whole,
   };
-  for (const allowance of ALLOWANCES.filter((length) => length <= FIRST_ALLOWANCE[look])) {
-    const payload = render(shorten(tidied, allowance, look !== "full"));
+  for (const allowance of ALLOWANCES.filter((length) => length <= FIRST_ALLOWANCE[fidelity])) {
+    const payload = render(shorten(tidied, allowance, fidelity !== "full"));
     if (fits(payload)) return payload;
   }
   for (let kept = shed(blocks); ; kept = shed(kept)) {

@@ -1,22 +1,94 @@
-import type { Gate } from "../../core/kernel/model.ts";
+import type { Gate, Option } from "../../core/kernel/model.ts";
+import { visible } from "../../core/kernel/visible.ts";
 import { line } from "../../shared/text.ts";
 import {
   type Block,
   bullets,
   buttons,
   type Card,
+  type CardPerson,
   essential,
+  exactCode,
   field,
+  lead,
   plain,
   present,
   small,
-  type Who,
+  type TextBlock,
   whole,
 } from "./card.ts";
-import { askedBlocks, chosenLabel, consequence, grantOf, optionButtons, optionsField } from "./gate-choices.ts";
-import { type PacketFacts, packetBlocks } from "./packet.ts";
 import { type EvidenceFacts, evidenceLine, formatTime, frame, type GoalFacts, list, pauseOrResume } from "./parts.ts";
+import { type PacketFacts, packetBlocks } from "./summaries.ts";
 import { type Words, wordsFor } from "./words/index.ts";
+
+// What a gate asks, and its options: what each leads to, and its button.
+
+/** As JSON, which is how a platform measures it. Only a command full of spelled-out characters is longer. */
+const LONGEST_COMMAND = 5000;
+
+const fitsACard = (command: string) => JSON.stringify(visible(command)).length <= LONGEST_COMMAND;
+
+/** What is asked. A host's command is shown once, whole, in place of the question that quotes it. */
+export function questionBlocks(words: Words, { question, command, asked_by }: Gate): TextBlock[] {
+  if (!command) return [lead(question)];
+  const { asks, tooLong } = words.gate.permission;
+  return [lead(asks(asked_by)), fitsACard(command) ? exactCode(visible(command)) : essential(plain(tooLong))];
+}
+
+/** The default options are stored in English, whatever the goal's language. */
+export function labelOf(words: Words, { id, label }: Pick<Option, "id" | "label">): string {
+  return (label.toLowerCase() === id && words.gate.defaults[id]) || label;
+}
+
+export function chosenLabel(
+  words: Words,
+  gate: { options: readonly Pick<Option, "id" | "label">[] },
+  id: string,
+): string {
+  const option = gate.options.find((one) => one.id === id);
+  return option ? labelOf(words, option) : id;
+}
+
+export function consequence(words: Words, gate: Gate, effect: Option["effect"]): string {
+  const { leadsTo } = words.gate;
+  if (gate.command && effect !== "revise") return words.gate.permission[effect];
+  return effect === "revise" ? leadsTo.revise : leadsTo[effect][gate.kind === "review" ? "review" : gate.blocks];
+}
+
+/** Our account of an option's effect comes before the agent's, so that its words cannot disguise the effect. */
+export function optionsField(words: Words, gate: Gate): TextBlock {
+  const lines = gate.options.map((option) => {
+    const effect = `${line(labelOf(words, option), 75)} → ${consequence(words, gate, option.effect)}`;
+    return option.description ? `${effect} (${line(option.description, 160)})` : effect;
+  });
+  return essential(field(words.gate.options, bullets(lines)));
+}
+
+/** Printed from the fields that the grant is bound to, apart from the agent's words. */
+export function grantOf(words: Words, { action, subject }: Gate): string | undefined {
+  if (!subject) return undefined;
+  return present([
+    action && line(action, 210),
+    words.gate.subject(line(subject.ref, 510), line(subject.revision, 210)),
+  ]).join(" · ");
+}
+
+export function optionButtons(words: Words, gate: Gate, list?: "goal" | "home"): Block {
+  const grant = grantOf(words, gate);
+  const favoured = gate.recommend ?? gate.options.find((option) => option.effect === "approve")?.id;
+  const unseen = gate.command && !fitsACard(gate.command);
+  const offered = gate.options.filter(({ effect }) => !unseen || effect === "reject");
+  return buttons(
+    ...offered.map((option) => ({
+      label: labelOf(words, option),
+      intent: { do: "answer", goal: gate.goal, gate: gate.id, option: option.id, list } as const,
+      style:
+        option.id === favoured ? ("primary" as const) : option.effect === "reject" ? ("danger" as const) : undefined,
+      confirm: grant && option.effect === "approve" ? words.gate.confirm(grant) : undefined,
+      comment: option.effect === "revise" ? words.gate.commentPrompt : undefined,
+    })),
+  );
+}
 
 export interface GateFacts {
   goal: GoalFacts;
@@ -27,7 +99,7 @@ export interface GateFacts {
   /** The revision that the subject is at now, if it has moved since the question. */
   movedTo: string | null;
   withdrawal: { by: string; reason: string | null } | null;
-  people: ReadonlyMap<string, Who>;
+  people: ReadonlyMap<string, CardPerson>;
   /** A review's card is also a packet. */
   packet?: PacketFacts;
   /** For a review that was opened without one: the todo's last handoff. */
@@ -35,8 +107,8 @@ export interface GateFacts {
   whole?: string;
 }
 
-const whoIs = ({ people }: GateFacts, id: string): Who => people.get(id) ?? { name: id, accounts: {} };
-const nameOf = (facts: GateFacts, id: string) => line(whoIs(facts, id).name, 60);
+const cardPerson = ({ people }: GateFacts, id: string): CardPerson => people.get(id) ?? { name: id, accounts: {} };
+const nameOf = (facts: GateFacts, id: string) => line(cardPerson(facts, id).name, 60);
 const asker = (facts: GateFacts) =>
   facts.gate.asked_by_kind === "person" ? nameOf(facts, facts.gate.asked_by) : facts.gate.asked_by;
 const undecided = ({ gate }: GateFacts) => gate.approvers.filter((id) => !gate.votes.some((vote) => vote.by === id));
@@ -64,7 +136,7 @@ function votes(words: Words, facts: GateFacts): Block | false {
 }
 
 /** What nobody should approve without seeing, wherever the gate's buttons are shown. */
-export function stakes(words: Words, facts: Pick<GateFacts, "gate" | "movedTo">): Block[] {
+export function grantBlocks(words: Words, facts: Pick<GateFacts, "gate" | "movedTo">): Block[] {
   const { gate, movedTo } = facts;
   const grant = grantOf(words, gate);
   if (gate.command) return present([grant && essential(field(words.gate.permission.guarded, grant))]);
@@ -93,9 +165,9 @@ function footer(words: Words, facts: GateFacts): Block {
 function openCard(words: Words, facts: GateFacts): Card {
   const { goal, gate, evidence, packet } = facts;
   const blocks = present<Block>([
-    ...askedBlocks(words, gate),
+    ...questionBlocks(words, gate),
     contextField(words, facts),
-    ...stakes(words, facts),
+    ...grantBlocks(words, facts),
     optionsField(words, gate),
     gate.recommend && field(words.gate.recommends(asker(facts)), chosenLabel(words, gate, gate.recommend)),
     evidence.length > 0 &&
@@ -107,7 +179,7 @@ function openCard(words: Words, facts: GateFacts): Card {
     field(words.gate.waits, waiting(words, facts)),
     deadline(words, facts),
     votes(words, facts),
-    { kind: "people", label: words.gate.approvers, people: gate.approvers.map((id) => whoIs(facts, id)) },
+    { kind: "people", label: words.gate.approvers, people: gate.approvers.map((id) => cardPerson(facts, id)) },
     optionButtons(words, gate),
     ...(packet ? [{ kind: "divider" } as const, ...packetBlocks(goal, packet, 3), buttons(pauseOrResume(goal))] : []),
     footer(words, facts),
@@ -135,7 +207,7 @@ function endedCard(words: Words, facts: GateFacts): Card {
   const tone = ({ approve: "good", reject: "bad", revise: "info", withdrawn: "over", expired: "over" } as const)[end];
   const grant = end === "approve" && grantOf(words, gate);
   const blocks = present<Block>([
-    ...askedBlocks(words, gate),
+    ...questionBlocks(words, gate),
     essential(plain(outcome(words, facts))),
     gate.answer?.comment && field(words.gate.comment, gate.answer.comment),
     grant && field(words.gate.granted, grant),
@@ -154,11 +226,11 @@ export function nudgeCard(facts: GateFacts, escalateTo?: readonly string[]): Car
   const { goal, gate } = facts;
   const words = wordsFor(goal.language);
   if (gate.status !== "open") return endedCard(words, facts);
-  const people = (escalateTo ?? undecided(facts)).map((id) => whoIs(facts, id));
+  const people = (escalateTo ?? undecided(facts)).map((id) => cardPerson(facts, id));
   const blocks = present<Block>([
-    ...askedBlocks(words, gate),
+    ...questionBlocks(words, gate),
     gate.command && contextField(words, facts),
-    ...stakes(words, facts),
+    ...grantBlocks(words, facts),
     optionsField(words, gate),
     deadline(words, facts),
     escalateTo &&

@@ -1,7 +1,6 @@
 import { line } from "../../shared/text.ts";
 import { type Block, type Card, essential, field, plain, present, small } from "./card.ts";
-import { type GateFacts, stakes } from "./gate.ts";
-import { askedBlocks, optionButtons, optionsField } from "./gate-choices.ts";
+import { type GateFacts, grantBlocks, optionButtons, optionsField, questionBlocks } from "./gate.ts";
 import { formatTime, type GoalFacts, list } from "./parts.ts";
 import { type Language, type Words, wordsFor } from "./words/index.ts";
 
@@ -15,10 +14,10 @@ function entry(words: Words, waiting: Waiting, from: "goal" | "home"): Block[] {
   const due = gate.deadline_at && `${words.gate.deadline}: ${formatTime(goal, gate.deadline_at)}`;
   return present<Block>([
     { kind: "divider" },
-    ...askedBlocks(words, gate),
+    ...questionBlocks(words, gate),
     small(present([goal.id, words.gate.asked(gate.asked_by, formatTime(goal, gate.asked_at)), due]).join(" · ")),
     gate.context && plain(line(gate.context, 200)),
-    ...stakes(words, waiting),
+    ...grantBlocks(words, waiting),
     optionsField(words, gate),
     optionButtons(words, gate, from),
   ]);

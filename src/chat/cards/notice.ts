@@ -4,7 +4,7 @@ import { formatAmount, formatTime, frame, type GoalFacts, inUnits, list, quotaLi
 import { type Words, wordsFor } from "./words/index.ts";
 
 /** Why a goal has gone quiet. */
-export type Silence =
+export type IdleCause =
   | { cause: "done"; last?: { title: string; handoff: string | null } }
   | { cause: "provider"; outages: { agent: string; detail: string | null }[] }
   | { cause: "blocked"; todos: { id: string; title: string; reason: string | null }[] }
@@ -25,27 +25,27 @@ function raiseButtons(words: Words, goal: GoalFacts): Button[] {
   });
 }
 
-function explain(words: Words, goal: GoalFacts, silence: Silence): Block[] {
+function explain(words: Words, goal: GoalFacts, idle: IdleCause): Block[] {
   const { notice } = words;
   const add: Button = { label: notice.add, intent: { do: "add", goal: goal.id }, comment: notice.addPrompt };
-  switch (silence.cause) {
+  switch (idle.cause) {
     case "done":
       return [
         lead(notice.doneText(goal.counts.done)),
         ...present([
-          silence.last && essential(field(notice.lastTodo, line(silence.last.title, 500))),
-          silence.last?.handoff && whole(field(notice.result, silence.last.handoff)),
+          idle.last && essential(field(notice.lastTodo, line(idle.last.title, 500))),
+          idle.last?.handoff && whole(field(notice.result, idle.last.handoff)),
         ]),
         buttons(add, { label: notice.close, intent: { do: "close", goal: goal.id }, confirm: notice.closeConfirm }),
       ];
     case "provider":
       return [
         lead(notice.providerText),
-        ...silence.outages.map(({ agent, detail }) => essential(field(agent, detail ?? notice.noDetail))),
+        ...idle.outages.map(({ agent, detail }) => essential(field(agent, detail ?? notice.noDetail))),
         essential(plain(notice.providerRetries)),
       ];
     case "blocked": {
-      const todos = silence.todos.slice(0, 3);
+      const todos = idle.todos.slice(0, 3);
       const reasons = todos.map(({ title, reason }) => (reason ? `${line(title, 60)}: ${reason}` : title));
       const reopen = todos.map(
         ({ id, title }): Button => ({
@@ -67,17 +67,17 @@ function explain(words: Words, goal: GoalFacts, silence: Silence): Block[] {
       ];
     case "no_agent":
       return [
-        lead(notice.noAgentText(silence.lastSeen && formatTime(goal, silence.lastSeen))),
+        lead(notice.noAgentText(idle.lastSeen && formatTime(goal, idle.lastSeen))),
         buttons({ label: notice.connect, style: "primary", intent: { do: "connect", goal: goal.id } }),
       ];
   }
 }
 
-export function noticeCard(goal: GoalFacts, silence: Silence): Card {
+export function noticeCard(goal: GoalFacts, idle: IdleCause): Card {
   const words = wordsFor(goal.language);
   return {
-    ...frame(goal, words.notice[silence.cause], silence.cause === "done" ? "good" : "ask"),
-    blocks: explain(words, goal, silence),
+    ...frame(goal, words.notice[idle.cause], idle.cause === "done" ? "good" : "ask"),
+    blocks: explain(words, goal, idle),
   };
 }
 

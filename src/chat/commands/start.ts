@@ -1,35 +1,35 @@
 import { Refusal } from "../../core/kernel/refusal.ts";
+import { ensurePerson } from "../accounts.ts";
+import { connectAgent } from "../actions.ts";
 import { present } from "../cards/card.ts";
-import { chatOf } from "../chat.ts";
-import { connectAgent } from "../connect.ts";
+import { ChatRefusal, callAs, wordsOf } from "../context.ts";
 import { failedAs } from "../failure.ts";
-import { ensurePerson } from "../identity.ts";
-import { callAs, Objection, wordsOf } from "../visit.ts";
-import type { Asked, ChatCommand } from "./command.ts";
+import { chatOf } from "../platforms.ts";
+import type { ChatCommand, CommandRequest } from "./command.ts";
 import { languageOf, slug } from "./parse.ts";
 
-async function admit({ visit, from }: Asked): Promise<void> {
-  const { settings, database } = visit.service;
-  const allowed = { anyone: true, people: visit.person !== undefined, nobody: false }[settings.chatCreators];
-  if (!allowed) throw new Objection(wordsOf(visit).command.creatorsLimited);
-  if (visit.person) return;
+async function requireCreator({ context, from }: CommandRequest): Promise<void> {
+  const { settings, database } = context.service;
+  const allowed = { anyone: true, people: context.person !== undefined, nobody: false }[settings.chatCreators];
+  if (!allowed) throw new ChatRefusal(wordsOf(context).command.creatorsLimited);
+  if (context.person) return;
   const name =
     from.name ??
-    (await chatOf(visit.service)
+    (await chatOf(context.service)
       .platforms[from.platform]?.nameOf?.(from.user, from.channel)
       .catch(() => undefined));
-  visit.person = await ensurePerson(database.sql, from.platform, { user: from.user, name });
+  context.person = await ensurePerson(database.sql, from.platform, { user: from.user, name });
 }
 
 /** Tries the same ids in the same order each time, so that a second delivery finds the goal that the first made. */
-async function createGoal({ visit, rest: objective }: Asked) {
+async function createGoal({ context, rest: objective }: CommandRequest) {
   const base = slug(objective, "goal");
-  const unique = visit.key
+  const unique = context.key
     .toLowerCase()
     .replace(/[^a-z0-9]/g, "")
     .slice(0, 8);
   const create = async (id: string) =>
-    (await callAs(visit, "goal.create", { id, objective, language: visit.language, plan: true })).goal;
+    (await callAs(context, "goal.create", { id, objective, language: context.language, plan: true })).goal;
   for (const id of [base, `${base}-2`, `${base}-3`]) {
     try {
       return await create(id);
@@ -41,13 +41,13 @@ async function createGoal({ visit, rest: objective }: Asked) {
 }
 
 /** Slack runs a command in any channel, even one that the app cannot post in. */
-async function bindHere({ visit, from }: Asked, goal: string): Promise<string> {
+async function bindHere({ context, from }: CommandRequest, goal: string): Promise<string> {
   const { platform, channel } = from;
-  await callAs(visit, "channel.bind", { goal, platform, channel });
-  const fix = await chatOf(visit.service)
+  await callAs(context, "channel.bind", { goal, platform, channel });
+  const fix = await chatOf(context.service)
     .platforms[platform]?.probe(channel)
     .catch((error: unknown) => failedAs(error, "channel") && error.fix);
-  return present([wordsOf(visit).done.bound(goal), fix || undefined]).join(" ");
+  return present([wordsOf(context).done.bound(goal), fix || undefined]).join(" ");
 }
 
 export const START_COMMANDS: ChatCommand[] = [
@@ -56,20 +56,20 @@ export const START_COMMANDS: ChatCommand[] = [
     aliases: ["新建"],
     takes: "<objective>",
     summary: { en: "start a goal here, and own it", zh: "在这里创建目标，并成为负责人" },
-    async run(asked) {
-      const { visit, from, rest } = asked;
-      await admit(asked);
-      visit.language = languageOf(rest);
-      const goal = await createGoal(asked);
-      const bound = from.direct ? [] : [await bindHere(asked, goal.id)];
-      return connectAgent(visit, goal, wordsOf(visit).connect.created(goal.id), ...bound);
+    async run(request) {
+      const { context, from, rest } = request;
+      await requireCreator(request);
+      context.language = languageOf(rest);
+      const goal = await createGoal(request);
+      const bound = from.direct ? [] : [await bindHere(request, goal.id)];
+      return connectAgent(context, goal, wordsOf(context).connect.created(goal.id), ...bound);
     },
   },
   {
     name: "connect",
     goal: "nothing",
     summary: { en: "get the line that connects another agent", zh: "获取连接另一个智能体的命令" },
-    run: async ({ visit, goal }) => ({ ...(await connectAgent(visit, goal)), shared: false }),
+    run: async ({ context, goal }) => ({ ...(await connectAgent(context, goal)), shared: false }),
   },
   {
     name: "bind",
@@ -77,9 +77,9 @@ export const START_COMMANDS: ChatCommand[] = [
     takes: "[goal]",
     goal: "nothing",
     summary: { en: "post a goal's cards in this channel", zh: "把目标的卡片发到此会话" },
-    async run(asked) {
-      if (asked.from.direct) throw new Objection(wordsOf(asked.visit).command.notHere);
-      return { text: await bindHere(asked, asked.goal.id), shared: true };
+    async run(request) {
+      if (request.from.direct) throw new ChatRefusal(wordsOf(request.context).command.notHere);
+      return { text: await bindHere(request, request.goal.id), shared: true };
     },
   },
   {
@@ -87,10 +87,10 @@ export const START_COMMANDS: ChatCommand[] = [
     aliases: ["解绑"],
     goal: "nothing",
     summary: { en: "stop posting them here", zh: "不再发到此会话" },
-    async run({ visit, from: { platform, channel }, goal, here }) {
-      if (!here) throw new Objection(wordsOf(visit).command.notBound(goal.id));
-      await callAs(visit, "channel.unbind", { goal: goal.id, platform, channel });
-      return { text: wordsOf(visit).done.unbound(goal.id) };
+    async run({ context, from: { platform, channel }, goal, here }) {
+      if (!here) throw new ChatRefusal(wordsOf(context).command.notBound(goal.id));
+      await callAs(context, "channel.unbind", { goal: goal.id, platform, channel });
+      return { text: wordsOf(context).done.unbound(goal.id) };
     },
   },
 ];

@@ -1,7 +1,10 @@
-import { addTodo, quotaReply, setQuota, setStatus } from "../steer.ts";
-import { callAs, Objection, wordsOf } from "../visit.ts";
-import { readAmount } from "./amount.ts";
-import type { ChatCommand } from "./command.ts";
+import type { InputOf } from "../../server/registry.ts";
+import { line } from "../../shared/text.ts";
+import { addTodo, quotaReply, setQuota, setStatus } from "../actions.ts";
+import { ChatRefusal, callAs, wordsOf } from "../context.ts";
+import type { ChatCommand, GoalCommandRequest } from "./command.ts";
+import { firstWord, languageOf, readAmount } from "./parse.ts";
+import { peopleMentioned } from "./people.ts";
 
 export const STEER_COMMANDS: ChatCommand[] = [
   {
@@ -10,7 +13,7 @@ export const STEER_COMMANDS: ChatCommand[] = [
     takes: "<title>",
     goal: "text",
     summary: { en: "add a todo", zh: "添加待办" },
-    run: ({ visit, goal, rest }) => addTodo(visit, goal, rest),
+    run: ({ context, goal, rest }) => addTodo(context, goal, rest),
   },
   {
     name: "note",
@@ -18,9 +21,9 @@ export const STEER_COMMANDS: ChatCommand[] = [
     takes: "<text>",
     goal: "text",
     summary: { en: "leave guidance for the agents", zh: "给智能体留下指引" },
-    async run({ visit, goal, rest }) {
-      await callAs(visit, "note.add", { goal: goal.id, text: rest });
-      return { text: wordsOf(visit).done.noted(goal.id) };
+    async run({ context, goal, rest }) {
+      await callAs(context, "note.add", { goal: goal.id, text: rest });
+      return { text: wordsOf(context).done.noted(goal.id) };
     },
   },
   {
@@ -28,14 +31,14 @@ export const STEER_COMMANDS: ChatCommand[] = [
     aliases: ["暂停"],
     goal: "nothing",
     summary: { en: "stop new turns", zh: "暂停新的轮次" },
-    run: ({ visit, goal }) => setStatus(visit, goal, "pause"),
+    run: ({ context, goal }) => setStatus(context, goal, "pause"),
   },
   {
     name: "resume",
     aliases: ["恢复"],
     goal: "nothing",
     summary: { en: "let work go on", zh: "恢复工作" },
-    run: ({ visit, goal }) => setStatus(visit, goal, "resume"),
+    run: ({ context, goal }) => setStatus(context, goal, "resume"),
   },
   {
     name: "quota",
@@ -43,11 +46,56 @@ export const STEER_COMMANDS: ChatCommand[] = [
     takes: "[200 slots | $25 | 2m tokens]",
     goal: "words",
     summary: { en: "show the quota, or set a limit", zh: "查看配额，或设置上限" },
-    async run({ visit, goal, rest }) {
-      if (!rest) return quotaReply(visit, goal);
+    async run({ context, goal, rest }) {
+      if (!rest) return quotaReply(context, goal);
       const amount = readAmount(rest);
-      if (!amount) throw new Objection(wordsOf(visit).command.badQuota);
-      return setQuota(visit, goal, amount.limit, amount.value);
+      if (!amount) throw new ChatRefusal(wordsOf(context).command.badQuota);
+      return setQuota(context, goal, amount.limit, amount.value);
     },
   },
 ];
+
+type Patch = Omit<InputOf<"goal.update">, "goal">;
+type Reader = (value: string, request: GoalCommandRequest) => Patch | undefined | Promise<Patch | undefined>;
+
+const USAGE = "set language zh | zone Asia/Shanghai | quiet 22:00-08:00 | digest 09:00 | escalate @person";
+const HOURS = /^(\d{1,2})(:\d\d)? ?(?:[-–—~]|to|到) ?(\d{1,2})(:\d\d)?$/i;
+const isOff = (value: string) => /^(off|none|关闭)$/i.test(value);
+
+const SETTINGS: Record<string, Reader> = {
+  language(value) {
+    if (/^en(glish)?$/i.test(value)) return { language: "en" };
+    return /^(zh|chinese)/i.test(value) || languageOf(value) === "zh" ? { language: "zh" } : undefined;
+  },
+  zone: (value) => ({ time_zone: value.replaceAll(" ", "_") }),
+  quiet(value) {
+    if (isOff(value)) return { quiet_hours: null };
+    const [, from, fromMinute = ":00", to, toMinute = ":00"] = HOURS.exec(value) ?? [];
+    return from ? { quiet_hours: { from: from + fromMinute, to: `${to}${toMinute}` } } : undefined;
+  },
+  digest(value) {
+    const [, hour, minute] = /^(\d{1,2}):(\d\d)$/.exec(value) ?? [];
+    return { digest: isOff(value) ? null : hour ? `${Number(minute)} ${Number(hour)} * * *` : value };
+  },
+  async escalate(value, request) {
+    const people = isOff(value) ? [] : await peopleMentioned(request);
+    return isOff(value) || people.length > 0 ? { escalate_to: people.map(({ id }) => id) } : undefined;
+  },
+};
+
+export const setCommand: ChatCommand = {
+  name: "set",
+  aliases: ["设置"],
+  takes: "<language | zone | quiet | digest | escalate> <value>",
+  goal: "words",
+  summary: { en: "change a setting", zh: "修改设置" },
+  async run(request) {
+    const { context, goal } = request;
+    const [setting, typed] = firstWord(request.rest);
+    const value = typed.normalize("NFKC");
+    const patch = value && Object.hasOwn(SETTINGS, setting) && (await SETTINGS[setting]?.(value, request));
+    if (!patch) throw new ChatRefusal(wordsOf(context).command.usage(USAGE));
+    context.language = (await callAs(context, "goal.update", { goal: goal.id, ...patch })).goal.language;
+    return { text: wordsOf(context).done.set(goal.id, setting, line(value)) };
+  },
+};

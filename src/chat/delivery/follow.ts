@@ -1,14 +1,44 @@
 /** Starts the messages that a gate, a channel or a goal needs. */
+
+import { gateIn } from "../../core/kernel/draft.ts";
 import type { Gate, Goal } from "../../core/kernel/model.ts";
-import type { Tx } from "../../core/store/transaction.ts";
+import type { Runtime } from "../../core/runtime/runtime.ts";
+import type { Following } from "../../core/store/projections.ts";
+import { GATE_CARD } from "../../core/store/reads/deliveries.ts";
+import { type Reaction, reaction, type Tx } from "../../core/store/transaction.ts";
 import type { PlatformName } from "../platform.ts";
-import type { Place } from "../sql/bindings.ts";
-import { REDRAW } from "../sql/cards.ts";
+import { platformsOf } from "../platforms.ts";
+import { bindingsOf, type Place } from "../sql/channels.ts";
+import { REDRAW } from "../sql/interactions.ts";
 import { ACCOUNT, peopleNamed } from "../sql/people.ts";
-import { messageAt } from "./kinds.ts";
 import type { Nudge } from "./schedule.ts";
 
+/** Chat's projections. These names are stored. */
+export const KIND = {
+  gate: GATE_CARD,
+  nudge: "chat.nudge",
+  packet: "chat.packet",
+  notice: "chat.notice",
+  digest: "chat.digest",
+  board: "chat.board",
+} as const;
+
+/** Lower goes first. */
+export const PRIORITY = { gate: 1, nudge: 2, packet: 3, notice: 3, digest: 5, board: 7 };
+
+/** A message in one place. `name` tells it from the others of its kind there. */
+export function messageAt(
+  kind: keyof typeof KIND,
+  goal: string,
+  { platform, channel }: Place,
+  name = "",
+): Omit<Following, "topics"> {
+  const id = [KIND[kind], goal, platform, channel, name].join(":");
+  return { id, goal, kind: KIND[kind], platform, channel, priority: PRIORITY[kind] };
+}
+
 export const PACKET_TOPICS = ["packet.posted", "goal.paused", "goal.resumed", "goal.closed", "channel.unbound"];
+const DIGEST_TOPICS = ["goal.updated", "goal.revised", "goal.closed"];
 export const BOARD_TOPICS = ["*"];
 export const NOTICE_TOPICS = [
   "todo",
@@ -87,4 +117,42 @@ export function followChannel(tx: Tx, goal: Goal, openGates: readonly Gate[], pl
 /** Asking again edits the board whatever it shows, which is how one that was deleted is noticed. */
 export function followBoard(tx: Tx, goal: string, place: Place): void {
   tx.follow({ ...messageAt("board", goal, place), topics: [...BOARD_TOPICS, `${REDRAW}0`] });
+}
+
+/** These run in the event's own transaction, so no crash can come between a question and the duty to show it. */
+export function chatReactions(runtime: Runtime): Reaction[] {
+  return [
+    {
+      on: ["gate.asked"],
+      async run(tx, event, state) {
+        const gate = gateIn(state, event.gate ?? "");
+        const places = await bindingsOf(tx.sql, event.goal);
+        for (const place of places) followGate(tx, gate, place);
+        if (places.length === 0) await followGateDirectly(tx, state.goal, gate, platformsOf(runtime));
+      },
+    },
+    reaction({
+      on: ["turn.finished"],
+      when: ({ data }) => data.reason === "provider",
+      async run(tx, event, state) {
+        const places = await bindingsOf(tx.sql, event.goal);
+        if (places.length === 0) await followNoticeDirectly(tx, state.goal, platformsOf(runtime));
+      },
+    }),
+    {
+      on: ["goal.created", "goal.updated", "goal.revised"],
+      when: (_event, { goal }) => goal.digest !== null,
+      async run(tx, { goal, at }) {
+        const state = { from: at.getTime() };
+        tx.follow({
+          id: `${KIND.digest}:${goal}`,
+          goal,
+          kind: KIND.digest,
+          priority: PRIORITY.digest,
+          topics: DIGEST_TOPICS,
+          state,
+        });
+      },
+    },
+  ];
 }

@@ -5,16 +5,14 @@ import { type Card, present } from "../cards/card.ts";
 import { type GateFacts, gateCard, nudgeCard } from "../cards/gate.ts";
 import { retiredCard } from "../cards/notice.ts";
 import { wordsFor } from "../cards/words/index.ts";
-import { platformsOf } from "../chat.ts";
 import { gateFacts } from "../facts.ts";
-import { bindingsOf } from "../sql/bindings.ts";
-import { EVERY_CHANNEL, faultAt } from "../sql/faults.ts";
-import { type GateRow, readGate } from "../sql/gates.ts";
-import { followGateDirectly, gateTopics } from "./follow.ts";
-import { KIND } from "./kinds.ts";
-import { Broken } from "./line.ts";
-import { type Canvas, messageProjector, type Painted, serviceStore } from "./projector.ts";
+import { platformsOf } from "../platforms.ts";
+import { bindingsOf, EVERY_CHANNEL, faultAt } from "../sql/channels.ts";
+import { type GateRow, readGate } from "../sql/goals.ts";
+import { followGateDirectly, gateTopics, KIND } from "./follow.ts";
+import { type Delivered, type MessageContext, messageProjector, serviceStore } from "./message.ts";
 import { type Nudge, nudgeTime, quietUntil } from "./schedule.ts";
+import { ChannelFault } from "./sender.ts";
 
 /** A gate that ended before its card could be posted is still news for this long. */
 const NEWS_SECONDS = 3600;
@@ -34,19 +32,19 @@ function topicsOf({ gate, evidence }: GateFacts): string[] {
   ]);
 }
 
-function retired({ goal }: Canvas, gate: GateRow, why: "unbound" | "reposted"): Card {
+function retired({ goal }: MessageContext, gate: GateRow, why: "unbound" | "reposted"): Card {
   const words = wordsFor(goal.language).gate;
   return retiredCard(goal, words.title[gate.kind], `${words[why]}\n${gate.id}`);
 }
 
-function renewalTime({ message, line }: Canvas): Date | null {
+function renewalTime({ message, sender }: MessageContext): Date | null {
   const postedAt = message.postedAt();
-  return postedAt && line.cardLifeSeconds ? after(new Date(postedAt), line.cardLifeSeconds - RENEW_SECONDS) : null;
+  return postedAt && sender.cardLifeSeconds ? after(new Date(postedAt), sender.cardLifeSeconds - RENEW_SECONDS) : null;
 }
 
 async function askDirectlyIfNoChannelWorks(
   service: Service,
-  { goal, projection }: Canvas,
+  { goal, projection }: MessageContext,
   gate: GateRow,
 ): Promise<void> {
   if (gate.status !== "open" || projection.state.person) return;
@@ -69,32 +67,32 @@ async function askDirectlyIfNoChannelWorks(
 function copyProjector(
   service: Service,
   kind: string,
-  paint: (canvas: Canvas, gate: GateRow) => Promise<Painted>,
+  deliver: (context: MessageContext, gate: GateRow) => Promise<Delivered>,
 ): Projector {
-  return messageProjector(service, kind, async (canvas) => {
-    const gate = await readGate(service.database.sql, canvas.goal.id, canvas.projection.subject ?? "");
-    if (gate && canvas.bound) return paint(canvas, gate);
-    return canvas.message.leave(gate && retired(canvas, gate, "unbound"));
+  return messageProjector(service, kind, async (context) => {
+    const gate = await readGate(service.database.sql, context.goal.id, context.projection.subject ?? "");
+    if (gate && context.bound) return deliver(context, gate);
+    return context.message.leave(gate && retired(context, gate, "unbound"));
   });
 }
 
 export function gateProjector(service: Service): Projector {
-  return copyProjector(service, KIND.gate, async (canvas, gate) => {
-    const { message, now, projection } = canvas;
+  return copyProjector(service, KIND.gate, async (context, gate) => {
+    const { message, now, projection } = context;
     const open = gate.status === "open";
     const isNews = open || (projection.delivered === 0 && after(gate.closed_at ?? now, NEWS_SECONDS) > now);
     if (!isNews && projection.delivered === 0 && !message.postedAt()) return { outcome: "gone" };
 
-    const facts = await gateFacts(service, canvas.goal, gate);
+    const facts = await gateFacts(service, context.goal, gate);
     try {
-      const renewal = renewalTime(canvas);
-      if (open && renewal && renewal <= now) await message.retire(retired(canvas, gate, "reposted"));
+      const renewal = renewalTime(context);
+      if (open && renewal && renewal <= now) await message.retire(retired(context, gate, "reposted"));
       await message.show(gateCard(facts), isNews);
     } catch (error) {
-      if (error instanceof Broken) await askDirectlyIfNoChannelWorks(service, canvas, gate);
+      if (error instanceof ChannelFault) await askDirectlyIfNoChannelWorks(service, context, gate);
       throw error;
     }
-    return { outcome: "delivered", topics: topicsOf(facts), again: open ? renewalTime(canvas) : null };
+    return { outcome: "delivered", topics: topicsOf(facts), again: open ? renewalTime(context) : null };
   });
 }
 

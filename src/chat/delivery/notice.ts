@@ -1,13 +1,51 @@
 import { z } from "zod";
 import type { Goal } from "../../core/kernel/model.ts";
+import { after } from "../../core/kernel/time.ts";
 import type { Projector } from "../../core/runtime/projector.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
-import { noticeCard, retiredCard, type Silence } from "../cards/notice.ts";
+import { providerOutages } from "../../core/store/reads/overview.ts";
+import type { Sql } from "../../core/store/sql.ts";
+import { type IdleCause, noticeCard, retiredCard } from "../cards/notice.ts";
 import { wordsFor } from "../cards/words/index.ts";
-import { NOTICE_TOPICS } from "./follow.ts";
-import { KIND } from "./kinds.ts";
-import { messageProjector } from "./projector.ts";
-import { findSilence } from "./silence.ts";
+import { activityOf, blockedTodos, lastResult } from "../sql/goals.ts";
+import { KIND, NOTICE_TOPICS } from "./follow.ts";
+import { messageProjector } from "./message.ts";
+
+/** How long work may lie ready before a missing agent is worth a card. */
+const READY_SECONDS = 600;
+/** An agent that is told to wait may rightly stay away for an hour. */
+const UNSEEN_SECONDS = 3900;
+
+interface Finding {
+  idle?: IdleCause;
+  /** Since when work has lain ready with nobody on it. */
+  readySince?: Date;
+  /** When the clock alone could change the finding. */
+  again?: Date | null;
+}
+
+/** Why the goal is quiet, if that is something that its owners should hear. */
+export async function findIdleCause(sql: Sql, goal: Goal, now: Date, readySince = now): Promise<Finding> {
+  if (goal.status !== "active") return {};
+  const { todo, claimed, running, user_gate, review, blocked, done } = goal.counts;
+  const inHand = claimed + running + user_gate + review;
+  if (todo + inHand + blocked === 0)
+    return done > 0 ? { idle: { cause: "done", last: await lastResult(sql, goal.id) } } : {};
+
+  const { ready, due_at, last_seen_at } = await activityOf(sql, goal.id, now);
+  if (blocked > 0 && inHand === 0 && !ready && !due_at) {
+    return { idle: { cause: "blocked", todos: await blockedTodos(sql, goal.id, 3) } };
+  }
+  if (goal.quota_level === "exhausted") return { idle: { cause: "quota" } };
+  // After the two above, which no retry can mend, and which an agent that never comes back must not hide for ever.
+  const outages = await providerOutages(sql, goal.id, 5);
+  if (outages.length > 0) return { idle: { cause: "provider", outages } };
+  if (!ready || claimed + running > 0 || goal.gates.length > 0) return { again: due_at };
+
+  const times = [after(readySince, READY_SECONDS), after(last_seen_at ?? new Date(0), UNSEEN_SECONDS)];
+  const again = new Date(Math.max(...times.map(Number)));
+  return again > now ? { readySince, again } : { readySince, idle: { cause: "no_agent", lastSeen: last_seen_at } };
+}
 
 const REST_SECONDS = 2;
 
@@ -25,7 +63,7 @@ const Memory = z.object({
 });
 
 /** Running out again after an owner added more is news. */
-const aboutOf = ({ quota }: Goal, { cause }: Silence) =>
+const aboutOf = ({ quota }: Goal, { cause }: IdleCause) =>
   cause === "quota" ? `quota ${quota.slots} ${quota.usd} ${quota.tokens}` : cause;
 
 /** The one card in a channel that says why its goal is quiet. An owner's direct copy tells only of a provider. */
@@ -37,24 +75,24 @@ export function noticeProjector(runtime: Runtime): Projector {
     if (!bound) return message.leave(over);
 
     const since = memory.ready_since ? new Date(memory.ready_since) : undefined;
-    const { readySince, again, ...found } = await findSilence(runtime.database.sql, goal, now, since);
+    const { readySince, again, ...found } = await findIdleCause(runtime.database.sql, goal, now, since);
     const direct = Boolean(projection.state.person);
-    const silence = direct && found.silence?.cause !== "provider" ? undefined : found.silence;
+    const idle = direct && found.idle?.cause !== "provider" ? undefined : found.idle;
     message.note({ ready_since: readySince?.getTime() ?? null });
-    if (silence) {
-      const about = aboutOf(goal, silence);
+    if (idle) {
+      const about = aboutOf(goal, idle);
       // Each of a runner's retries is a turn, which retires the card for a moment, however long the outage has lasted.
-      const from = silence.cause === "provider" ? memory.over_at : message.postedAt();
-      const recent = now.getTime() - (from ?? 0) < SAME_CARD_SECONDS[silence.cause] * 1000;
+      const from = idle.cause === "provider" ? memory.over_at : message.postedAt();
+      const recent = now.getTime() - (from ?? 0) < SAME_CARD_SECONDS[idle.cause] * 1000;
       const same = about === memory.about && (memory.standing || recent);
       if (!same) await message.retire(over);
-      message.note({ cause: silence.cause, about, standing: true });
-      await message.show(noticeCard(goal, silence), true);
+      message.note({ cause: idle.cause, about, standing: true });
+      await message.show(noticeCard(goal, idle), true);
     } else if (over) {
       await message.show(over, false);
       if (memory.standing) message.note({ standing: false, over_at: now.getTime() });
     }
-    if (direct && !silence) return { outcome: "delivered", topics: [] };
+    if (direct && !idle) return { outcome: "delivered", topics: [] };
     return {
       outcome: "delivered",
       topics: goal.status === "closed" ? [] : NOTICE_TOPICS,

@@ -1,14 +1,12 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { line } from "../../shared/text.ts";
-import { parseJson } from "../callback.ts";
-import { noteCard } from "../cards/card.ts";
-import { Intent } from "../cards/intent.ts";
-import { plainerIfRefused } from "../looks.ts";
-import type { Account, Handle, Platform, Reply } from "../platform.ts";
-import { inTime, sendWithPatience } from "../reply.ts";
-import { type Listener, PRESS } from "./envelope.ts";
+import { Intent, noteCard } from "../cards/card.ts";
+import { plainerIfRefused } from "../failure.ts";
+import type { Account, InteractionHandler, Platform, Reply } from "../platform.ts";
+import { beforeAckDeadline, parseJson, sendWithRetries } from "../transport.ts";
 import { renderCard } from "./render.ts";
+import { type Listener, PRESS } from "./transport.ts";
 
 const OpenId = z.object({ open_id: z.string() });
 const PressEvent = z.object({
@@ -58,7 +56,7 @@ function readMessage(message: z.infer<typeof Message>, bot: string | undefined) 
 }
 
 interface Needs {
-  handle: Handle;
+  handle: InteractionHandler;
   post: Platform["post"];
   botId: () => Promise<string>;
   /** Takes work that goes on after Lark has had its reply. */
@@ -68,7 +66,11 @@ interface Needs {
 /** Turns Lark's events, from either transport, into interactions. */
 export function larkListeners({ handle, post, botId, later }: Needs): Record<string, Listener> {
   const send = (to: string, reply: Reply, key: string) =>
-    later(sendWithPatience(() => plainerIfRefused((look) => post(to, reply.card ?? noteCard(reply.text), key, look))));
+    later(
+      sendWithRetries(() =>
+        plainerIfRefused((fidelity) => post(to, reply.card ?? noteCard(reply.text), key, fidelity)),
+      ),
+    );
 
   return {
     async [PRESS]({ header, event }) {
@@ -102,7 +104,7 @@ export function larkListeners({ handle, post, botId, later }: Needs): Record<str
           (reply) => reply && send(direct || reply.shared ? message.chat_id : user, reply, message.message_id),
         ),
       );
-      await inTime(working);
+      await beforeAckDeadline(working);
     },
 
     async "im.chat.member.bot.added_v1"({ event }) {

@@ -1,6 +1,6 @@
 import { line } from "../../shared/text.ts";
 import { type Block, type Button, type Card, present, type TextBlock } from "../cards/card.ts";
-import { fit, headline, type Look } from "../cards/fit.ts";
+import { type Fidelity, fit, headline } from "../cards/fit.ts";
 import { wordsFor } from "../cards/words/index.ts";
 
 /** Lark takes 30 KB a request, in which the card is JSON inside a JSON string, and 200 tagged elements. */
@@ -14,8 +14,8 @@ const plainText = (content: string) => ({ tag: "plain_text", content });
 const markdown = (content: string) => ({ tag: "markdown", content });
 const escape = (text: string) => text.replace(/[!-/:-@[-`{-~]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
-function renderText({ label, text, style }: TextBlock, look: Look): object[] {
-  if (look !== "full") return [{ tag: "div", text: plainText(present([label, text]).join("\n")) }];
+function renderText({ label, text, style }: TextBlock, fidelity: Fidelity): object[] {
+  if (fidelity !== "full") return [{ tag: "div", text: plainText(present([label, text]).join("\n")) }];
   const body = { tag: "div", text: { ...plainText(text), ...(style && SIZES[style]) } };
   return label ? [markdown(`**${escape(label)}**`), body] : [body];
 }
@@ -45,20 +45,20 @@ function renderForm(button: Button, name: string, card: Card) {
 }
 
 /** Plain buttons share a row. One that takes a comment needs a form, which must stand at the top level. */
-function renderButtons(buttons: Button[], at: number, card: Card, look: Look): object[] {
+function renderButtons(buttons: Button[], at: number, card: Card, fidelity: Fidelity): object[] {
   const simple = buttons.filter((button) => !button.comment).map((button) => renderButton(button, card));
   const forms = buttons
     .filter((button) => button.comment)
     .map((button, index) => renderForm(button, `form_${at}_${index}`, card));
-  if (look !== "full" || simple.length < 2) return [...simple, ...forms];
+  if (fidelity !== "full" || simple.length < 2) return [...simple, ...forms];
   const columns = simple.map((button) => ({ tag: "column", width: "auto", elements: [button] }));
   return [{ tag: "column_set", flex_mode: "flow", columns }, ...forms];
 }
 
-function renderBlock(block: Block, at: number, card: Card, look: Look): object[] {
+function renderBlock(block: Block, at: number, card: Card, fidelity: Fidelity): object[] {
   switch (block.kind) {
     case "text":
-      return renderText(block, look);
+      return renderText(block, fidelity);
     case "people": {
       const names = block.people.map(({ name, accounts: { lark } }) =>
         lark && /^ou_[\w-]+$/.test(lark) ? `<at id=${lark}></at>` : escape(name),
@@ -68,19 +68,19 @@ function renderBlock(block: Block, at: number, card: Card, look: Look): object[]
     case "link":
       return [markdown(`[${escape(block.label)}](${block.url.replaceAll("(", "%28").replaceAll(")", "%29")})`)];
     case "buttons":
-      return renderButtons(block.buttons, at, card, look);
+      return renderButtons(block.buttons, at, card, fidelity);
     case "divider":
       return [{ tag: "hr" }];
   }
 }
 
-function render(card: Card, look: Look): object {
-  const summary = look === "full" ? { content: headline(card).replace(/[<>[\]]/g, " ") } : undefined;
+function render(card: Card, fidelity: Fidelity): object {
+  const summary = fidelity === "full" ? { content: headline(card).replace(/[<>[\]]/g, " ") } : undefined;
   return {
     schema: "2.0",
     config: { update_multi: true, summary },
     header: card.title ? { title: plainText(card.title), template: TEMPLATES[card.tone ?? "info"] } : undefined,
-    body: { elements: card.blocks.flatMap((block, at) => renderBlock(block, at, card, look)) },
+    body: { elements: card.blocks.flatMap((block, at) => renderBlock(block, at, card, fidelity)) },
   };
 }
 
@@ -89,4 +89,5 @@ function fits(payload: object): boolean {
   return Buffer.byteLength(JSON.stringify(json)) <= MOST_BYTES && json.split('{"tag":"').length - 1 <= MOST_ELEMENTS;
 }
 
-export const renderCard = (card: Card, look: Look = "full") => fit(card, look, (fitted) => render(fitted, look), fits);
+export const renderCard = (card: Card, fidelity: Fidelity = "full") =>
+  fit(card, fidelity, (fitted) => render(fitted, fidelity), fits);

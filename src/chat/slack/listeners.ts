@@ -1,10 +1,8 @@
 import type { App, BlockButtonAction, RespondFn, SlashCommand, ViewSubmitAction } from "@slack/bolt";
 import { z } from "zod";
-import { parseJson } from "../callback.ts";
-import { type Card, noteCard, plain } from "../cards/card.ts";
-import { Intent } from "../cards/intent.ts";
-import type { Account, Command, Handle, Reply } from "../platform.ts";
-import { inTime } from "../reply.ts";
+import { type Card, Intent, noteCard, plain } from "../cards/card.ts";
+import type { Account, Command, InteractionHandler, Reply } from "../platform.ts";
+import { beforeAckDeadline, parseJson } from "../transport.ts";
 import { COMMENT, renderHome, renderMessage, renderModal } from "./render.ts";
 
 const Asking = z.object({ prompt: z.object({ title: z.string(), label: z.string(), language: z.enum(["en", "zh"]) }) });
@@ -46,7 +44,7 @@ function readCommand(command: SlashCommand): Command {
 }
 
 /** Turns what Bolt receives, over either transport, into interactions. */
-export function addListeners(app: App, client: App["client"], handle: Handle) {
+export function addListeners(app: App, client: App["client"], handle: InteractionHandler) {
   async function showHome(user: string, notice?: Reply) {
     const home = (await handle({ kind: "home", platform: "slack", id: "", user }))?.card;
     if (!home) return;
@@ -102,7 +100,7 @@ export function addListeners(app: App, client: App["client"], handle: Handle) {
 
   app.command(/./, async ({ command, ack, respond }) => {
     const working = handle(readCommand(command));
-    const first = await inTime(working);
+    const first = await beforeAckDeadline(working);
     if (first !== "late") return first ? ack(privately(first)) : ack();
     await ack();
     const reply = await working;

@@ -2,7 +2,7 @@ import type { types } from "@slack/bolt";
 import { clip, line } from "../../shared/text.ts";
 import type { Block, Button, Card, TextBlock } from "../cards/card.ts";
 import { present } from "../cards/card.ts";
-import { fit, headline, type Look } from "../cards/fit.ts";
+import { type Fidelity, fit, headline } from "../cards/fit.ts";
 import { wordsFor } from "../cards/words/index.ts";
 
 /** Slack does not document the size of a message's blocks; it has been seen to refuse 11,341 characters. */
@@ -31,8 +31,8 @@ const literal = (text: string, bold = false): types.RichTextText => ({
 const escape = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const labelled = ({ label, text }: TextBlock) => present([label, text]).join("\n");
 
-function renderText(block: TextBlock, look: Look): types.KnownBlock {
-  if (look !== "full") return { type: "section", text: plainText(clip(labelled(block), 3000)) };
+function renderText(block: TextBlock, fidelity: Fidelity): types.KnownBlock {
+  if (fidelity !== "full") return { type: "section", text: plainText(clip(labelled(block), 3000)) };
   if (block.style === "small") return { type: "context", elements: [plainText(clip(labelled(block), 3000))] };
   if (block.style === "code") {
     return { type: "rich_text", elements: [{ type: "rich_text_preformatted", elements: [literal(labelled(block))] }] };
@@ -64,10 +64,10 @@ function renderButton(button: Button, action_id: string, { language }: Card): ty
   };
 }
 
-function renderBlock(block: Block, at: number, card: Card, look: Look): types.KnownBlock {
+function renderBlock(block: Block, at: number, card: Card, fidelity: Fidelity): types.KnownBlock {
   switch (block.kind) {
     case "text":
-      return renderText(block, look);
+      return renderText(block, fidelity);
     case "people":
       return paragraph(
         literal(block.label, true),
@@ -88,8 +88,8 @@ function renderBlock(block: Block, at: number, card: Card, look: Look): types.Kn
   }
 }
 
-function renderBlocks(card: Card, look: Look): types.KnownBlock[] {
-  const blocks = card.blocks.map((block, at) => renderBlock(block, at, card, look));
+function renderBlocks(card: Card, fidelity: Fidelity): types.KnownBlock[] {
+  const blocks = card.blocks.map((block, at) => renderBlock(block, at, card, fidelity));
   return card.title ? [{ type: "header", text: plainText(card.title) }, ...blocks] : blocks;
 }
 
@@ -104,12 +104,12 @@ function renderBare(card: Card): string {
   return escape(present([card.title, ...new Set(texts)]).join("\n"));
 }
 
-export function renderMessage(card: Card, look: Look = "full"): { text: string; blocks?: types.KnownBlock[] } {
-  if (look === "bare") return { text: fit(card, look, renderBare, (text) => Buffer.byteLength(text) <= 4000) };
+export function renderMessage(card: Card, fidelity: Fidelity = "full"): { text: string; blocks?: types.KnownBlock[] } {
+  if (fidelity === "bare") return { text: fit(card, fidelity, renderBare, (text) => Buffer.byteLength(text) <= 4000) };
   return fit(
     card,
-    look,
-    (fitted) => ({ text: escape(headline(fitted)), blocks: renderBlocks(fitted, look) }),
+    fidelity,
+    (fitted) => ({ text: escape(headline(fitted)), blocks: renderBlocks(fitted, fidelity) }),
     ({ blocks }) => within(MESSAGE, blocks),
   );
 }

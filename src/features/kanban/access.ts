@@ -1,7 +1,7 @@
 /** Who can open a Base, and whether its edits reach us. The board works without either, so a refusal becomes a step to take. */
 import { z } from "zod";
 import type { LarkRequest } from "../../chat/lark/api.ts";
-import { bindingsOf } from "../../chat/sql/bindings.ts";
+import { bindingsOf } from "../../chat/sql/channels.ts";
 import { peopleNamed } from "../../chat/sql/people.ts";
 import type { Goal } from "../../core/kernel/model.ts";
 import { Anything } from "./calls.ts";

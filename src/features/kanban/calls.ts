@@ -1,11 +1,11 @@
 /** Every call for a Base goes through here: within Lark's rate limits, which all processes share, and with its reply checked. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { chatOf } from "../../chat/chat.ts";
-import { notSetUp } from "../../chat/delivery/line.ts";
+import { notSetUp } from "../../chat/delivery/sender.ts";
 import { ChatFailure, failedAs } from "../../chat/failure.ts";
 import type { LarkRequest } from "../../chat/lark/api.ts";
-import { heldFor, hold, takeTurn } from "../../chat/sql/pace.ts";
+import { chatOf } from "../../chat/platforms.ts";
+import { pausedForMs, pauseMethod, takeRateSlot } from "../../chat/sql/channels.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 
 export const TIMEOUT_SECONDS = 20;
@@ -41,7 +41,8 @@ export function caller(runtime: Runtime, before: () => Promise<void> = async () 
     const rate = RATES.find(([pattern]) => pattern.test(path))?.[1] ?? { everyMs: 250, burst: 1 };
     for (;;) {
       if (runtime.stopping.aborted) throw notYet("The service is stopping.", 1);
-      const waitMs = (await heldFor(sql, "lark", key)) || (await takeTurn(sql, { platform: "lark", key, ...rate }));
+      const waitMs =
+        (await pausedForMs(sql, "lark", key)) || (await takeRateSlot(sql, { platform: "lark", key, ...rate }));
       if (waitMs === 0) return;
       if (waitMs > LONGEST_PAUSE_MS) throw notYet("Lark's rate limit has no room yet.", waitMs / 1000);
       await sleep(waitMs);
@@ -55,7 +56,8 @@ export function caller(runtime: Runtime, before: () => Promise<void> = async () 
     await waitTurn(key, request.path);
     await before();
     const reply = await api.call({ timeoutMs: TIMEOUT_SECONDS * 1000, ...request }).catch(async (error: unknown) => {
-      if (failedAs(error, "wait") && error.retryAfterSeconds) await hold(sql, "lark", key, error.retryAfterSeconds);
+      if (failedAs(error, "wait") && error.retryAfterSeconds)
+        await pauseMethod(sql, "lark", key, error.retryAfterSeconds);
       throw error;
     });
     // A few endpoints answer at the top level.

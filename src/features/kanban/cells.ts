@@ -1,6 +1,6 @@
 /** Between our cells, which are keyed by column and hold the kernel's values, and the forms that Lark uses. */
 import { z } from "zod";
-import { parseJson } from "../../chat/callback.ts";
+import { parseJson } from "../../chat/transport.ts";
 import { COLUMNS, type Column, labelOf } from "./columns.ts";
 import { BaseFault, tableGone } from "./faults.ts";
 import type { Base, Cell, Cells, Field, Sheet, Table } from "./sql/model.ts";

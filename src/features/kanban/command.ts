@@ -1,19 +1,19 @@
 import { type Block, essential, field, plain, present } from "../../chat/cards/card.ts";
-import type { AskedOfGoal, ChatCommand } from "../../chat/commands/command.ts";
+import type { ChatCommand, GoalCommandRequest } from "../../chat/commands/command.ts";
 import { firstWord } from "../../chat/commands/parse.ts";
+import { ChatRefusal, callAs, wordsOf } from "../../chat/context.ts";
 import type { Reply } from "../../chat/platform.ts";
-import { callAs, Objection, wordsOf } from "../../chat/visit.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
 import { baseWords } from "./words.ts";
 
-async function create({ visit, goal, rest }: AskedOfGoal): Promise<Reply> {
-  const { language } = visit;
+async function create({ context, goal, rest }: GoalCommandRequest): Promise<Reply> {
+  const { language } = context;
   const words = baseWords(language).reply;
-  const { kanban } = await callAs(visit, "kanban.create", { goal: goal.id, url: rest || undefined }).catch(
+  const { kanban } = await callAs(context, "kanban.create", { goal: goal.id, url: rest || undefined }).catch(
     (error: unknown) => {
       // Chat has stock words for these, which would hide the cause.
       const ours = error instanceof Refusal && (error.code === "unavailable" || error.message.startsWith("url: "));
-      throw ours ? new Objection(error.message) : error;
+      throw ours ? new ChatRefusal(error.message) : error;
     },
   );
   const blocks = present<Block>([
@@ -24,14 +24,14 @@ async function create({ visit, goal, rest }: AskedOfGoal): Promise<Reply> {
   return { text: `${words.ready(goal.id)} ${kanban.url}`, card: { language, blocks } };
 }
 
-async function reconcile({ visit, goal }: AskedOfGoal): Promise<Reply> {
-  const { kanban } = await callAs(visit, "kanban.reconcile", { goal: goal.id });
-  return { text: present([baseWords(visit.language).reply.reconciling(goal.id), kanban.error]).join(" ") };
+async function reconcile({ context, goal }: GoalCommandRequest): Promise<Reply> {
+  const { kanban } = await callAs(context, "kanban.reconcile", { goal: goal.id });
+  return { text: present([baseWords(context.language).reply.reconciling(goal.id), kanban.error]).join(" ") };
 }
 
-async function remove({ visit, goal }: AskedOfGoal): Promise<Reply> {
-  await callAs(visit, "kanban.remove", { goal: goal.id });
-  return { text: baseWords(visit.language).reply.removed(goal.id) };
+async function remove({ context, goal }: GoalCommandRequest): Promise<Reply> {
+  await callAs(context, "kanban.remove", { goal: goal.id });
+  return { text: baseWords(context.language).reply.removed(goal.id) };
 }
 
 const VERBS = new Map([
@@ -49,12 +49,12 @@ export const kanbanCommand: ChatCommand = {
   takes: "[link | sync | remove]",
   goal: "words",
   summary: { en: "show the goal as a Kanban in a Lark Base", zh: "在多维表格中以看板显示目标" },
-  run(asked) {
-    const [word, rest] = firstWord(asked.rest);
+  run(request) {
+    const [word, rest] = firstWord(request.rest);
     const verb = VERBS.get(word);
     // What follows "remove" may be a goal's id in the wrong place, and must not fall to the chat's own goal.
     if (verb && verb !== create && rest)
-      throw new Objection(wordsOf(asked.visit).command.usage(`kanban [goal] ${word}`));
-    return verb ? verb({ ...asked, rest }) : create(asked);
+      throw new ChatRefusal(wordsOf(request.context).command.usage(`kanban [goal] ${word}`));
+    return verb ? verb({ ...request, rest }) : create(request);
   },
 };

@@ -1,4 +1,4 @@
-import { failed } from "../../chat/check.ts";
+import { failed } from "../../chat/failure.ts";
 import { type Check, passed, warning } from "../../core/runtime/feature.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import { meterOf } from "./budget.ts";

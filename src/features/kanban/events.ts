@@ -1,8 +1,8 @@
 /** Lark's events are only stored here. The Base's writer acts on them, in order, so they never race its own writes. */
 import { z } from "zod";
-import { serviceStore } from "../../chat/delivery/projector.ts";
-import { type Listener, secondsSince } from "../../chat/lark/envelope.ts";
-import { hasReceipt, keepReceipt } from "../../chat/sql/receipts.ts";
+import { serviceStore } from "../../chat/delivery/message.ts";
+import { type Listener, secondsSince } from "../../chat/lark/transport.ts";
+import { hasReceipt, keepReceipt } from "../../chat/sql/interactions.ts";
 import { fingerprint } from "../../core/kernel/fingerprint.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import { followKanban } from "./follow.ts";

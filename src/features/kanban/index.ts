@@ -1,4 +1,5 @@
-import { type ChatFeatureParts, chatOf } from "../../chat/chat.ts";
+import type { ChatFeatureParts } from "../../chat/commands/command.ts";
+import { chatOf } from "../../chat/platforms.ts";
 import type { Feature, Service } from "../../core/runtime/service.ts";
 import { meterOf } from "./budget.ts";
 import { kanbanCommand } from "./command.ts";

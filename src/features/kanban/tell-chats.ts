@@ -1,8 +1,8 @@
 import { noteCard } from "../../chat/cards/card.ts";
-import { chatOf } from "../../chat/chat.ts";
-import { plainerIfRefused } from "../../chat/looks.ts";
+import { plainerIfRefused } from "../../chat/failure.ts";
 import type { PlatformName } from "../../chat/platform.ts";
-import { bindingsOf } from "../../chat/sql/bindings.ts";
+import { chatOf } from "../../chat/platforms.ts";
+import { bindingsOf } from "../../chat/sql/channels.ts";
 import { fingerprint } from "../../core/kernel/fingerprint.ts";
 import { because } from "./faults.ts";
 import { goalsIn } from "./sql/bases.ts";
@@ -23,7 +23,7 @@ export async function tellChats(writer: Writer, { cause, fix }: Fault): Promise<
       told.add(channel);
       await writer.renew();
       const key = fingerprint([base.id, channel, cause, base.made_at.toISOString()]);
-      await plainerIfRefused((look) => chat.post(channel, card, key, look)).catch((error: unknown) => {
+      await plainerIfRefused((fidelity) => chat.post(channel, card, key, fidelity)).catch((error: unknown) => {
         done &&= !because(error, "busy", "lost");
       });
     }

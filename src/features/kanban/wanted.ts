@@ -1,6 +1,6 @@
 /** What each row should show, drawn from the current state. */
 
-import { serviceStore } from "../../chat/delivery/projector.ts";
+import { serviceStore } from "../../chat/delivery/message.ts";
 import type { Goal } from "../../core/kernel/model.ts";
 import { toUsd } from "../../core/operations/inputs/money.ts";
 import { oldestOpenGates } from "../../core/store/reads/board.ts";

@@ -1,4 +1,4 @@
-import type { ChatFeatureParts } from "../../chat/chat.ts";
+import type { ChatFeatureParts } from "../../chat/commands/command.ts";
 import type { Feature } from "../../core/runtime/service.ts";
 import { laneCommand } from "./chat/lane.ts";
 import { laneFileOperations } from "./operations/files.ts";

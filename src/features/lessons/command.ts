@@ -1,35 +1,36 @@
 import { bullets, essential, plain, small } from "../../chat/cards/card.ts";
-import type { Asked } from "../../chat/commands/command.ts";
+import { type CommandRequest, cardReply, type Verb, whichGoal, withVerbs } from "../../chat/commands/command.ts";
 import { firstWord } from "../../chat/commands/parse.ts";
-import { cardReply, type Verb, withVerbs } from "../../chat/commands/verbs.ts";
-import { whichGoal } from "../../chat/commands/which-goal.ts";
-import { callAs } from "../../chat/visit.ts";
+import { callAs } from "../../chat/context.ts";
 import { oneLine } from "../../shared/text.ts";
 import { laneWords } from "../lanes/chat/words.ts";
 
 const SHOWN = 15;
 
-async function list(asked: Asked) {
-  const { visit, goal, here } = await whichGoal(asked, "lesson list", "nothing");
-  const { agents, lessons } = await callAs(visit, "lesson.list", { goal: goal.id, limit: SHOWN });
-  const words = laneWords(visit);
+async function list(request: CommandRequest) {
+  const { context, goal, here } = await whichGoal(request, "lesson list", "nothing");
+  const { agents, lessons } = await callAs(context, "lesson.list", { goal: goal.id, limit: SHOWN });
+  const words = laneWords(context);
   const lines = lessons.map(({ id, status, text }) => `${oneLine(text, 300)} (${words.lessonStatuses[status]}, ${id})`);
   const blocks = [essential(plain(bullets(lines) || words.noLessons)), small(words.memory(agents))];
-  return { ...cardReply(visit, words.lessons(goal.id), blocks), shared: here };
+  return { ...cardReply(context, words.lessons(goal.id), blocks), shared: here };
 }
 
 function change(verb: "accept" | "edit" | "retire", takes: string): Verb {
   return {
     takes,
-    async run(asked) {
-      const { visit, goal, rest, here } = await whichGoal(asked, `lesson ${verb}`, "words");
+    async run(request) {
+      const { context, goal, rest, here } = await whichGoal(request, `lesson ${verb}`, "words");
       const [id, text] = firstWord(rest);
-      const { lesson } = await callAs(visit, `lesson.${verb}`, {
+      const { lesson } = await callAs(context, `lesson.${verb}`, {
         goal: goal.id,
         lesson: id,
         ...(verb === "edit" && { text }),
       });
-      return { text: `${oneLine(lesson.text, 300)} (${laneWords(visit).lessonStatuses[lesson.status]})`, shared: here };
+      return {
+        text: `${oneLine(lesson.text, 300)} (${laneWords(context).lessonStatuses[lesson.status]})`,
+        shared: here,
+      };
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { ChatFeatureParts } from "../../chat/chat.ts";
+import type { ChatFeatureParts } from "../../chat/commands/command.ts";
 import type { Feature } from "../../core/runtime/service.ts";
 import { lessonCommand } from "./command.ts";
 import { lessonsBrief, lessonsPacket, proposeLessons } from "./memory.ts";

@@ -1,8 +1,7 @@
-import { boardCard } from "../../../src/chat/cards/board.ts";
 import { gateCard, nudgeCard } from "../../../src/chat/cards/gate.ts";
 import { gatesCard, homeCard } from "../../../src/chat/cards/home.ts";
 import { noticeCard } from "../../../src/chat/cards/notice.ts";
-import { packetCard } from "../../../src/chat/cards/packet.ts";
+import { boardCard, packetCard } from "../../../src/chat/cards/summaries.ts";
 import { blankGoal } from "../../../src/core/kernel/goal.ts";
 
 const at = new Date("2026-03-01T10:00:00Z");

@@ -4,7 +4,7 @@ import { createEmulator } from "emulate";
 import pino from "pino";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
-import { createSlack, SCOPES } from "../../../src/chat/slack/index.ts";
+import { createSlack, SCOPES } from "../../../src/chat/slack/adapter.ts";
 import { renderHome, renderModal } from "../../../src/chat/slack/render.ts";
 import { everyCard } from "../cards/samples.ts";
 

@@ -1,4 +1,4 @@
-import type { Visit } from "../../../chat/visit.ts";
+import type { ChatContext } from "../../../chat/context.ts";
 
 const en = {
   lanes: "Lanes and presets",
@@ -47,4 +47,4 @@ const zh: typeof en = {
   lessonStatuses: { proposed: "待确认", accepted: "已采纳", retired: "已停用" },
 };
 
-export const laneWords = ({ language }: Visit) => ({ en, zh })[language];
+export const laneWords = ({ language }: ChatContext) => ({ en, zh })[language];

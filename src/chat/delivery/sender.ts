@@ -1,16 +1,26 @@
 /** The way to one channel. Every call passes its standing fault and its rate limit, which all processes share. */
+
+import type { Job } from "../../core/runtime/queue/job.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import type { Projection } from "../../core/store/projections.ts";
-import { chatOf } from "../chat.ts";
 import { ChatFailure, failedAs } from "../failure.ts";
 import type { Call, Platform, PlatformName } from "../platform.ts";
-import { ABOUT } from "../platforms.ts";
-import { EVERY_CHANNEL, faultAt, liftFault, recordFault } from "../sql/faults.ts";
-import { heldFor, hold, takeTurn } from "../sql/pace.ts";
-import { PRIORITY } from "./kinds.ts";
+import { ABOUT, chatOf, platformsOf } from "../platforms.ts";
+import {
+  EVERY_CHANNEL,
+  faultAt,
+  faultsToProbe,
+  liftFault,
+  pausedForMs,
+  pauseMethod,
+  recordFault,
+  takeProbe,
+  takeRateSlot,
+} from "../sql/channels.ts";
+import { PRIORITY } from "./follow.ts";
 
 /** No call was made, since it is not this message's turn. */
-export class NotYet extends Error {
+export class RateLimited extends Error {
   readonly seconds: number;
 
   constructor(seconds: number) {
@@ -20,14 +30,14 @@ export class NotYet extends Error {
 }
 
 /** A call failed, or was not made, for a cause that someone must mend. */
-export class Broken extends Error {}
+export class ChannelFault extends Error {}
 
 export function notSetUp(name: PlatformName): ChatFailure {
   const { title, setting } = ABOUT[name];
   return new ChatFailure("app", "not_configured", `${title} is not set up.`, { fix: `Set ${setting}, and restart.` });
 }
 
-export function openLine(runtime: Runtime, projection: Projection) {
+export function channelSender(runtime: Runtime, projection: Projection) {
   const { sql } = runtime.database;
   const place = { platform: projection.platform as PlatformName, channel: projection.channel ?? "" };
   const platform = chatOf(runtime).platforms[place.platform];
@@ -41,20 +51,20 @@ export function openLine(runtime: Runtime, projection: Projection) {
     const pace = { platform: platform.name, ...rate };
     // Whatever is not a gate leaves half of the burst, so under load it yields to gates altogether.
     const share = urgent ? pace : { ...pace, burst: Math.ceil(pace.burst / 2) };
-    const waitMs = (await heldFor(sql, platform.name, method)) || (await takeTurn(sql, share));
-    if (waitMs > 0) throw new NotYet(waitMs / 1000);
+    const waitMs = (await pausedForMs(sql, platform.name, method)) || (await takeRateSlot(sql, share));
+    if (waitMs > 0) throw new RateLimited(waitMs / 1000);
     try {
       return await send(platform);
     } catch (error) {
       if (failedAs(error, "wait") && error.retryAfterSeconds)
-        await hold(sql, platform.name, method, error.retryAfterSeconds);
+        await pauseMethod(sql, platform.name, method, error.retryAfterSeconds);
       throw error;
     }
   }
 
   async function call<Result>(kind: Call, send: (platform: Platform) => Promise<Result>): Promise<Result> {
     const fault = await faultAt(sql, place);
-    if (fault && !firstTry) throw new Broken(fault.error);
+    if (fault && !firstTry) throw new ChannelFault(fault.error);
     try {
       const result = await paced(kind, send);
       if (kind !== "find" && (fault || projection.status === "failed")) {
@@ -65,10 +75,43 @@ export function openLine(runtime: Runtime, projection: Projection) {
       if (!failedAs(error, "channel", "app")) throw error;
       const cause = `${error.message} ${error.fix ?? ""}`.trim();
       await recordFault(sql, { ...place, channel: error.kind === "app" ? EVERY_CHANNEL : place.channel, error: cause });
-      throw new Broken(cause);
+      throw new ChannelFault(cause);
     }
   }
 
   return { ...place, call, canLookUp: () => platform?.find !== undefined, cardLifeSeconds: platform?.cardLifeSeconds };
 }
-export type Line = ReturnType<typeof openLine>;
+export type ChannelSender = ReturnType<typeof channelSender>;
+
+// Finds out, ever more rarely and without posting, whether someone has mended a broken channel or token.
+
+/** When the platform cannot say, the messages themselves are tried. */
+async function seemsMended(platform: Platform, channel: string): Promise<boolean> {
+  try {
+    await platform.probe(channel === EVERY_CHANNEL ? undefined : channel);
+    return true;
+  } catch (error) {
+    return !failedAs(error, channel === EVERY_CHANNEL ? "app" : "channel");
+  }
+}
+
+export function probeJob(runtime: Runtime): Job {
+  const { sql } = runtime.database;
+  return {
+    name: "chat-probe",
+    due: async () => (await faultsToProbe(sql)).map(({ platform, channel }) => `${platform} ${channel}`),
+    async run(id) {
+      const [name = "", channel = ""] = id.split(" ");
+      const place = { platform: name, channel };
+      const platform = chatOf(runtime).platforms[name as PlatformName];
+      if ((await takeProbe(sql, place)) && platform && (await seemsMended(platform, channel)))
+        await liftFault(sql, place);
+    },
+  };
+}
+
+/** A restart is how a new token arrives. */
+export async function retryPlatforms(runtime: Runtime): Promise<void> {
+  for (const platform of platformsOf(runtime))
+    await liftFault(runtime.database.sql, { platform, channel: EVERY_CHANNEL });
+}

@@ -1,10 +1,32 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import { AESCipher } from "@larksuiteoapi/node-sdk";
+import { setTimeout as sleep } from "node:timers/promises";
+import { AESCipher, EventDispatcher, WSClient } from "@larksuiteoapi/node-sdk";
 import { z } from "zod";
-import { malformed, PRESS_AGE_SECONDS, parseJson, unverified } from "../callback.ts";
 import type { Callback, CallbackReply } from "../platform.ts";
-import type { LarkSettings } from "./api.ts";
-import { Envelope, type Listener, PRESS, secondsSince } from "./envelope.ts";
+import { malformed, PRESS_AGE_SECONDS, parseJson, type SocketSession, unverified } from "../transport.ts";
+import { type LarkSettings, sdkOptions } from "./api.ts";
+
+export const PRESS = "card.action.trigger";
+
+export const Envelope = z.object({
+  header: z.object({
+    event_id: z.string(),
+    event_type: z.string(),
+    token: z.string().optional(),
+    create_time: z.coerce.string().optional(),
+  }),
+  event: z.unknown(),
+});
+export type Envelope = z.infer<typeof Envelope>;
+
+/** Handles one verified event. What it returns is the reply; if it throws, Lark is told to send the event again. */
+export type Listener = (envelope: Envelope) => Promise<object | undefined | void>;
+
+/** Lark gives times in seconds, milliseconds or microseconds, and not always as a number. */
+export function secondsSince(time: string | undefined): number | undefined {
+  if (!time || !/^\d{10,19}$/.test(time)) return undefined;
+  return Date.now() / 1000 - Number(time.slice(0, 10));
+}
 
 /** Lark's last retry of an event comes a little over 7 hours after it happened. */
 const EVENT_AGE_SECONDS = 8 * 3600;
@@ -56,4 +78,40 @@ export async function receive(settings: LarkSettings, dispatch: Listener, callba
   if (!same(envelope.header.token, verificationToken)) return unverified("The Lark verification token is wrong.");
   if (!isFresh(envelope, callback)) return unverified("The Lark callback is too old.");
   return { status: 200, body: (await dispatch(envelope)) ?? {} };
+}
+
+/** One long connection. The SDK's own reconnect is off: it stops for good after one refusal. */
+export function socketSession(settings: LarkSettings, dispatch: Listener): SocketSession {
+  const options = sdkOptions(settings);
+  const eventDispatcher = new EventDispatcher(options);
+  // The SDK's dispatcher merges the header into the event, so that fields of one overwrite the other's.
+  eventDispatcher.invoke = async (data: unknown) => {
+    const envelope = Envelope.safeParse(data).data;
+    return envelope && dispatch(envelope);
+  };
+
+  return async (opened, signal) => {
+    if (!/^cli_[0-9a-f]{16}$/i.test(settings.appId)) throw new Error("LARK_APP_ID is not cli_ and 16 hex digits.");
+    let failure: Error | undefined;
+    const client = new WSClient({
+      ...options,
+      autoReconnect: false,
+      handshakeTimeoutMs: 15_000,
+      wsConfig: { pingTimeout: 30 },
+      onReady: opened,
+      onError(error) {
+        failure = error;
+      },
+    });
+    try {
+      await client.start({ eventDispatcher });
+      // With its reconnect off, the SDK has no callback for a socket that closed.
+      while (!failure && ["connecting", "connected"].includes(client.getConnectionStatus().state)) {
+        await sleep(250, undefined, { signal });
+      }
+    } finally {
+      client.close({ force: true });
+    }
+    if (failure) throw failure;
+  };
 }

@@ -1,8 +1,13 @@
 /** People are known in chat by their account's id, never by their name. */
 import { randomInt } from "node:crypto";
+import { z } from "zod";
 import { fingerprint } from "../core/kernel/fingerprint.ts";
 import { Refusal } from "../core/kernel/refusal.ts";
 import { after } from "../core/kernel/time.ts";
+import { OPERATOR } from "../core/operations/goal.ts";
+import { Name } from "../core/operations/inputs/basic.ts";
+import { operation, PEOPLE } from "../core/operations/operation.ts";
+import { Instant } from "../core/operations/outputs/fields.ts";
 import { hashSecret } from "../core/store/credentials.ts";
 import { goalsOf, insertPerson, lockPerson, type Person } from "../core/store/directory.ts";
 import { databaseNow, type Sql } from "../core/store/sql.ts";
@@ -55,7 +60,7 @@ export async function linkAccount(tx: Tx, id: string, platform: PlatformName, us
   if (other && (await goalsOf(tx.sql, { kind: "person", id: other.id })).length > 0) {
     throw new Refusal(
       "already_exists",
-      `This account is ${other.id}, who has goals of their own. Say link here and use that code from the other account, or ask the admin to move it with person.update.`,
+      `This account is ${other.id}, person has goals of their own. Say link here and use that code from the other account, or ask the admin to move it with person.update.`,
     );
   }
   if (other) tx.write(setAccount(tx.sql, other.id, platform, null));
@@ -82,3 +87,24 @@ export async function ensurePerson(sql: Sql, platform: PlatformName, { user, nam
   }
   throw new Refusal("already_exists", "No id is free for this person. Ask the admin to add them with person.add.");
 }
+
+export const chatAccountOperations = [
+  operation({
+    name: "person.link",
+    summary:
+      'Make a code that ties a chat account to you. Send "link <code>" to Loopgate from that account within 10 minutes.',
+    callers: PEOPLE,
+    secrets: ["code"],
+    input: z.strictObject({ person: Name.nullish().describe("For the admin: whose code it is (default operator)") }),
+    output: z.object({ person: z.string(), code: z.string().nullable(), expires_at: Instant }),
+    run: ({ input, caller, store }) =>
+      store.change(async (tx) => {
+        const person = input.person ?? (caller.kind === "person" ? caller.id : OPERATOR);
+        await lockPerson(tx.sql, person);
+        if (caller.kind === "person" && person !== caller.id)
+          throw new Refusal("forbidden", "You may make a code only for yourself.");
+        const { code, expires_at } = await issueLinkCode(tx, person);
+        return { person, code, expires_at: expires_at.toISOString() };
+      }),
+  }),
+] as const;

@@ -1,7 +1,16 @@
 import { STATUSES } from "../../core/kernel/model.ts";
 import { line } from "../../shared/text.ts";
-import { type Block, type Card, essential, field, plain, present } from "./card.ts";
-import { formatAmount, frame, type GoalFacts, list, quotaLine } from "./parts.ts";
+import { type Block, buttons, type Card, essential, field, plain, present } from "./card.ts";
+import {
+  type EvidenceFacts,
+  evidenceLine,
+  formatAmount,
+  frame,
+  type GoalFacts,
+  list,
+  pauseOrResume,
+  quotaLine,
+} from "./parts.ts";
 import { wordsFor } from "./words/index.ts";
 
 /** The lists hold only their first few; the counts are exact. */
@@ -62,4 +71,41 @@ export function progressBlocks(goal: GoalFacts, turns: TurnFacts[]): Block[] {
     const lines = present([activity && line(activity, 200), spent.length > 0 && board.spent(spent.join(" · "))]);
     return lines.length > 0 ? field(`${agent}: ${title}`, lines.join("\n")) : [];
   });
+}
+
+export type PacketFacts = {
+  next: string[];
+  needsHuman: string[];
+  needsHumanCount: number;
+  evidence: EvidenceFacts[];
+  mayContinue: boolean;
+  reason: string;
+};
+
+/** The five questions. */
+export function packetBlocks(goal: GoalFacts, packet: PacketFacts, most = 5): Block[] {
+  const words = wordsFor(goal.language);
+  const { packet: ask } = words;
+  const items = (label: string, all: string[]) => list(words, label, all, all.length, most);
+  return [
+    essential(field(ask.objective, line(goal.objective, most * 100))),
+    items(ask.next, packet.next),
+    list(words, ask.needsHuman, packet.needsHuman, packet.needsHumanCount, most),
+    items(
+      ask.evidence,
+      packet.evidence.map((item) => evidenceLine(words, item)),
+    ),
+    essential(
+      field(
+        ask.mayContinue,
+        `${packet.mayContinue ? ask.yes : ask.no}: ${ask.reasons[packet.reason] ?? packet.reason}`,
+      ),
+    ),
+    field(words.quota.label, quotaLine(words, goal.quota, goal.used)),
+  ];
+}
+
+export function packetCard(goal: GoalFacts, packet: PacketFacts, title: "title" | "digest", whole?: string): Card {
+  const blocks = [...packetBlocks(goal, packet), buttons(pauseOrResume(goal))];
+  return { ...frame(goal, wordsFor(goal.language).packet[title], "info"), blocks, whole };
 }

@@ -1,9 +1,9 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
-import type { App } from "@slack/bolt";
+import { type App, type Logger as BoltLogger, SocketModeReceiver, type webApi } from "@slack/bolt";
 import type { Logger } from "pino";
 import { z } from "zod";
-import { malformed, PRESS_AGE_SECONDS, parseJson, unverified } from "../callback.ts";
 import type { Callback, CallbackReply } from "../platform.ts";
+import { malformed, PRESS_AGE_SECONDS, parseJson, type SocketSession, unverified } from "../transport.ts";
 
 const user = z.looseObject({ id: z.string() });
 
@@ -55,4 +55,38 @@ export async function receive(
       },
     );
   });
+}
+
+const HELLO_WITHIN_MS = 30_000;
+
+/** One Socket Mode connection. Bolt's own reconnect is off: when it fails, it ends the process. */
+export function socketSession(
+  app: App,
+  appToken: string,
+  clientOptions: webApi.WebClientOptions,
+  logger: BoltLogger,
+): SocketSession {
+  return async (opened, signal) => {
+    const receiver = new SocketModeReceiver({
+      appToken,
+      logger,
+      autoReconnectEnabled: false,
+      installerOptions: { clientOptions: { ...clientOptions } },
+      // An acknowledgement sent from the error handler would throw again if the socket is what failed.
+      processEventErrorHandler: async () => false,
+    });
+    receiver.init(app);
+    const ended = new Promise((resolve) => receiver.client.once("disconnected", resolve));
+    const stop = () => void receiver.stop();
+    const silence = setTimeout(stop, HELLO_WITHIN_MS);
+    signal.addEventListener("abort", stop);
+    try {
+      await Promise.race([receiver.start().then(opened), ended]);
+      clearTimeout(silence);
+      await ended;
+    } finally {
+      clearTimeout(silence);
+      signal.removeEventListener("abort", stop);
+    }
+  };
 }

@@ -9,7 +9,7 @@ import { type Language, type Words, wordsFor } from "./cards/words/index.ts";
 import type { PlatformName, Reply } from "./platform.ts";
 
 /** One interaction, by one account, on its way to the operations. */
-export interface Visit {
+export interface ChatContext {
   service: Service;
   platform: PlatformName;
   /** Who the account is, if Loopgate knows. */
@@ -21,29 +21,31 @@ export interface Visit {
 }
 
 /** A refusal that is already worded for chat. */
-export class Objection extends Error {}
+export class ChatRefusal extends Error {}
 
-export const wordsOf = (visit: Visit): Words => wordsFor(visit.language);
+export const wordsOf = (context: ChatContext): Words => wordsFor(context.language);
 
-/** Calls an operation as the visitor. A second delivery of the interaction repeats no effect. */
+/** Calls an operation as the person. A second delivery of the interaction repeats no effect. */
 export async function callAs<Name extends OperationName>(
-  visit: Visit,
+  context: ChatContext,
   name: Name,
   input: InputOf<Name>,
 ): Promise<OutputOf<Name>> {
-  if (!visit.person) throw new Objection(wordsOf(visit).refusal.stranger);
-  const caller: Actor = { kind: "person", id: visit.person.id, via: visit.platform };
-  return visit.service.call(name, input, caller, { idempotencyKey: `chat:${fingerprint([visit.key, name, input])}` });
+  if (!context.person) throw new ChatRefusal(wordsOf(context).refusal.stranger);
+  const caller: Actor = { kind: "person", id: context.person.id, via: context.platform };
+  return context.service.call(name, input, caller, {
+    idempotencyKey: `chat:${fingerprint([context.key, name, input])}`,
+  });
 }
 
-export const isPassing = (error: unknown) =>
-  !(error instanceof Objection) && (!(error instanceof Refusal) || error.status >= 500);
+export const isTransient = (error: unknown) =>
+  !(error instanceof ChatRefusal) && (!(error instanceof Refusal) || error.status >= 500);
 
 /** What to tell a person about an error. */
-export function refusalReply(visit: Pick<Visit, "service" | "language">, error: unknown): Reply {
-  if (error instanceof Objection) return { text: error.message, failed: true };
-  const { code, message } = asRefusal(error, visit.service.log);
-  const words = wordsFor(visit.language).refusal;
+export function refusalReply(context: Pick<ChatContext, "service" | "language">, error: unknown): Reply {
+  if (error instanceof ChatRefusal) return { text: error.message, failed: true };
+  const { code, message } = asRefusal(error, context.service.log);
+  const words = wordsFor(context.language).refusal;
   const worded: Partial<Record<typeof code, string>> = {
     not_found: message.includes("no goal") ? words.stranger : message,
     forbidden: words.notAllowed,

@@ -1,6 +1,6 @@
 const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
-export const cards = {
+export const en = {
   card: {
     cut: "Some text was cut to fit this card.",
     readWhole: "Read all of it",
@@ -184,4 +184,70 @@ export const cards = {
     gatesOf: "Open gates",
     noGates: "No gate is open.",
   },
+  /** Kernel refusals that a person in chat can meet, where their own message is written for an API caller. */
+  refusal: {
+    stranger: "You are not a member of this goal, so nothing changed. An owner can add you with: invite @you",
+    mayNotAnswer: "You may not answer this one: only an owner, or an approver whom it names, may. Nothing changed.",
+    notAllowed: "Your role in this goal does not allow that, so nothing changed. Ask an owner.",
+    second: (who: string, label: string) => `${who} has already answered “${label}”. The first answer stands.`,
+    voted: "Your vote is counted already. The gate waits for the other approvers.",
+    gateClosed: "This gate was withdrawn or has expired, so nothing changed.",
+    goalClosed: "This goal is closed.",
+    unavailable: "Loopgate could not finish that. Try again in a moment.",
+  },
+  done: {
+    answered: (label: string) => `You chose “${label}”.`,
+    voted: (label: string) => `Your vote for “${label}” is counted. The gate waits for the other approvers.`,
+    paused: (goal: string) => `${goal} is paused. Agents begin no new turn until it is resumed.`,
+    resumed: (goal: string) => `${goal} is running again.`,
+    closed: (goal: string) => `${goal} is closed.`,
+    added: (goal: string, title: string) => `Added to ${goal}: ${title}`,
+    noted: (goal: string) => `Noted. Agents on ${goal} get it in their next brief.`,
+    reopened: (title: string) => `Reopened: ${title}`,
+    bound: (goal: string) => `${goal} now posts here. Everyone in this channel can see its cards.`,
+    unbound: (goal: string) => `${goal} no longer posts here.`,
+    board: (goal: string) => `The board of ${goal} is in this channel, and keeps itself up to date.`,
+    packet: (goal: string) => `The review packet of ${goal} is on its way.`,
+    invited: (name: string, goal: string, role: string) =>
+      `${name} is now ${/^[ao]/.test(role) ? "an" : "a"} ${role} of ${goal}.`,
+    set: (goal: string, setting: string, value: string) => `${goal}: ${setting} is now ${value}.`,
+  },
+  roles: { owner: "owner", approver: "approver", member: "member", viewer: "viewer" },
+  connect: {
+    created: (goal: string) => `${goal} is created, and you own it. Its first todo is to plan the work.`,
+    how: "To connect an agent, run this in its project folder. It holds the agent's token: keep it to yourself.",
+    hosts: "In place of claude-code, you can name codex, opencode, cursor or shell.",
+    local: "That address works only on the service's own machine. For agents elsewhere, set LOOPGATE_PUBLIC_URL.",
+    sent: "I have sent you the line that connects an agent.",
+    again: (goal: string) => `For a line that connects an agent, say: connect ${goal}`,
+  },
+  identity: {
+    you: (name: string, id: string) => `You are ${name} (person id: ${id}).`,
+    unknown: "Loopgate does not know you yet. Start a goal with new, ask an owner to invite you, or use link.",
+    ids: (user: string, channel: string) => `Your user id here is ${user}. This channel's id is ${channel}.`,
+    accounts: (names: string) => `Linked accounts: ${names}`,
+    code: (code: string) => `Within 10 minutes, send this to Loopgate privately from your other account: link ${code}`,
+    signIn: "This link signs you in once, within 30 minutes. Keep it to yourself.",
+    linked: (name: string) => `Linked. This account now acts as ${name}.`,
+  },
+  command: {
+    help: "Commands",
+    helpNote: "In a channel with one goal, leave the goal out. Elsewhere, put its id first: status my-goal",
+    unknown: (word: string) => `There is no command “${word}”. Say help for the list.`,
+    suggest: (word: string, guess: string) => `There is no command “${word}”. Did you mean ${guess}?`,
+    usage: (usage: string) => `That needs a little more: ${usage}`,
+    whichGoal: (verb: string, goals: string) => `Which goal? Put its id after “${verb}”. Yours are: ${goals}`,
+    noSuchGoal: (word: string, guess: string | undefined) =>
+      `You have no goal “${word}”. ${guess ? `Did you mean ${guess}?` : "Say goals for the list."}`,
+    noGoals: "You have no goals yet. Start one with: new <objective>",
+    notBound: (goal: string) => `${goal} is not bound to this channel. An owner can say: bind ${goal}`,
+    notHere: "Say that in the channel where the goal should post.",
+    creatorsLimited: "The operator has limited who may start goals from chat. Ask them to add you.",
+    tooMany: (most: number) => `Mention at most ${most} people at a time.`,
+    badQuota:
+      "Give a number and its unit, like: quota 200 slots, quota $25, or quota 2m tokens. Use none for no limit.",
+    undelivered: (where: string, cause: string) => `Cards are not reaching ${where}: ${cause}`,
+  },
 };
+
+export type Words = typeof en;
