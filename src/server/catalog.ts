@@ -21,10 +21,14 @@ export function jsonSchema(declared: z.ZodType, io: "input" | "output"): Schema 
 
 /** The registry as plain data: what the CLI, MCP and the reference are made from. */
 export function operationEntries(operations: Iterable<Operation>): OperationEntry[] {
-  return [...operations].map(({ name, summary, callers, input }) => ({
+  return [...operations].map(({ name, summary, callers, input, readOnly, defaultsToHeld, cli, tool }) => ({
     name,
     summary,
     callers,
+    readOnly,
+    defaultsToHeld,
+    cli,
+    tool,
     input: jsonSchema(input, "input"),
   }));
 }

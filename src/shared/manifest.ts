@@ -1,4 +1,4 @@
-import type { CommandHelp } from "../agent/cli/command.ts";
+/** The registry as plain data, for the CLI and the MCP servers, which may not load it. */
 
 /** The part of JSON Schema that the registry's declarations produce. */
 export interface Schema {
@@ -14,11 +14,65 @@ export interface Schema {
   [keyword: string]: unknown;
 }
 
-export interface OperationEntry {
+/** What an operation declares about its CLI command and its MCP tool. Most operations need none of it. */
+export interface OperationTraits {
+  /** It changes nothing, so a host may run its tool without asking. */
+  readOnly?: true;
+  /** An optional field that is filled in from the caller's open turn. A required `turn` or `fence` always is. */
+  defaultsToHeld?: "todo" | "turn";
+  cli?: CliTraits;
+  /** False keeps it from models, as suits a secret, a picture or a call that only a runner makes. */
+  tool?: ToolTraits | false;
+}
+
+interface CliTraits {
+  /** Flags for its help. Without them, one example is made from the required fields. */
+  examples?: readonly string[];
+  /** How the reply is printed for people, if not as its fields. */
+  prints?: "decision" | "turn" | "board" | "packet";
+  /** The admin may call it, but an agent that has lost its token must not be recorded as the admin. */
+  neverAsAdmin?: true;
+  /** The CLI forgets the open turn afterwards. */
+  endsTurn?: true;
+  /** The field that names the goal, if it is not `goal`. */
+  goalField?: string;
+  /** The goal is never assumed, and a command that names none is refused with this message. */
+  withoutGoal?: string;
+}
+
+/** Who is shown a tool: every model, one that waits for its own gates, or one that also begins its own turns. */
+export type ToolAudience = "turn" | "wait" | "loop";
+
+interface ToolTraits {
+  /**
+   * Every listed tool costs tokens in every request, so without this it is listed only on request.
+   * The second form lists it for a goal where the operation `from` replies with something in its list `ifAny`.
+   */
+  listed?: ToolAudience | { ifAny: string; from: string };
+  /** Replaces the summary, to tell a model what comes next. */
+  description?: string;
+  /** The description under `run --host`, where the tool does more than its operation does. */
+  underRunner?: string;
+  /** Under `run --host`, `todo` defaults to the turn's own. */
+  defaultsToHeldTodo?: true;
+}
+
+export interface OperationEntry extends OperationTraits {
   name: string;
   summary: string;
   callers: readonly string[];
   input: Schema;
+}
+
+export interface CommandHelp {
+  summary: string;
+  /** Takes this operation's flags too. */
+  operation?: string;
+  /** In commander's notation: `{ "<file>": "Where to write" }`. */
+  arguments?: Record<string, string>;
+  /** In commander's notation: `{ "--out <file>": "Where to write" }`. A value written `<name...>` may be repeated. */
+  options?: Record<string, string>;
+  examples?: string[];
 }
 
 export interface CommandEntry extends CommandHelp {

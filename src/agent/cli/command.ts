@@ -1,5 +1,5 @@
 import type { Client } from "../../client/client.ts";
-import type { Manifest } from "../../shared/manifest.ts";
+import type { CommandHelp, Manifest } from "../../shared/manifest.ts";
 import type { Identity, Role } from "./identity.ts";
 
 /** The process as a command sees it, so that tests can run the CLI in their own. */
@@ -34,17 +34,6 @@ export interface Cli extends Terminal {
   call(operation: string, body: Record<string, unknown>): Promise<Record<string, unknown>>;
   /** Prints a reply: as JSON under `--json`, else `text`, else as tables. */
   show(reply: unknown, text?: string): void;
-}
-
-export interface CommandHelp {
-  summary: string;
-  /** Takes this operation's flags too. */
-  operation?: string;
-  /** In commander's notation: `{ "<file>": "Where to write" }`. */
-  arguments?: Record<string, string>;
-  /** In commander's notation: `{ "--out <file>": "Where to write" }`. A value written `<name...>` may be repeated. */
-  options?: Record<string, string>;
-  examples?: string[];
 }
 
 export interface Command extends CommandHelp {

@@ -73,9 +73,9 @@ export function declare(
       input: () => (body ??= bodyOf(terminal, text("body"), given)),
       show: (reply, shown) => terminal.print(json ? JSON.stringify(reply) : printable(shown ?? render(reply))),
     };
-    const written = manifest.commands.includes(entry);
+    const derived = operation && !manifest.commands.includes(entry);
     exit(
-      (await (written ? (await program.loadCommand(entry.name)).run(cli) : runOperation(cli, entry.name))) ?? EXIT.ok,
+      (await (derived ? runOperation(cli, operation) : (await program.loadCommand(entry.name)).run(cli))) ?? EXIT.ok,
     );
   });
 }

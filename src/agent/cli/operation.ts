@@ -1,5 +1,6 @@
 import { briefMarkdown } from "../../client/brief.ts";
 import type { Output } from "../../client/types.ts";
+import type { OperationEntry } from "../../shared/manifest.ts";
 import type { Cli } from "./command.ts";
 import { EXIT } from "./exit.ts";
 import { table } from "./render.ts";
@@ -22,18 +23,16 @@ function boardText({ columns }: Output<"board.get">): string {
 }
 
 /** Replies that read better as something other than their fields. */
-const TEXTS: Record<string, (reply: never) => string> = {
-  "quota.should-run": decisionLine,
-  "turn.begin": turnText,
-  "turn.get": turnText,
-  "board.get": boardText,
-  "packet.get": ({ packet }: Output<"packet.get">) => packet.markdown,
-  "state.refresh": ({ packet }: Output<"state.refresh">) => packet.markdown,
+const FORMATS = {
+  decision: decisionLine,
+  turn: turnText,
+  board: boardText,
+  packet: ({ packet }: Output<"packet.get">) => packet.markdown,
 };
 
 /** The command that every operation has, unless a file in `commands/` replaces it. */
-export async function runOperation(cli: Cli, name: string): Promise<number> {
+export async function runOperation(cli: Cli, { name, cli: traits }: OperationEntry): Promise<number> {
   const reply = await cli.call(name, await cli.input());
-  cli.show(reply, cli.json ? undefined : TEXTS[name]?.(reply as never));
+  cli.show(reply, traits?.prints && !cli.json ? FORMATS[traits.prints](reply as never) : undefined);
   return reply.should_run === false && name !== "turn.get" ? EXIT.no : EXIT.ok;
 }

@@ -15,12 +15,8 @@ export interface SessionOptions extends Omit<Wanted, "role"> {
   idempotencyKey: string | undefined;
 }
 
-/** The admin may call these too, but a caller who lost its token must not be recorded as the admin. */
-const AGENTS_OWN = new Set(["gate.ask", "state.refresh"]);
-const ENDS_TURN = new Set(["turn.finish", "todo.release", "quota.spend-slot"]);
-
 function roleFor(operation: OperationEntry | undefined): Role {
-  return !operation || (operation.callers.includes("admin") && !AGENTS_OWN.has(operation.name)) ? "member" : "agent";
+  return !operation || (operation.callers.includes("admin") && !operation.cli?.neverAsAdmin) ? "member" : "agent";
 }
 
 /** One command's way to the service: who calls, and what is filled in for them. */
@@ -52,9 +48,10 @@ export function openSession(
     if (options.agent && !who.connection) await requireCaller(client(role), options.agent);
 
     const body = { ...given };
-    if (name === "goal.close" && !body.goal) throw usageError("Closing a goal is final, so name it with --goal.");
+    const { withoutGoal, goalField = "goal", endsTurn } = operation.cli ?? {};
+    if (withoutGoal && !body.goal) throw usageError(withoutGoal);
     if (requires(operation.input, "goal")) body.goal ??= await goal(role);
-    const named = name === "goal.create" ? body.id : body.goal;
+    const named = body[goalField];
     const goalId = typeof named === "string" ? named.trim().toLowerCase() : undefined;
     const memory = recall(terminal, who);
     fillTurn(operation, body, (memory.goal ?? goalId) === goalId ? memory : {});
@@ -62,7 +59,7 @@ export function openSession(
     try {
       const reply = (await client(role).send(name, body, { idempotencyKey: options.idempotencyKey })) as typeof body;
       if (goalId) remember(terminal, who, goalId, reply);
-      if (goalId && ENDS_TURN.has(name)) forgetTurn(terminal, who, goalId);
+      if (goalId && endsTurn) forgetTurn(terminal, who, goalId);
       return reply;
     } catch (error) {
       if (!isLoopgateError(error, "forbidden") || !who.connection) throw error;
@@ -76,14 +73,14 @@ export function openSession(
 
 /** Only a holder's calls and `todo get` assume the todo: `todo claim` means the next one, and `todo cancel` is final. */
 function fillTurn(
-  { name, input }: OperationEntry,
+  { input, defaultsToHeld }: OperationEntry,
   body: Record<string, unknown>,
   memory: ReturnType<typeof recall>,
 ): void {
   const byFence = requires(input, "fence");
-  if (byFence || name === "todo.get") body.todo ??= memory.todo;
+  if (byFence || defaultsToHeld === "todo") body.todo ??= memory.todo;
   if (byFence && body.todo === memory.todo) body.fence ??= memory.fence;
-  if (requires(input, "turn") || name === "quota.spend-slot") body.turn ??= memory.turn;
+  if (requires(input, "turn") || defaultsToHeld === "turn") body.turn ??= memory.turn;
   const missing = ["fence", "turn"].find((field) => requires(input, field) && body[field] === undefined);
   if (missing) {
     throw usageError(

@@ -5,10 +5,10 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import type { Gate, Input } from "../../client/types.ts";
 import { LoopgateError } from "../../shared/errors.ts";
-import type { Manifest } from "../../shared/manifest.ts";
+import type { Manifest, OperationEntry } from "../../shared/manifest.ts";
 import { requires } from "../../shared/manifest-schema.ts";
 import { heldFields, type Tools, toolServer } from "../../shared/mcp/server.ts";
-import { featureOperations, TURN_OPERATIONS, toolName, toolOf } from "../../shared/mcp/tools.ts";
+import { listedOperations, toolOf } from "../../shared/mcp/tools.ts";
 import { commitStamp } from "../git/stamp.ts";
 import type { Meter } from "./meter.ts";
 import { awaitAnswer, commitSoFar, type Permissions } from "./permissions.ts";
@@ -21,16 +21,6 @@ const RELAY =
   "const s = require('net').connect(process.argv[1]); process.stdin.pipe(s).pipe(process.stdout); s.on('close', () => process.exit())";
 
 const FILLED_IN = ["goal", "turn", "fence", "usd", "tokens"];
-
-/** Where a tool does more under the runner than its operation does. */
-const DESCRIPTIONS: Record<string, string> = {
-  turn_finish:
-    "State how your turn ends. On done, the runner commits your work and runs the check; if that fails, mend it and call this again. continue and blocked need a handoff.",
-  gate_ask:
-    "Ask a person one concrete question that you must not decide, and wait for the answer. To run a command that needs approval, just run it.",
-  grant_use: "Use an approved gate's grant, once, just before you act.",
-  note_add: "Leave a note on your todo for the people who follow it.",
-};
 
 export async function serveTools({ operations, version }: Manifest, path: string, tools: Tools) {
   const sockets = new Set<Socket>();
@@ -49,22 +39,18 @@ export async function serveTools({ operations, version }: Manifest, path: string
   };
 }
 
-function listed({ operations }: Manifest, names: readonly string[]): Tool[] {
-  return operations
-    .filter(({ name }) => names.includes(name))
-    .map((operation) => {
-      const tool = toolOf(operation, FILLED_IN);
-      const required = tool.inputSchema.required?.filter((field) => !["subject", "todo"].includes(field));
-      const description = DESCRIPTIONS[toolName(operation.name)] ?? tool.description;
-      return { ...tool, description, inputSchema: { ...tool.inputSchema, required } };
-    });
+function runnerTool(operation: OperationEntry): Tool {
+  const tool = toolOf(operation, FILLED_IN);
+  const required = tool.inputSchema.required?.filter((field) => !["subject", "todo"].includes(field));
+  const description = (operation.tool && operation.tool.underRunner) || tool.description;
+  return { ...tool, description, inputSchema: { ...tool.inputSchema, required } };
 }
 
 /** For a host that is started outside any turn, to see whether it works. */
 export function idleTools(manifest: Manifest): Tools {
   return {
     instructions: "No turn is open.",
-    list: async () => listed(manifest, ["turn.finish"]),
+    list: async () => manifest.operations.filter(({ name }) => name === "turn.finish").map(runnerTool),
     call: () => Promise.reject(new LoopgateError("forbidden", "No turn is open. Reply in words.", 403)),
   };
 }
@@ -111,14 +97,15 @@ export function turnTools(work: Work, { meter, permissions, finish }: TurnParts)
   return {
     instructions: "Your turn is open already. End it with turn_finish.",
     list: async () => {
-      const features = await featureOperations((name) => client.send(name, { goal }, { retries: 1 }));
-      return listed(runner.manifest, [...TURN_OPERATIONS, ...features]);
+      const read = (name: string) => client.send(name, { goal }, { retries: 1 });
+      return (await listedOperations(runner.manifest.operations, ["turn"], read)).map(runnerTool);
     },
     call(operation, given) {
       const held = heldFields(operation, { turn: turn.id, todo: turn.todo, fence: lease.fence });
       const input: Record<string, unknown> = { ...maskFields(given, env), ...held };
       if (requires(operation.input, "goal")) input.goal = goal;
-      if (operation.name === "todo.get" || operation.name === "note.add") input.todo ??= turn.todo;
+      const { defaultsToHeld, tool } = operation;
+      if (defaultsToHeld === "todo" || (tool && tool.defaultsToHeldTodo)) input.todo ??= turn.todo;
       if (typeof input.check === "string" && !runner.checks.has(input.check.trim().toLowerCase())) {
         const names = [...runner.checks.keys()].join(", ") || "none";
         throw new LoopgateError(

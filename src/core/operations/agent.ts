@@ -50,6 +50,7 @@ export const agentOperations = [
     callers: PEOPLE,
     role: "owner",
     secrets: ["token", "wake_secret"],
+    cli: { examples: ["--id builder --goals ship --capabilities shell,git"] },
     input: z.strictObject({
       id: Name.describe("A name of your choice"),
       goals: set(GoalId, 100).describe("The goals that it works on"),

@@ -12,6 +12,7 @@ export const eventOperations = [
     summary: "List a goal's history, oldest first.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: z.strictObject({
       goal: GoalId,
       after_seq: Seq.nullish().describe("Only events after this one"),

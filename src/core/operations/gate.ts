@@ -48,6 +48,14 @@ export const gateOperations = [
     callers: ANYONE,
     role: "member",
     inTurn: true,
+    cli: { neverAsAdmin: true },
+    tool: {
+      listed: "turn",
+      description:
+        "Ask a person one concrete question that you must not decide. Then gate_get. Never act as if it were approved.",
+      underRunner:
+        "Ask a person one concrete question that you must not decide, and wait for the answer. To run a command that needs approval, just run it.",
+    },
     input: NewGate,
     output: GateReply.extend({ joined: z.boolean() }),
     run: ({ input: { goal, ...ask }, store }) =>
@@ -64,6 +72,13 @@ export const gateOperations = [
     summary: "Show a gate. With wait_seconds it returns as soon as the gate is no longer open.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
+    cli: { examples: ["--gate <id> --wait-seconds 60"] },
+    tool: {
+      listed: "wait",
+      description:
+        "Read a gate; wait_seconds waits for its answer. If it is still open, turn_finish with continue: a later brief has the answer.",
+    },
     input: OneGate.extend({ wait_seconds: WaitSeconds }),
     output: GateReply,
     async run({ input: { goal, gate: id, wait_seconds }, caller, store, runtime, signal }) {
@@ -89,6 +104,7 @@ export const gateOperations = [
     summary: "List gates, oldest first.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: z.strictObject({
       goal: GoalId,
       status: oneOf(GATE_STATUSES).nullish().describe("Only gates with this status"),
@@ -113,6 +129,7 @@ export const gateOperations = [
     summary: "Answer an open gate. The first answer stands.",
     callers: ["person"],
     role: "viewer",
+    cli: { examples: ['--gate <id> --option approve --comment "Go ahead"'] },
     input: OneGate.extend({
       option: text(64).toLowerCase().describe("The id of the option"),
       comment: optionalText(2000).describe("Reaches the agent; a request for changes needs one"),
@@ -149,6 +166,7 @@ export const gateOperations = [
     summary: "List the newest 50 gates whose grant has been neither used nor revoked.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: z.strictObject({ goal: GoalId, action: Tag.nullish().describe("Only grants for this action") }),
     output: z.object({ gates: z.array(GateShape) }),
     async run({ input: { goal, action = null }, store, runtime }) {
@@ -164,6 +182,8 @@ export const gateOperations = [
     callers: ["agent"],
     role: "member",
     inTurn: true,
+    cli: { examples: ['--gate <id> --action "npm publish" --subject package@2.0.0'] },
+    tool: { listed: "turn", underRunner: "Use an approved gate's grant, once, just before you act." },
     input: OneGate.extend({ action: Tag.nullish().describe("The action, if the gate named one"), subject: Subject }),
     output: GrantReply,
     run: ({ input: { goal, gate: id, ...use }, store }) =>

@@ -66,6 +66,7 @@ export const goalOperations = [
     summary: "Say whose token this is, and list their goals.",
     callers: ANYONE,
     inTurn: true,
+    readOnly: true,
     input: z.strictObject(pageFields),
     output: MyGoals.extend({
       caller: z.object({ kind: z.enum(["admin", "service", "person", "agent"]), id: z.string() }),
@@ -77,6 +78,11 @@ export const goalOperations = [
     name: "goal.create",
     summary: "Create a goal.",
     callers: PEOPLE,
+    changesAccess: true,
+    cli: {
+      examples: ['--id ship --objective "Ship 2.0" --authority "git push,npm publish" --quota slots=50,usd=20'],
+      goalField: "id",
+    },
     input: z.strictObject({ id: Name.describe("A name of your choice"), objective: Objective, ...goalSettings }),
     output: GoalReply,
     run: ({ input: { id, ...settings }, caller, store }) =>
@@ -100,6 +106,7 @@ export const goalOperations = [
     summary: "Change a goal. Quota merges field by field, and each objective and scope is kept as a version.",
     callers: PEOPLE,
     role: "owner",
+    cli: { examples: ["--goal ship --quota.usd 40 --quota.window 12h"] },
     input: z.strictObject({ goal: GoalId, objective: Objective.optional(), ...goalSettings }),
     output: GoalReply,
     run: ({ input: { goal, ...patch }, store }) =>
@@ -113,13 +120,18 @@ export const goalOperations = [
     nothing,
     resumeGoal,
   ),
-  statusChange("goal.close", "End a goal for good, and withdraw its open gates.", closeFacts, closeGoal),
+  {
+    ...statusChange("goal.close", "End a goal for good, and withdraw its open gates.", closeFacts, closeGoal),
+    cli: { examples: ["--goal ship"], withoutGoal: "Closing a goal is final, so name it with --goal." },
+  },
 
   operation({
     name: "goal.get",
     summary: "Show a goal, with its quota and channels.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
+    tool: { listed: "turn" },
     input: z.strictObject({ goal: GoalId }),
     output: GoalReply,
     run: async ({ input, store, runtime }) => goalReply({ state: await store.readGoal(input.goal) }, runtime.database),
@@ -130,6 +142,7 @@ export const goalOperations = [
     summary: "List your goals.",
     callers: ANYONE,
     inTurn: true,
+    readOnly: true,
     input: z.strictObject(pageFields),
     output: MyGoals,
     run: myGoals,
@@ -140,6 +153,7 @@ export const goalOperations = [
     summary: "List every objective and scope that a goal has had, oldest first.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: z.strictObject({ goal: GoalId, ...pageFields }),
     output: z.object({
       versions: z.array(

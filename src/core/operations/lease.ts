@@ -34,6 +34,8 @@ export const leaseOperations = [
     summary: "Claim a todo, or your next one. This opens a turn and takes a slot.",
     callers: ["agent"],
     role: "member",
+    cli: { examples: ["--ttl 45m"] },
+    tool: { description: "Claim one particular todo, without a brief. Usually turn_begin is what you want." },
     input: z.strictObject({ goal: GoalId, todo: TodoId.nullish(), ttl_seconds: TtlSeconds, resume: Resume }),
     output: z.object({ todo: TodoShape, turn: TurnShape, lease: LeaseShape }),
     run: ({ input: { goal, todo, ...terms }, store }) =>
@@ -55,6 +57,8 @@ export const leaseOperations = [
     callers: ["agent"],
     role: "member",
     inTurn: true,
+    cli: { examples: ['--status done --evidence "14 of 14 tests pass"'] },
+    tool: { listed: "loop" },
     input: Held.extend({ status: oneOf(["running", "done", "review", "blocked"]).nullish(), ...reportFields }).refine(
       ({ status, handoff }) => status !== "blocked" || handoff,
       BLOCKED_NEEDS_HANDOFF,
@@ -85,6 +89,8 @@ export const leaseOperations = [
     callers: ["agent"],
     role: "member",
     inTurn: true,
+    cli: { examples: ["--ttl 45m"] },
+    tool: { listed: "loop" },
     input: Held.extend({ ttl_seconds: TtlSeconds }),
     output: z.object({ lease: LeaseShape, todo: TodoShape }),
     run: ({ input, store }) =>
@@ -102,6 +108,7 @@ export const leaseOperations = [
     callers: ["agent"],
     role: "member",
     inTurn: true,
+    cli: { endsTurn: true },
     input: Held.extend({
       reason: oneOf(OUTAGES)
         .nullish()

@@ -34,6 +34,7 @@ export const memberOperations = [
     summary: "Add a person or an agent to a goal, or change a person's role or an agent's own quota.",
     callers: PEOPLE,
     role: "owner",
+    changesAccess: true,
     input: z.strictObject({
       goal: GoalId,
       ...whoFields,
@@ -82,6 +83,7 @@ export const memberOperations = [
     summary: "List a goal's people, then its agents and when each was last seen.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: z.strictObject({ goal: GoalId, ...pageFields }),
     output: z.object({ members: z.array(MemberShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {

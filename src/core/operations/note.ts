@@ -17,6 +17,11 @@ export const noteOperations = [
     callers: ["person", "agent"],
     role: "member",
     inTurn: true,
+    tool: {
+      listed: "turn",
+      underRunner: "Leave a note on your todo for the people who follow it.",
+      defaultsToHeldTodo: true,
+    },
     input: z.strictObject({ goal: GoalId, text: text(2000).describe("The note"), todo: TodoId.nullish() }),
     output: z.object({ note: NoteShape }),
     run: ({ input: { goal, text: words, todo }, store }) =>
@@ -33,6 +38,7 @@ export const noteOperations = [
     summary: "List notes, newest first.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: z.strictObject({
       goal: GoalId,
       todo: TodoId.nullish().describe("Only the notes on this todo"),

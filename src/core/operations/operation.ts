@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { OperationTraits } from "../../shared/manifest.ts";
 import type { Actor, Role } from "../kernel/model.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Store } from "../store/store.ts";
@@ -22,7 +23,7 @@ export interface Operation<
   Name extends string = string,
   Input extends z.ZodObject = z.ZodObject,
   Output extends z.ZodObject = z.ZodObject,
-> {
+> extends OperationTraits {
   name: Name;
   summary: string;
   callers: readonly CallerKind[];
@@ -35,6 +36,8 @@ export interface Operation<
   inTurn?: true;
   /** True for a call that takes no notice of an idempotency key, and so is run afresh each time. */
   unkeyed?(input: z.output<Input>): boolean;
+  /** It can end a session or show a person a new goal, which no hint announces, so the console's streams check again. */
+  changesAccess?: true;
   /** Fields of the reply that are shown once and never stored. */
   secrets?: readonly string[];
   /** The largest body, in bytes, if not the usual 1 MiB. */

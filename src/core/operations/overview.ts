@@ -76,6 +76,7 @@ export const goalHealth = operation({
   summary: "Say whether a goal is working, waiting on a person, throttled or spinning, and why.",
   callers: PEOPLE,
   role: "viewer",
+  readOnly: true,
   input: z.strictObject({ goal: GoalId }),
   output: z.object({ health: HealthShape }),
   async run({ input, store, runtime }) {
@@ -98,6 +99,7 @@ export const listInbox = operation({
   name: "inbox.list",
   summary: "List the gates and reviews that wait for your answer, across your goals, oldest first.",
   callers: ["person"],
+  readOnly: true,
   input: z.strictObject(pageFields),
   output: z.object({
     gates: z.array(GateShape.extend({ todo_title: z.string().nullable() })),
@@ -138,6 +140,7 @@ export const deliveryList = operation({
   summary: "List a goal's chat messages and whether each arrived: failed ones first, then pending, then the latest.",
   callers: ANYONE,
   role: "viewer",
+  readOnly: true,
   input: z.strictObject({ goal: GoalId, ...pageFields }),
   output: z.object({ deliveries: z.array(Message), next_cursor: NextCursor }),
   async run({ input, store, runtime: { database } }) {

@@ -18,6 +18,8 @@ export const packetOperations = [
       "Answer the five questions: the objective, what is next, what needs a human, what evidence changed, and whether work may go on.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
+    cli: { prints: "packet" },
     input: z.strictObject({
       goal: GoalId,
       since_seq: Seq.nullish().describe("Count new evidence from this event, not from the last packet.post"),
@@ -49,6 +51,7 @@ export const packetOperations = [
     callers: ANYONE,
     role: "member",
     inTurn: true,
+    cli: { examples: ["--revisions app#main=3f2a9c1"], neverAsAdmin: true, prints: "packet" },
     input: z.strictObject({
       goal: GoalId,
       revisions: z

@@ -29,6 +29,7 @@ export const personOperations = [
     summary: "Add a person, and return their token.",
     callers: ["admin"],
     secrets: ["token"],
+    cli: { examples: ["--id owner --slack-user-id U0OWNER"] },
     input: z.strictObject({ id: Name.describe("A name of your choice"), ...personFields }),
     output: z.object({ person: PersonShape, token: z.string().nullable() }),
     run: ({ input: { id, name = null, slack_user_id = null, lark_open_id = null }, store }) =>
@@ -61,6 +62,7 @@ export const personOperations = [
     name: "person.list",
     summary: "List everyone.",
     callers: ["admin"],
+    readOnly: true,
     input: z.strictObject(pageFields),
     output: z.object({ people: z.array(PersonShape), next_cursor: NextCursor }),
     async run({ input, runtime }) {

@@ -17,6 +17,7 @@ export const quotaHistory = operation({
   summary: "Show how much of the quota's window was in use, at even steps up to now.",
   callers: ANYONE,
   role: "viewer",
+  readOnly: true,
   input: z.strictObject({
     goal: GoalId,
     span_seconds: z.int().min(60).max(YEAR_SECONDS).nullish().describe("How far back to look (default 604800)"),
@@ -44,6 +45,9 @@ export const quotaOperations = [
     callers: ["agent"],
     role: "member",
     inTurn: true,
+    readOnly: true,
+    cli: { prints: "decision" },
+    tool: { listed: "loop" },
     input: z.strictObject({ goal: GoalId }),
     output: DecisionShape,
     async run({ input, store, runtime }) {
@@ -58,6 +62,8 @@ export const quotaOperations = [
     callers: ["agent"],
     role: "member",
     inTurn: true,
+    defaultsToHeld: "turn",
+    cli: { examples: ["--usd 0.42 --tokens 18000"], endsTurn: true },
     input: z.strictObject({ goal: GoalId, turn: TurnId.nullish(), ...costFields }),
     output: z.object({ quota: QuotaShape }),
     run: ({ input: { goal, turn, ...cost }, store }) =>

@@ -80,6 +80,7 @@ export const supervisionOperations = [
     role: "member",
     // A repeat is given a new token, as the first reply's could not be stored.
     unkeyed: () => true,
+    tool: false,
     input: OneTurn,
     output: z.object({ token: z.string() }),
     run: ({ input: { goal, turn }, caller, store }) =>
@@ -102,6 +103,7 @@ export const supervisionOperations = [
     callers: ["agent"],
     role: "member",
     inTurn: true,
+    tool: false,
     input: OneTurn.extend({
       wait_seconds: WaitSeconds,
       claimed: z.boolean().nullish().describe("Pass false to return also as soon as the turn has a claim"),
@@ -126,6 +128,7 @@ export const supervisionOperations = [
     summary: "For a runner: say what the turn is doing now and has spent so far. It adds nothing to the history.",
     callers: ["agent"],
     role: "member",
+    tool: false,
     input: OneTurn.extend({ activity: text(200).describe("What it is doing now, in one line"), ...costFields }),
     output: z.object({ turn: TurnShape }),
     run: ({ input: { goal, turn, activity, ...cost }, store }) =>
@@ -150,6 +153,7 @@ export const supervisionOperations = [
       "For a runner: ask whether the host may run a command. On wait, wait for the gate and ask again. One allow is one run.",
     callers: ["agent"],
     role: "member",
+    tool: false,
     input: OneTurn.extend({
       command: exactText(2000).describe("What the card shows, exactly"),
       digest: z

@@ -20,6 +20,7 @@ export const todoTitles = operation({
   summary: "Look up the titles and statuses of up to 200 todos, such as those that a page of events names.",
   callers: ANYONE,
   role: "viewer",
+  readOnly: true,
   input: z.strictObject({ goal: GoalId, todos: set(TodoId, 200).describe("The todos' ids") }),
   output: z.object({ todos: z.array(Titled) }),
   async run({ input, store }) {
@@ -37,6 +38,9 @@ export const todoReadOperations = [
     summary: "Show a todo with its latest 200 pieces of evidence, handoffs and gates, each oldest first.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
+    defaultsToHeld: "todo",
+    tool: { listed: "turn" },
     input: z.strictObject({ goal: GoalId, todo: TodoId }),
     output: z.object({
       todo: TodoShape,
@@ -65,6 +69,8 @@ export const todoReadOperations = [
     summary: "List todos, in list order.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
+    tool: { listed: "turn" },
     input: z.strictObject({
       goal: GoalId,
       status: oneOf(STATUSES).nullish().describe("Only todos with this status"),
@@ -89,6 +95,7 @@ export const todoReadOperations = [
     summary: "List all of a todo's evidence, newest first.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: z.strictObject({ goal: GoalId, todo: TodoId, ...pageFields }),
     output: z.object({ evidence: z.array(EvidenceShape), next_cursor: NextCursor }),
     async run({ input, store, runtime: { database } }) {
@@ -108,6 +115,7 @@ export const todoReadOperations = [
     summary: "List all of a todo's handoffs, newest first.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: z.strictObject({ goal: GoalId, todo: TodoId, ...pageFields }),
     output: z.object({ handoffs: z.array(HandoffShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
@@ -127,6 +135,8 @@ export const todoReadOperations = [
     summary: "Show the Kanban board: each column's exact total, and its first todos.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
+    cli: { prints: "board" },
     input: z.strictObject({ goal: GoalId, limit: Limit.describe("Todos per column (default 50)") }),
     output: z.object({
       columns: z.array(z.object({ status: z.enum(STATUSES), total: z.int(), todos: z.array(TodoShape) })),

@@ -42,6 +42,8 @@ export const todoOperations = [
     callers: ANYONE,
     role: "member",
     inTurn: true,
+    cli: { examples: ['--title "Write the encoder" --priority P1 --check tests --description-file notes.md'] },
+    tool: { listed: "turn" },
     input: z.strictObject({ goal: GoalId, ...newTodoFields, gate: FromGate }),
     output: TodoReply,
     run: ({ input: { goal, gate, ...entry }, store }) =>

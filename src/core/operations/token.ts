@@ -50,6 +50,8 @@ export const tokenOperations = [
     summary: "Issue a new token. The old one, and a person's console sessions, stop working at once.",
     callers: ANYONE,
     secrets: ["token"],
+    changesAccess: true,
+    tool: false,
     input: z.strictObject(whoFields),
     output: z.object({ token: z.string().nullable() }),
     run: ({ input, caller, store }) =>
@@ -63,6 +65,8 @@ export const tokenOperations = [
     name: "token.revoke",
     summary: "Stop a token, and a person's console sessions, at once.",
     callers: ANYONE,
+    changesAccess: true,
+    tool: false,
     input: z.strictObject(whoFields),
     output: z.object({}),
     run: ({ input, caller, store }) =>

@@ -83,6 +83,12 @@ export const turnOperations = [
       "Ask whether to run and, if so, claim your next todo and get its brief. With wait_seconds it waits for work.",
     callers: ["agent"],
     role: "member",
+    cli: { examples: ["--wait-seconds 60 --ttl 45m", "--resume"], prints: "turn" },
+    tool: {
+      listed: "loop",
+      description:
+        "Start here. Takes your next todo and returns its brief, turn and lease. If should_run is false, stop. After a crash, pass resume.",
+    },
     input: Begin,
     output: Begun,
     run: beginTurn,
@@ -94,6 +100,20 @@ export const turnOperations = [
     callers: ["agent"],
     role: "member",
     inTurn: true,
+    cli: {
+      examples: [
+        '--outcome done --evidence \'{"kind": "tests", "summary": "14 of 14 pass"}\'',
+        '--outcome continue --handoff "Encoder written" --handoff.next "Stream large files"',
+      ],
+      endsTurn: true,
+    },
+    tool: {
+      listed: "turn",
+      description:
+        "End your turn. done needs evidence of what you ran and saw; continue and blocked need a handoff for the next agent. Then turn_begin again.",
+      underRunner:
+        "State how your turn ends. On done, the runner commits your work and runs the check; if that fails, mend it and call this again. continue and blocked need a handoff.",
+    },
     input: z
       .strictObject({
         goal: GoalId,
@@ -144,6 +164,9 @@ export const turnOperations = [
     callers: ["agent"],
     role: "member",
     inTurn: true,
+    readOnly: true,
+    cli: { prints: "turn" },
+    tool: { listed: "loop" },
     input: z.strictObject({
       goal: GoalId,
       turn: TurnId.nullish().describe("Show this turn instead, even if it has ended"),
@@ -169,6 +192,7 @@ export const turnOperations = [
     summary: "List turns, oldest first.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: z.strictObject({
       goal: GoalId,
       todo: TodoId.nullish(),

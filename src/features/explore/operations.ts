@@ -37,6 +37,7 @@ export const exploreOperations = [
     callers: ANYONE,
     role: "member",
     inTurn: true,
+    tool: { listed: { ifAny: "nodes", from: "explore.get" } },
     input: NewNode,
     output: NodeReply.extend({
       created: z.boolean(),
@@ -66,6 +67,7 @@ export const exploreOperations = [
     callers: ANYONE,
     role: "member",
     inTurn: true,
+    tool: { listed: { ifAny: "nodes", from: "explore.get" } },
     input: z.strictObject({
       goal: GoalId,
       from: NodeId,
@@ -88,6 +90,7 @@ export const exploreOperations = [
     callers: ANYONE,
     role: "member",
     inTurn: true,
+    tool: { listed: { ifAny: "nodes", from: "explore.get" } },
     input: z.strictObject({
       goal: GoalId,
       node: NodeId,
@@ -111,6 +114,7 @@ export const exploreOperations = [
     callers: ANYONE,
     role: "member",
     inTurn: true,
+    tool: { listed: { ifAny: "nodes", from: "explore.get" } },
     input: z.strictObject({ goal: GoalId, limit: pageFields.limit.describe("The most todos to add (default 50)") }),
     output: z.object({ todos: z.array(TodoShape) }),
     run: (call) =>
@@ -126,6 +130,8 @@ export const exploreOperations = [
     summary: "Show the graph: its nodes, oldest first, the edges that leave them, and its frontier.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
+    tool: { listed: { ifAny: "nodes", from: "explore.get" } },
     input: z.strictObject({ goal: GoalId, ...pageFields }),
     output: z.object({
       nodes: z.array(NodeShape),

@@ -91,6 +91,7 @@ export const githubOperations = [
     summary: "List the repositories that are connected to a goal.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: z.strictObject({ goal: GoalId }),
     output: z.object({ connections: z.array(ConnectionShape) }),
     async run({ input, store, runtime }) {

@@ -46,6 +46,7 @@ export const exportBoard = operation({
   summary: "List every card of the board, in list order, with all that the Kanban shows of it.",
   callers: ANYONE,
   role: "viewer",
+  readOnly: true,
   input: z.strictObject({ goal: GoalId, ...pageFields }),
   output: z.object({ cards: z.array(CardShape), next_cursor: NextCursor }),
   async run({ input, store, runtime }) {

@@ -106,6 +106,7 @@ export const kanbanOperations = [
     summary: "Show a goal's Kanban: its link, and why it is not being updated if it is not.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: OneGoal,
     output: KanbanReply,
     async run({ input: { goal }, store, runtime }) {

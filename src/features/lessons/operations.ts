@@ -94,6 +94,7 @@ export const lessonOperations = [
     summary: "List lessons, newest first. An agent sees only accepted ones, and only while Reward Memory is on for it.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: z.strictObject({ goal: GoalId, status: oneOf(LESSON_STATUSES).nullish(), ...pageFields }),
     output: Learners.extend({ lessons: z.array(LessonShape), next_cursor: NextCursor }),
     async run({ input, caller, store, runtime: { database } }) {

@@ -20,6 +20,8 @@ export const getTrajectory = operation({
   summary: "Show a goal's turns, gates and waits over time, with names and titles. For members, not for sharing.",
   callers: ANYONE,
   role: "viewer",
+  readOnly: true,
+  tool: false,
   input: z.strictObject(periodFields).refine(inOrder, OUT_OF_ORDER),
   output: z.object({ trajectory: TrajectoryShape }),
   run: async ({ input, store, runtime }) => ({
@@ -33,6 +35,8 @@ export const exportTrajectory = operation({
     "Export a goal's trajectory as JSON and SVG that are safe to publish: shapes, times and counts, and no text.",
   callers: ANYONE,
   role: "viewer",
+  readOnly: true,
+  tool: false,
   input: z
     .strictObject({
       ...periodFields,

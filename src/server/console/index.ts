@@ -5,9 +5,6 @@ import { liveStreams } from "./live.ts";
 import { pageRoutes } from "./pages.ts";
 import { sessionRoutes } from "./session.ts";
 
-/** These can end a session or add a goal without a hint reaching the streams that should know. */
-const CHANGES_ACCESS = new Set(["token.revoke", "token.rotate", "goal.create", "member.set"]);
-
 function attach(service: Service): FeatureParts {
   const live = liveStreams(service);
   return {
@@ -21,7 +18,7 @@ function attach(service: Service): FeatureParts {
       });
     },
     observe({ operation, code }) {
-      if (code === "ok" && CHANGES_ACCESS.has(operation)) live.recheck();
+      if (code === "ok" && service.operations.get(operation)?.changesAccess) live.recheck();
     },
   };
 }

@@ -11,12 +11,10 @@ import { requires } from "../manifest-schema.ts";
 import { nextStep } from "./next-steps.ts";
 import {
   agentOperations,
-  featureOperations,
   INSTRUCTIONS,
   LONGEST_WAIT_SECONDS,
-  LOOP_OPERATIONS,
+  listedOperations,
   readArgument,
-  TURN_OPERATIONS,
   toolName,
   toolOf,
 } from "./tools.ts";
@@ -60,10 +58,10 @@ export function toolServer(operations: OperationEntry[], version: string, tools:
 }
 
 /** The fields of an open turn that an operation needs, and that its caller therefore need not give. */
-export function heldFields({ name, input }: OperationEntry, { turn, todo, fence }: Backend["held"] = {}) {
+export function heldFields({ input, defaultsToHeld }: OperationEntry, { turn, todo, fence }: Backend["held"] = {}) {
   if (!turn) return {};
   if (requires(input, "fence")) return { todo, fence };
-  return requires(input, "turn") || name === "quota.spend-slot" ? { turn } : {};
+  return requires(input, "turn") || defaultsToHeld === "turn" ? { turn } : {};
 }
 
 /** The server of `loopgate mcp` and `/mcp`. The result makes one for each connection. */
@@ -74,11 +72,10 @@ export function mcpServers(operations: OperationEntry[], version: string): (back
       async list(signal) {
         const quickly = AbortSignal.any([signal, AbortSignal.timeout(3000)]);
         const read = async (name: string) => backend.call(name, { goal: await backend.goal() }, quickly);
-        const loop = backend.held?.turn ? ["gate.get"] : LOOP_OPERATIONS;
-        const shown = backend.allTools ? null : [...TURN_OPERATIONS, ...loop, ...(await featureOperations(read))];
-        return agentOperations(operations)
-          .filter(({ name }) => shown?.includes(name) ?? true)
-          .map((operation) => toolOf(operation, Object.keys(heldFields(operation, backend.held))));
+        const all = agentOperations(operations);
+        const audiences = backend.held?.turn ? (["turn", "wait"] as const) : (["turn", "wait", "loop"] as const);
+        const shown = backend.allTools ? all : await listedOperations(all, audiences, read);
+        return shown.map((operation) => toolOf(operation, Object.keys(heldFields(operation, backend.held))));
       },
       async call(operation, given, signal) {
         const input: Record<string, unknown> = { ...heldFields(operation, backend.held), ...given };

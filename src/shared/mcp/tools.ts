@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { isRecord } from "../json.ts";
-import type { OperationEntry, Schema } from "../manifest.ts";
+import type { OperationEntry, Schema, ToolAudience } from "../manifest.ts";
 import { valueSchema } from "../manifest-schema.ts";
 
 /** The hosts give up on a call at 60 seconds; with the reply's way back, a wait must end within 50. */
@@ -10,37 +10,6 @@ export const INSTRUCTIONS = `Work in turns. turn_begin gives a todo and its brie
 For a decision that is a person's, gate_ask, then gate_get with wait_seconds. End every turn with turn_finish: \
 done with evidence, or continue or blocked with a handoff. Then begin again.`;
 
-/** The loop's own tools say what comes next. The others have their operation's summary. */
-const DESCRIPTIONS: Record<string, string> = {
-  "turn.begin":
-    "Start here. Takes your next todo and returns its brief, turn and lease. If should_run is false, stop. After a crash, pass resume.",
-  "turn.finish":
-    "End your turn. done needs evidence of what you ran and saw; continue and blocked need a handoff for the next agent. Then turn_begin again.",
-  "gate.ask":
-    "Ask a person one concrete question that you must not decide. Then gate_get. Never act as if it were approved.",
-  "gate.get":
-    "Read a gate; wait_seconds waits for its answer. If it is still open, turn_finish with continue: a later brief has the answer.",
-  "todo.claim": "Claim one particular todo, without a brief. Usually turn_begin is what you want.",
-};
-
-/** An agent may call these, but a secret or a picture has no place in a model's context, nor has a runner's own call. */
-const NOT_FOR_MODELS = /^(token|trajectory|permission)\.|^turn\.(supervise|progress|wait)$/;
-
-/** What a turn needs. Every tool costs tokens in every request, so the others are listed only on request. */
-export const TURN_OPERATIONS = [
-  "turn.finish",
-  "gate.ask",
-  "grant.use",
-  "note.add",
-  "todo.add",
-  "todo.get",
-  "todo.list",
-  "goal.get",
-];
-/** What an agent needs besides, if it begins its own turns and waits for its own gates. */
-export const LOOP_OPERATIONS = ["quota.should-run", "turn.begin", "turn.get", "lease.renew", "todo.update", "gate.get"];
-
-const READS = /\.(get|list|should-run)$/;
 /** Limits cost tokens in every session, and the service names any that a call breaks. */
 const KEPT_KEYWORDS = new Set(["type", "description", "enum", "const", "required", "default", "format"]);
 
@@ -61,24 +30,34 @@ export function toolName(operation: string): string {
 }
 
 export function agentOperations(operations: OperationEntry[]): OperationEntry[] {
-  return operations.filter(({ name, callers }) => callers.includes("agent") && !NOT_FOR_MODELS.test(name));
+  return operations.filter(({ callers, tool }) => callers.includes("agent") && tool !== false);
 }
 
-/** The operations of the lanes and of Explore, for a goal that uses them. */
-export async function featureOperations(call: (operation: string) => Promise<unknown>): Promise<string[]> {
-  const has = async (operation: string, list: string) => {
-    const reply = await call(operation).catch(() => null);
-    return isRecord(reply) && Array.isArray(reply[list]) && reply[list].length > 0;
-  };
-  const [lanes, explore] = await Promise.all([has("lane.status", "runs"), has("explore.get", "nodes")]);
-  return [
-    ...(lanes ? ["lane.get"] : []),
-    ...(explore ? ["add", "link", "update", "plan", "get"].map((verb) => `explore.${verb}`) : []),
-  ];
+/** The tools to list for these audiences, with those of the features that the goal uses. `read` calls on the goal. */
+export async function listedOperations(
+  operations: OperationEntry[],
+  audiences: readonly ToolAudience[],
+  read: (operation: string) => Promise<unknown>,
+): Promise<OperationEntry[]> {
+  const replies = new Map<string, Promise<unknown>>();
+  async function isListed({ tool }: OperationEntry): Promise<boolean> {
+    const listed = tool ? tool.listed : undefined;
+    if (typeof listed !== "object") return listed !== undefined && audiences.includes(listed);
+    if (!replies.has(listed.from))
+      replies.set(
+        listed.from,
+        read(listed.from).catch(() => null),
+      );
+    const reply = await replies.get(listed.from);
+    const list = isRecord(reply) && reply[listed.ifAny];
+    return Array.isArray(list) && list.length > 0;
+  }
+  const shown = await Promise.all(operations.map(isListed));
+  return operations.filter((_, index) => shown[index]);
 }
 
 /** `known` fields are filled in for the model, so it is not shown them. */
-export function toolOf({ name, summary, input }: OperationEntry, known: readonly string[] = []): Tool {
+export function toolOf({ name, summary, input, readOnly, tool }: OperationEntry, known: readonly string[] = []): Tool {
   const { properties: all = {}, required = [] } = compact(input);
   const properties = Object.fromEntries(Object.entries(all).filter(([field]) => !known.includes(field)));
   if (properties.goal) properties.goal = { type: "string" };
@@ -86,13 +65,13 @@ export function toolOf({ name, summary, input }: OperationEntry, known: readonly
     properties.wait_seconds = { type: "integer", description: `At most ${LONGEST_WAIT_SECONDS}.` };
   return {
     name: toolName(name),
-    description: DESCRIPTIONS[name] ?? summary,
+    description: (tool && tool.description) || summary,
     inputSchema: {
       type: "object",
       properties,
       required: required.filter((one) => one !== "goal" && one in properties),
     },
-    ...(READS.test(name) && { annotations: { readOnlyHint: true } }),
+    ...(readOnly && { annotations: { readOnlyHint: true } }),
   };
 }
 

@@ -24,6 +24,7 @@ export const laneFileOperations = [
     summary: "List the lanes and presets that can be started.",
     callers: ANYONE,
     inTurn: true,
+    readOnly: true,
     input: z.strictObject({ goal: AlsoInGoal, ...pageFields }),
     output: z.object({ lanes: z.array(LaneShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
@@ -46,6 +47,7 @@ export const laneFileOperations = [
     summary: "Show a lane's inputs and stages, and its file.",
     callers: ANYONE,
     inTurn: true,
+    readOnly: true,
     input: z.strictObject({ lane: LaneId, goal: AlsoInGoal }),
     output: z.object({ lane: LaneShape, yaml: z.string() }),
     async run({ input, store, runtime }) {
@@ -60,6 +62,7 @@ export const laneFileOperations = [
     summary: "Find the mistakes in a lane file, each with its line. It starts nothing.",
     callers: ANYONE,
     inTurn: true,
+    readOnly: true,
     input: z.strictObject({ yaml: Yaml }),
     output: z.object({
       ok: z.boolean(),

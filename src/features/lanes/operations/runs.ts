@@ -64,6 +64,7 @@ export const laneRunOperations = [
     summary: "List a goal's runs, newest first, and its schedules.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
     input: z.strictObject({ goal: GoalId, ...pageFields }),
     output: z.object({ runs: z.array(RunShape), schedules: z.array(ScheduleShape), next_cursor: NextCursor }),
     async run({ input, store, runtime: { database } }) {
@@ -84,6 +85,8 @@ export const laneRunOperations = [
     summary: "Show one run, with its inputs and how each stage ended.",
     callers: ANYONE,
     role: "viewer",
+    readOnly: true,
+    tool: { listed: { ifAny: "runs", from: "lane.status" } },
     input: z.strictObject({ goal: GoalId, run: RunId }),
     output: z.object({ run: WholeRunShape }),
     async run({ input: { goal, run }, store, runtime }) {
