@@ -12,23 +12,41 @@ const refuseSkips: Reporter = {
   },
 };
 
+/** Tests that need no database, server or child process. */
+const UNIT = ["test/core/kernel/*.test.ts"];
+
+const globalSetup = "test/support/global-setup.ts";
+
+/** Generous, so that they hold on a loaded machine. No test measures speed. */
+const limits = { testTimeout: 60_000, hookTimeout: 120_000, expect: { poll: { timeout: 30_000, interval: 25 } } };
+
 export default defineConfig({
   test: {
     projects: [
-      { extends: true, test: { name: "service", include: ["test/**/*.test.ts"], exclude: ["test/e2e/**"] } },
+      { test: { ...limits, name: "unit", include: UNIT, isolate: false } },
+      {
+        test: {
+          ...limits,
+          name: "service",
+          include: ["test/**/*.test.ts"],
+          exclude: [...UNIT, "test/e2e/**"],
+          globalSetup,
+        },
+      },
       // These install the real agent hosts and run them, which takes minutes.
       {
-        extends: true,
-        test: { name: "e2e", include: ["test/e2e/**/*.test.ts"], testTimeout: 180_000, hookTimeout: 600_000 },
+        test: {
+          ...limits,
+          name: "e2e",
+          globalSetup,
+          include: ["test/e2e/**/*.test.ts"],
+          testTimeout: 180_000,
+          hookTimeout: 600_000,
+        },
       },
     ],
     reporters: process.env.CI === "true" ? ["default", refuseSkips] : ["default"],
-    globalSetup: "test/support/global-setup.ts",
     // Tests spend much of their time waiting for a database or a child process.
     maxWorkers: Math.min(Math.max(availableParallelism(), 2), 6),
-    // Generous, so that they hold on a loaded machine. No test measures speed.
-    testTimeout: 60_000,
-    hookTimeout: 120_000,
-    expect: { poll: { timeout: 30_000, interval: 25 } },
   },
 });

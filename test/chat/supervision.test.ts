@@ -8,7 +8,7 @@ const LONG = `The finding comes first. ${'A "long" line.\n'.repeat(200)}`.slice(
 async function withTodo(platforms, fields = {}, todoFields = {}) {
   const made = await world.newGoal(platforms, fields);
   await made.addTodo({ title: "Write it", ...todoFields });
-  return { ...made, next: (agent = made.builder) => superviseTurn(world.app.url, made.goal, agent) };
+  return { ...made, next: (agent = made.builder) => superviseTurn(agent) };
 }
 
 describe.each(PLATFORMS)("on %s", (on) => {

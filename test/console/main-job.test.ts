@@ -48,7 +48,7 @@ describe.skipIf(!chromiumPath)("the console at work (needs Chromium on PATH)", {
   test("an owner follows a running turn, reads its command, and learns that its provider is down", async () => {
     const { goal, owner, agent, addTodo } = await suite.world.newGoal({ quota: { usd: 20 } });
     const [builder, todo] = [await agent(), await addTodo({ title: "Publish" })];
-    const turn = await superviseTurn(suite.world.url, goal, builder);
+    const turn = await superviseTurn(builder);
     const page = await suite.signIn(owner);
     await turn.permit("rm  -rf \u202edist", { reason: "A clean build" });
     expect(await page.locator("code.command").textContent()).toBe("rm  -rf ‹U+202E›dist");

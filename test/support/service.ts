@@ -34,7 +34,7 @@ export function caller(url: string, token: string, defaults = {}) {
     operation?.output.parse(reply);
     return reply;
   }
-  return Object.assign(call, { token });
+  return Object.assign(call, { token, withToken: (other: string) => caller(url, other, defaults) });
 }
 
 /**

@@ -1,10 +1,14 @@
 import { afterAll, beforeAll, expect } from "vitest";
-import { startTestService } from "./service.ts";
+import type { startTestService } from "./service.ts";
 
 /** One service for a test file. Read it through the returned object inside tests, not at load time. */
 export function serviceForFile(options = {}) {
   const world = {} as Awaited<ReturnType<typeof startTestService>>;
-  beforeAll(async () => void Object.assign(world, await startTestService(options)));
+  beforeAll(async () => {
+    // Imported late, because the kernel's tests use the steps below and need no service.
+    const service = await import("./service.ts");
+    Object.assign(world, await service.startTestService(options));
+  });
   afterAll(() => world.stop());
   return world;
 }

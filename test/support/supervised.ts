@@ -1,13 +1,12 @@
 import { createHash } from "node:crypto";
-import { caller } from "./service.ts";
 import { takeTurn } from "./story.ts";
 
 /** Begins a turn as a runner does. `host` calls with the turn's token; the other ways to write use the agent's own. */
-export async function superviseTurn(url, goal, agent, terms = {}) {
+export async function superviseTurn(agent, terms = {}) {
   const taken = await takeTurn(agent, terms);
   const turn = taken.turn.id;
   const { token } = await agent("turn.supervise", { turn });
-  const host = caller(url, token, { goal });
+  const host = agent.withToken(token);
   return {
     ...taken,
     host,

@@ -44,7 +44,7 @@ function permit(operation: Operation, caller: Actor, role?: Role): void {
  * A role is checked as the goal is loaded, so that a stranger's goal answers like one that does not exist.
  * A handler that never loads its goal can neither commit nor reply.
  */
-function accessFor(operation: Operation, actor: Actor, namesGoal: boolean): Required<Access> {
+export function accessFor(operation: Operation, actor: Actor, namesGoal: boolean): Required<Access> {
   let checked = !operation.role;
   return {
     actor,

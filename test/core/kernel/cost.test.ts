@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { eventTypes, expectRefused, serviceForFile, verdict } from "../../support/story.ts";
+import { eventTypes, expectRefused, verdict } from "../../support/story.ts";
 import { superviseTurn } from "../../support/supervised.ts";
+import { kernelWorld } from "./world.ts";
 
-const world = serviceForFile();
+const world = kernelWorld();
 
 /** Each turn holds $2 and 100 tokens. */
 async function metered(fields = {}, todoFields = {}) {
@@ -17,7 +18,7 @@ async function metered(fields = {}, todoFields = {}) {
     builder,
     todo,
     used,
-    next: () => superviseTurn(world.url, made.goal, builder, { ttl_seconds: 60 }),
+    next: () => superviseTurn(builder, { ttl_seconds: 60 }),
     latest: async () => (await made.owner("turn.list", { newest_first: true })).turns[0],
   };
 }

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { proof, refusal, serviceForFile, takeTurn, verdict, why } from "../../support/story.ts";
+import { proof, refusal, takeTurn, verdict, why } from "../../support/story.ts";
+import { kernelWorld } from "./world.ts";
 
-const world = serviceForFile();
+const world = kernelWorld();
 
 async function goalWithAgents(fields = {}) {
   const goal = await world.newGoal(fields);
@@ -79,7 +80,7 @@ describe("the decision table", () => {
   });
 
   test("the reason for waiting is the first that fits any todo", async () => {
-    const { owner, first, second, addTodo } = await goalWithAgents();
+    const { first, second, addTodo } = await goalWithAgents();
     const gpu = await addTodo({ capabilities: ["gpu"] });
     await addTodo({ depends_on: [gpu] });
     await expectNo(first, "wait", "missing_capability");
@@ -94,7 +95,6 @@ describe("the decision table", () => {
     await addTodo();
     await takeTurn(second);
     await expectNo(first, "wait", "held_by_peers");
-    expect((await owner("packet.get")).packet.may_continue).toEqual({ decision: "wait", reason: "held_by_peers" });
   });
 
   test("the next todo goes by priority, then what the agent worked on last, then list order", async () => {

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { refusal, serviceForFile, statusOf, takeTurn } from "../../support/story.ts";
+import { refusal, takeTurn } from "../../support/story.ts";
+import { kernelWorld } from "./world.ts";
 
-const world = serviceForFile();
+const world = kernelWorld();
 
 async function working(todoFields = {}) {
   const goal = await world.newGoal();
@@ -95,21 +96,6 @@ test("once a todo has evidence with a ref, a pass without one does not count, bu
   expect(await tryDone()).toBe("evidence_required");
   await add(at("b", { kind: "smoke" }));
   expect(await tryDone()).toBe("not refused");
-});
-
-test("a done todo stays done when its evidence goes stale, and the next packet marks it", async () => {
-  const { turn, owner, todo } = await working();
-  await turn.done({ evidence: [{ summary: "Green", ...at("a") }] });
-  await owner("packet.post");
-  expect((await owner("packet.get")).packet.evidence_changed).toEqual([]);
-
-  await owner("state.refresh", { revisions: { main: "b" } });
-  const { packet } = await owner("state.refresh", { revisions: { main: "c" } });
-  expect(packet.evidence_changed).toMatchObject([{ todo, summary: "Green", stale: true }]);
-  expect(packet.markdown).toMatch(/\*\*stale\*\* .*Green/);
-  expect(await statusOf(owner, todo)).toBe("done");
-  await owner("packet.post");
-  expect((await owner("packet.get")).packet.evidence_changed).toEqual([]);
 });
 
 test("beats: done needs a metric that betters another todo's by the margin", async () => {

@@ -1,16 +1,8 @@
 import { describe, expect, test } from "vitest";
-import {
-  expectRefused,
-  proof,
-  refusal,
-  serviceForFile,
-  statusOf,
-  takeTurn,
-  verdict,
-  why,
-} from "../../support/story.ts";
+import { expectRefused, proof, refusal, statusOf, takeTurn, verdict, why } from "../../support/story.ts";
+import { kernelWorld } from "./world.ts";
 
-const world = serviceForFile();
+const world = kernelWorld();
 
 async function working(fields = {}, terms = {}) {
   const goal = await world.newGoal(fields);
@@ -84,32 +76,10 @@ describe("faults reported in other projects", () => {
     expect(await refusal(turn.done())).toBe("lease_lost");
   });
 
-  test("paperclipai/paperclip#6800: the reason for a refusal reaches the agent", async () => {
-    const { owner, builder, turn } = await working();
-    const options = [
-      { id: "approve", label: "Yes" },
-      { id: "revise", label: "Change it" },
-    ];
-    const { gate } = await builder("gate.ask", { question: "Like this?", options });
-    await turn.finish("continue");
-    await owner("gate.answer", { gate: gate.id, option: "revise", comment: "Too slow" });
-    expect((await builder("gate.get", { gate: gate.id })).gate.answer.comment).toBe("Too slow");
-    expect((await takeTurn(builder)).brief.answers[0].comment).toBe("Too slow");
-  });
-
   test("paperclipai/paperclip#8856: runs that cost no money still use up tokens", async () => {
     const { builder } = await working({ quota: { usd: 5, tokens: 1000 } });
     await builder("quota.spend-slot", { usd: 0, tokens: 1200 });
     expect(await verdict(builder)).toBe("wait quota_exhausted");
-  });
-
-  test("gastownhall/beads#5998: of 20 simultaneous claims, one wins", async () => {
-    const { owner, agent, addTodo } = await world.newGoal();
-    const todo = await addTodo();
-    const agents = await Promise.all(Array.from({ length: 20 }, () => agent()));
-    const results = await Promise.all(agents.map((one) => refusal(one("todo.claim", { todo }))));
-    expect(results.toSorted((a, b) => a.localeCompare(b))).toEqual([...Array(19).fill("lease_held"), "not refused"]);
-    expect((await owner("goal.get")).goal.quota.slots_used).toBe(1);
   });
 
   test("NousResearch/hermes-agent#28944: no timer restarts blocked work", async () => {

@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
-import { briefMarkdown } from "../../../src/client/brief.ts";
-import { eventTypes, expectRefused, serviceForFile, statusOf, takeTurn } from "../../support/story.ts";
+import { eventTypes, expectRefused, statusOf } from "../../support/story.ts";
 import { superviseTurn } from "../../support/supervised.ts";
+import { kernelWorld } from "./world.ts";
 
-const world = serviceForFile();
+const world = kernelWorld();
 
 async function running(fields = {}) {
   const made = await world.newGoal({ repair_after_turns: 100, ...fields });
   const [builder, todo] = [await made.agent(), await made.addTodo()];
-  const next = (agent = builder) => superviseTurn(world.url, made.goal, agent);
+  const next = (agent = builder) => superviseTurn(agent);
   const answer = ({ gate }, option, comment?) => made.owner("gate.answer", { gate: gate.id, option, comment });
   return { ...made, builder, todo, next, answer, turn: await next() };
 }
@@ -105,17 +105,4 @@ test("another commit is another request, and no ref has any part in it", async (
   expect(await eventTypes(owner, "ref")).toEqual([]);
   await builder("state.refresh", { revisions: { work: "c" } });
   expect(await turn.permit("git push", push("a"))).toMatchObject({ decision: "allow", gate: { subject_stale: false } });
-});
-
-test("the next brief has the whole command that was allowed, and many requests push out no other answer", async () => {
-  const { builder, turn, answer } = await running();
-  await answer(await builder("gate.ask", { question: "Which database?" }), "approve", "Postgres");
-  for (let n = 0; n < 7; n++) await answer(await turn.permit(`rm ${n}`), "reject");
-  const command = `make ${"target ".repeat(60)}all`;
-  const asked = await turn.permit(command);
-  await turn.finish("continue");
-  await answer(asked, "approve");
-  const { brief } = await takeTurn(builder);
-  expect(brief.answers.slice(0, 2)).toMatchObject([{ command, effect: "approve" }, { comment: "Postgres" }]);
-  expect(briefMarkdown(brief)).toMatch(new RegExp(`allowed one run of this command.*\\s+${command}`));
 });

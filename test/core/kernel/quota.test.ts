@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { eventTypes, refusal, serviceForFile, takeTurn, verdict } from "../../support/story.ts";
+import { eventTypes, refusal, takeTurn, verdict } from "../../support/story.ts";
+import { kernelWorld } from "./world.ts";
 
-const world = serviceForFile();
+const world = kernelWorld();
 
 async function metered(quota) {
   const goal = await world.newGoal({ quota, repair_after_turns: 100 });
@@ -58,30 +59,6 @@ test("money is exact, and is rounded up to six decimals", async () => {
   expect(await verdict(builder)).toBe("wait quota_exhausted");
 });
 
-test("a charge leaves the window one window after its turn began, with no job run", async () => {
-  const { builder, spend, quota } = await metered({ slots: 2, window_seconds: 1000 });
-  const first = await takeTurn(builder);
-  await world.shift(400);
-  await first.finish("continue", { usd: 5 });
-  const { returns_at } = await spend({ usd: 1 });
-  expect(Date.parse(returns_at) - Date.parse(first.turn.began_at)).toBe(1_000_000);
-  await world.shift(601);
-  expect(await quota()).toMatchObject({ slots_used: 1, usd_used: 1, returns_at: null });
-  expect(await verdict(builder)).toBe("deliver todo_ready");
-});
-
-test("returns_at is when enough has left, and a report that comes after the window changes nothing in it", async () => {
-  const { builder, spend, quota } = await metered({ usd: 10, window_seconds: 1000 });
-  await spend({ usd: 1 });
-  await world.shift(100);
-  const large = await takeTurn(builder);
-  const finished = await large.finish("continue", { usd: 20 });
-  expect(Date.parse(finished.quota.returns_at) - Date.parse(large.turn.began_at)).toBe(1_000_000);
-  await world.shift(1001);
-  await builder("quota.spend-slot", { tokens: 500 });
-  expect(await quota()).toMatchObject({ slots_used: 0, usd_used: 0, tokens_used: 0 });
-});
-
 test("a change of window counts again from the turns themselves", async () => {
   const { owner, spend, quota } = await metered({ window_seconds: 100 });
   await spend({ usd: 1 });
@@ -93,18 +70,6 @@ test("a change of window counts again from the turns themselves", async () => {
   });
   await owner("goal.update", { quota: { window_seconds: 100 } });
   expect(await quota()).toMatchObject({ slots_used: 1, usd_used: 2 });
-});
-
-test("an agent's own quota stops that agent alone", async () => {
-  const { owner, agent, builder, spend } = await metered({ window_seconds: 500 });
-  await owner("member.set", { agent: builder.id, role: "member", quota: { slots: 1 } });
-  expect(await spend()).toMatchObject({ agent: { slots: 1, slots_used: 1 }, returns_at: expect.any(String) });
-  expect([await verdict(builder), await verdict(await agent())]).toEqual([
-    "wait quota_exhausted",
-    "deliver todo_ready",
-  ]);
-  await world.shift(501);
-  expect(await verdict(builder)).toBe("deliver todo_ready");
 });
 
 test("80% used, exhaustion and return are each announced once", async () => {

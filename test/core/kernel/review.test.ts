@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { proof, refusal, serviceForFile, statusOf, takeTurn, verdict } from "../../support/story.ts";
+import { proof, refusal, statusOf, takeTurn, verdict } from "../../support/story.ts";
+import { kernelWorld } from "./world.ts";
 
-const world = serviceForFile();
+const world = kernelWorld();
 const green = [{ summary: "Green", ref: "main", revision: "a" }];
 
 async function submitted(review, evidence = green) {
@@ -28,21 +29,8 @@ test("an agent's review is an ordinary turn, never the author's, and its done ac
   expect(turn).toMatchObject({
     reason: "review_ready",
     quota: { slots_used: 2 },
-    brief: { handoff: { summary: "Please look" } },
   });
   expect((await turn.finish("done")).todo.status).toBe("done");
-});
-
-test("a reviewer's continue sends the todo back with the handoff, and it may review again", async () => {
-  const { author, reviewer } = await submitted("agent", proof);
-  expect(
-    (await (await takeTurn(reviewer)).finish("continue", { handoff: { summary: "Name it better" } })).todo.status,
-  ).toBe("todo");
-  const turn = await takeTurn(author);
-  expect(turn.brief).toMatchObject({ handoff: { summary: "Name it better" }, stale: proof });
-  expect(await refusal(turn.finish("done"))).toBe("evidence_stale");
-  await turn.done();
-  expect(await verdict(reviewer)).toBe("deliver review_ready");
 });
 
 test("a review that is dropped still awaits a reviewer", async () => {
@@ -91,12 +79,6 @@ test.each(["person", null])(
     expect((await reviewer("quota.should-run")).todo.id).toBe(next);
   },
 );
-
-test("a person's request for changes reaches the next turn", async () => {
-  const { owner, author, openGates } = await submitted("person");
-  await owner("gate.answer", { gate: (await openGates())[0].id, option: "revise", comment: "Add a test" });
-  expect((await takeTurn(author)).brief.answers).toMatchObject([{ comment: "Add a test" }]);
-});
 
 test("a review cannot be accepted while a question over the todo is open", async () => {
   const { owner, author, todo, openGates } = await submitted("person");

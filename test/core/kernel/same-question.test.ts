@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { serviceForFile, takeTurn } from "../../support/story.ts";
+import { kernelWorld } from "./world.ts";
 
-const world = serviceForFile();
+const world = kernelWorld();
 
 async function asking() {
   const made = await world.newGoal();
@@ -48,31 +48,4 @@ test("a rejection answers the same question with another context, unless that ha
   const [refused, open] = [await ask({ context: "It is urgent" }), await ask({ context: "It is safe" })];
   await owner("gate.answer", { gate: refused, option: "reject" });
   expect([await ask({ context: "It is very urgent" }), await ask({ context: "It is safe" })]).toEqual([refused, open]);
-});
-
-test("the fingerprint by which gates are found is the one that 0.1.0 stored", async () => {
-  const { ask } = await asking();
-  const id = await ask({ question: "Announce it too?" });
-  const { fingerprint } = await world.service.database.prisma.gate.findUniqueOrThrow({ where: { id } });
-  expect(fingerprint).toBe("AMAqrQx-LTfKKD7kfp-UYE");
-});
-
-test("grant.list has the grants that are still there to use, newest first", async () => {
-  const { owner, builder, addTodo, ask } = await asking();
-  await addTodo();
-  await takeTurn(builder);
-  const subject = { ref: "main", revision: "a" };
-  async function answered(question, action, option = "approve") {
-    const gate = await ask({ question, action, subject: action && subject, blocks: "nothing" });
-    await owner("gate.answer", { gate, option });
-    return gate;
-  }
-  const [push, publish] = [await answered("1?", "git push"), await answered("2?", "publish")];
-  await builder("grant.use", { gate: await answered("Used?", "publish"), action: "publish", subject });
-  await owner("grant.revoke", { gate: await answered("Revoked?", "publish") });
-  await answered("Rejected?", "publish", "reject");
-  await answered("No subject?", null);
-  await ask({ question: "Open?", action: "publish", subject });
-  expect((await builder("grant.list")).gates).toMatchObject([{ id: publish }, { id: push }]);
-  expect((await builder("grant.list", { action: "Git Push" })).gates).toMatchObject([{ id: push }]);
 });

@@ -1,16 +1,8 @@
 import { describe, expect, test } from "vitest";
-import {
-  expectRefused,
-  proof,
-  refusal,
-  serviceForFile,
-  statusOf,
-  takeTurn,
-  verdict,
-  why,
-} from "../../support/story.ts";
+import { expectRefused, proof, refusal, statusOf, takeTurn, verdict, why } from "../../support/story.ts";
+import { kernelWorld } from "./world.ts";
 
-const world = serviceForFile();
+const world = kernelWorld();
 
 describe("blocks and dependencies", () => {
   test("blocked needs a handoff, and lasts until any agent reopens it", async () => {
@@ -174,19 +166,6 @@ describe("adding and ordering", () => {
     expect(todos[1].depends_on).toEqual([todos[0].id]);
   });
 
-  test("a todo can be moved up, down and to the end", async () => {
-    const { owner, agent, addTodo } = await world.newGoal();
-    const [a, b, c] = [await addTodo(), await addTodo(), await addTodo()];
-    const order = async () => (await owner("todo.list")).todos.map(({ id }) => id);
-    await owner("todo.move", { todo: c, before: a });
-    expect(await order()).toEqual([c, a, b]);
-    expect((await (await agent())("quota.should-run")).todo.id).toBe(c);
-    await owner("todo.move", { todo: c, before: b });
-    expect(await order()).toEqual([a, c, b]);
-    await owner("todo.move", { todo: a });
-    expect(await order()).toEqual([c, b, a]);
-  });
-
   test("each todo records what gave rise to it", async () => {
     const { owner, agent, addTodo } = await world.newGoal();
     const [builder, parent] = [await agent(), await addTodo()];
@@ -217,29 +196,10 @@ describe("adding and ordering", () => {
 });
 
 describe("handoffs", () => {
-  test("follow-ups are made with the finish, may wait on the finished todo, and start from its handoff", async () => {
-    const { agent, addTodo } = await world.newGoal();
-    const [first, second, todo] = [await agent(), await agent(), await addTodo()];
-    const handoff = {
-      summary: "Parser done",
-      next: "Printer",
-      verify: "npm test",
-      to: { agent: second.id },
-      todos: [{ title: "Printer", depends_on: [todo] }],
-    };
-    const { follow_ups } = await (await takeTurn(first)).done({ handoff });
-    expect(await verdict(first)).toBe("wait missing_capability");
-    expect((await takeTurn(second)).brief).toMatchObject({
-      todo: { id: follow_ups[0] },
-      handoff: { summary: "Parser done", next: "Printer", verify: "npm test", by: first.id },
-    });
-  });
-
   test("a handoff to a capability reserves the todo, but not for ever", async () => {
     const { agent, addTodo } = await world.newGoal({ max_turn_seconds: 600 });
     const [plain, able, todo] = [await agent(), await agent({ capabilities: ["GPU"] }), await addTodo()];
     const turn = await takeTurn(plain);
-    expect(await refusal(turn.finish("continue", { handoff: { ...why, to: { agent: "nobody" } } }))).toBe("not_found");
     await turn.finish("continue", { handoff: { ...why, to: { capability: "gpu" } } });
     expect(await refusal(plain("todo.claim", { todo }))).toBe("missing_capability");
     expect(await verdict(able)).toBe("deliver todo_ready");

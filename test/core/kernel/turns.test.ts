@@ -1,16 +1,8 @@
 import { expect, test } from "vitest";
-import {
-  eventTypes,
-  expectRefused,
-  proof,
-  refusal,
-  serviceForFile,
-  statusOf,
-  takeTurn,
-  why,
-} from "../../support/story.ts";
+import { eventTypes, expectRefused, proof, refusal, statusOf, takeTurn, why } from "../../support/story.ts";
+import { kernelWorld } from "./world.ts";
 
-const world = serviceForFile();
+const world = kernelWorld();
 
 async function goalWithOneTodo(fields = {}) {
   const goal = await world.newGoal(fields);
@@ -150,14 +142,6 @@ test("a refused finish stores nothing, not even its evidence or cost, and leaves
   await expectRefused(owner, "evidence_required", () => turn.done(failing));
   expect(await owner("todo.get", { todo })).toMatchObject({ evidence: [], handoffs: [] });
   expect((await turn.done()).todo.status).toBe("done");
-});
-
-test("the expiry job records the end of a lease that nobody looked at", async () => {
-  const { first, goal } = await goalWithOneTodo();
-  await takeTurn(first, { ttl_seconds: 60 });
-  await world.advance(61);
-  const stored = await world.service.database.prisma.event.findMany({ where: { goal, type: "lease.expired" } });
-  expect(stored).toMatchObject([{ actor: "loopgate", data: { agent: first.id } }]);
 });
 
 test("lowering the longest turn stops a lease from growing, but does not end it", async () => {

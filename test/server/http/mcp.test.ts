@@ -80,7 +80,7 @@ describe.each(Object.keys(TRANSPORTS))("over %s", (kind) => {
   test("a turn's token states an outcome, and begins no turn", async () => {
     const { goal, agent, addTodo } = await loopgate.newGoal();
     await addTodo();
-    const { host, turn, standing } = await superviseTurn(loopgate.url, goal, await agent());
+    const { host, turn, standing } = await superviseTurn(await agent());
     const { tool } = await connect(TRANSPORTS[kind](host.token));
     expect(await tool("turn_begin", { resume: true })).toMatchObject({ error: { code: "forbidden" } });
     await tool("turn_finish", { turn: turn.id, outcome: "done" });

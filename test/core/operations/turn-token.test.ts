@@ -10,7 +10,7 @@ const world = serviceForFile();
 async function supervised(todoFields = {}, goalFields = {}) {
   const made = await world.newGoal(goalFields);
   const [builder, todo] = [await made.agent(), await made.addTodo(todoFields)];
-  const next = (terms = {}) => superviseTurn(world.url, made.goal, builder, terms);
+  const next = (terms = {}) => superviseTurn(builder, terms);
   return { ...made, builder, todo, next, turn: await next({ ttl_seconds: 60 }) };
 }
 
@@ -116,7 +116,7 @@ describe("a turn's token", () => {
     const { todo } = await builder("todo.add", { title: "Mine", check: "tests" });
     for (const check of [null, "true"])
       await expectRefused(owner, "forbidden", () => builder("todo.edit", { todo: todo.id, check }));
-    const { host } = await superviseTurn(world.url, goal, builder);
+    const { host } = await superviseTurn(builder);
     await expectRefused(owner, "forbidden", () => host("todo.cancel", { todo: todo.id }));
     await expectRefused(owner, "forbidden", () => host("todo.edit", { todo: todo.id, every_seconds: 60 }));
     const later = (await host("todo.add", { title: "Later" })).todo.id;
