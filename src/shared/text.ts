@@ -30,3 +30,6 @@ export function oneLine(text: string, characters: number): string {
 export function textDecoder(head: Uint8Array, options?: { fatal: boolean }): InstanceType<typeof TextDecoder> {
   return new TextDecoder(head[0] === 0xff ? "utf-16le" : head[0] === 0xfe ? "utf-16be" : "utf-8", options);
 }
+
+/** JSON can spell a NUL or half of a character, and Postgres can store neither. */
+export const storable = (text: string) => text.replace(/[\0\p{Surrogate}]/gu, "\ufffd");

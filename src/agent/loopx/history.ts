@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, win32 } from "node:path";
 import { z } from "zod";
-import type { PlannedGoal, PlannedTodo, Report } from "./plan.ts";
+import type { PlannedGoal, PlannedTodo, Report } from "../../shared/loopx-plan.ts";
 import { damaged, parseJsonAt, readLoopxFile, utcTime } from "./text.ts";
 
 const Time = z.string().transform(utcTime).pipe(z.string("not an ISO 8601 time with an offset"));

@@ -1,16 +1,22 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import type { PlannedGoal, Report } from "../../shared/loopx-plan.ts";
 import { usageError } from "../cli/exit.ts";
 import { readHistory } from "./history.ts";
-import { entriesOf } from "./items.ts";
-import { databasesIn, refuseStoredGoal, storedGoal } from "./later-versions.ts";
-import type { PlannedGoal, Report } from "./plan.ts";
-import { isPaused, quotaOf, type RegisteredGoal, readRegistry } from "./registry.ts";
-import { readStateFile } from "./state-file.ts";
+import {
+  databasesIn,
+  isPaused,
+  quotaOf,
+  type RegisteredGoal,
+  readRegistry,
+  refuseStoredGoal,
+  storedGoal,
+} from "./registry.ts";
+import { entriesOf, readStateFile } from "./state-file.ts";
 import { fit, idFor, paragraphs } from "./text.ts";
 import { plannedGates, plannedTodos } from "./todos.ts";
 
-export interface Source {
+interface Source {
   /** The project, its `.loopx` folder or its registry file. */
   folder: string;
   home: string;

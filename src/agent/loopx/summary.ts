@@ -1,5 +1,5 @@
 import type { Output } from "../../client/types.ts";
-import type { PlannedTodo } from "./plan.ts";
+import type { PlannedTodo } from "../../shared/loopx-plan.ts";
 import type { Reading } from "./project.ts";
 
 /** One goal's import, as `--json` prints it. Todos are named by title, since a dry run gives them no ids. */

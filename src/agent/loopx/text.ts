@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import { type ParseError, parse } from "jsonc-parser";
+import type { Report } from "../../shared/loopx-plan.ts";
 import { usageError } from "../cli/exit.ts";
 import { lineAt, readTextFile } from "../cli/text-file.ts";
-import type { Report } from "./plan.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 

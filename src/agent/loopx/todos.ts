@@ -1,6 +1,6 @@
+import type { PlannedGate, PlannedTodo, Report } from "../../shared/loopx-plan.ts";
 import { durationSeconds } from "../cli/values.ts";
-import { type Entry, listOf, remainder } from "./items.ts";
-import type { PlannedGate, PlannedTodo, Report } from "./plan.ts";
+import { type Entry, listOf, remainder } from "./state-file.ts";
 import { fit, paragraphs, pieces } from "./text.ts";
 
 /** Metadata that LoopX acts on and Loopgate does not. */

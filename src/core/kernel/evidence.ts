@@ -59,6 +59,11 @@ function requireRunner({ actor }: Draft, turn: Turn | null): Turn {
   );
 }
 
+/** Stops counting some of a todo's evidence. It stays in the history. */
+export function discountProof(todo: Todo, isSuperseded: (proof: Proof) => boolean): void {
+  todo.proof = todo.proof.filter((proof) => !isSuperseded(proof));
+}
+
 /** Appends evidence to a todo. `turn` is null for evidence from outside, such as a CI result. */
 export function addEvidence(draft: Draft, todo: Todo, turn: Turn | null, claimed: Claimed): void {
   const fields = withDefaults(claimed);

@@ -29,6 +29,12 @@ export function observeRevision(draft: Draft, subject: Subject): number {
   return !current && wasSeen(draft, subject) ? STALE_EPOCH : moveRef(draft, subject);
 }
 
+/** Records a revision that a known ref has already left, so that a late report of it moves nothing. */
+export function notePastRevision(draft: Draft, { ref, revision }: Subject): void {
+  if (!draft.refs.has(ref) || wasSeen(draft, { ref, revision })) return;
+  draft.records.sighting.push({ goal: draft.goal.id, ref, revision });
+}
+
 export function isCurrent(draft: Draft, ref: string, epoch: number | null): boolean {
   return draft.refs.get(ref)?.epoch === epoch;
 }

@@ -1,9 +1,11 @@
 /** How a part outside the core joins the service. `server/features.ts` lists them all. */
+
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { Draft } from "../kernel/draft.ts";
 import type { HeldTurn } from "../kernel/lease.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Reaction } from "../store/transaction.ts";
+import type { LaneService } from "./lane-service.ts";
 import type { Projector } from "./projector.ts";
 import type { Job } from "./queue/job.ts";
 
@@ -38,6 +40,8 @@ export interface FeatureParts {
   /** More fields for a brief, cut to size with the rest. It runs on every turn's path, on that transaction's connection. */
   addToBrief?(sql: Sql, state: Draft, hold: HeldTurn): Promise<{ instructions?: string; [field: string]: unknown }>;
   addToPacket?(sql: Sql, state: Draft): Promise<{ fields: object; markdown: string }>;
+  /** Given by the lanes feature alone. Others look it up with `lanesOf`. */
+  laneService?: LaneService;
 }
 
 export interface Check {

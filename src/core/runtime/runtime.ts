@@ -24,3 +24,6 @@ export function perRuntime<Value>(create: (runtime: Runtime) => Value): (runtime
     return values.get(runtime) as Value;
   };
 }
+
+/** Undefined in a service without the lanes feature. */
+export const lanesOf = ({ features }: Runtime) => features.find((parts) => parts.laneService)?.laneService;

@@ -8,11 +8,9 @@ import { nothing } from "../../core/store/facts/load.ts";
 import type { Sql } from "../../core/store/sql.ts";
 import { editGraph } from "./edit.ts";
 import { EDGE_KINDS, frontier, refutedLike } from "./graph.ts";
-import { EdgeShape, Evidence, NewNode, NodeId, NodeReply, NodeShape, showNode } from "./outputs.ts";
-import { addNode, link, type Sheet, setStatus } from "./rules.ts";
-import { mermaid } from "./show.ts";
+import { EdgeShape, Evidence, mermaid, NewNode, NodeId, NodeReply, NodeShape, showNode } from "./outputs.ts";
+import { addNode, type GraphDraft, link, planFrontier, setStatus } from "./rules.ts";
 import { edgesFrom, findNode, listNodes, loadGraph } from "./sql.ts";
-import { planFrontier } from "./todos.ts";
 
 async function nodeReply(sql: Sql, id: string) {
   return { node: showNode(await findNode(sql, id)) };
@@ -20,7 +18,7 @@ async function nodeReply(sql: Sql, id: string) {
 
 function edit<Result, Reply extends object>(
   { input, caller, store }: Call<{ goal: string }>,
-  rule: (sheet: Sheet) => Result,
+  rule: (editing: GraphDraft) => Result,
   present: (sql: Sql, result: Result) => Reply | Promise<Reply>,
 ): Promise<Reply> {
   return store.change(async (tx) => {
@@ -48,12 +46,12 @@ export const exploreOperations = [
     run: (call) =>
       edit(
         call,
-        (sheet) => {
+        (editing) => {
           const { input } = call;
-          const like = refutedLike(sheet.graph, input.title).slice(-10);
-          const { id, created } = addNode(sheet, input);
+          const like = refutedLike(editing.graph, input.title).slice(-10);
+          const { id, created } = addNode(editing, input);
           for (const kind of EDGE_KINDS) {
-            for (const to of input[kind] ?? []) link(sheet, { from: id, to, kind, evidence: input.evidence ?? [] });
+            for (const to of input[kind] ?? []) link(editing, { from: id, to, kind, evidence: input.evidence ?? [] });
           }
           return { id, created, like_refuted: like.map(({ id, title, reason }) => ({ id, title, reason })) };
         },
@@ -79,7 +77,7 @@ export const exploreOperations = [
     run: (call) =>
       edit(
         call,
-        (sheet) => link(sheet, call.input),
+        (editing) => link(editing, call.input),
         (sql) => nodeReply(sql, call.input.to),
       ),
   }),
@@ -102,7 +100,7 @@ export const exploreOperations = [
       const { node, status, reason } = call.input;
       return edit(
         call,
-        (sheet) => setStatus(sheet, node, status, reason),
+        (editing) => setStatus(editing, node, status, reason),
         (sql) => nodeReply(sql, node),
       );
     },
@@ -120,7 +118,7 @@ export const exploreOperations = [
     run: (call) =>
       edit(
         call,
-        (sheet) => planFrontier(sheet, call.input.limit ?? 50),
+        (editing) => planFrontier(editing, call.input.limit ?? 50),
         (_sql, todos) => ({ todos: todos.map(showTodo) }),
       ),
   }),

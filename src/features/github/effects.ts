@@ -1,40 +1,95 @@
-/** What one delivery does, in one transaction, to the goals that its repository is connected to. */
-import { appendEvent } from "../../core/kernel/draft.ts";
-import { moveRef, observeRevision } from "../../core/kernel/refs.ts";
+/**
+ * What one delivery does, in one transaction, to the goals that its repository is connected to: an issue starts a
+ * lane, a push moves refs, and a check or review becomes evidence on the monitors that watch its commit.
+ */
+import { wakeMonitor } from "../../core/kernel/cascades.ts";
+import { appendEvent, type Draft, todoIn } from "../../core/kernel/draft.ts";
+import { addEvidence, discountProof, fingerprintOf, isFresh, MAX_KINDS_PER_TODO } from "../../core/kernel/evidence.ts";
+import type { Actor, Todo } from "../../core/kernel/model.ts";
+import { moveRef, notePastRevision, observeRevision } from "../../core/kernel/refs.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
 import { RefName } from "../../core/operations/inputs/todo.ts";
-import { nothing } from "../../core/store/facts/load.ts";
-import { subjects } from "../../core/store/facts/refs.ts";
+import type { LaneService, RunRequest } from "../../core/runtime/lane-service.ts";
+import { lanesOf, type Runtime } from "../../core/runtime/runtime.ts";
+import { withRelated } from "../../core/store/facts/commands.ts";
+import { nothing, together } from "../../core/store/facts/load.ts";
+import { refs, subjects } from "../../core/store/facts/refs.ts";
+import { todos } from "../../core/store/facts/todos.ts";
 import type { Sql } from "../../core/store/sql.ts";
-import type { Tx } from "../../core/store/transaction.ts";
-import { laneNamed } from "../lanes/catalog.ts";
-import { withInputs } from "../lanes/file/read.ts";
-import { baselinesFor, type Plan, startRuns } from "../lanes/run/start.ts";
-import { takenKeys } from "../lanes/sql/runs.ts";
+import { reaction, type Tx } from "../../core/store/transaction.ts";
 import { advanceHead } from "./head.ts";
-import type { Issue, News } from "./news.ts";
-import { GITHUB_ACTOR, tellMonitors } from "./reports.ts";
+import { type Delivery, ENDINGS, type Issue, REPORT_PREFIX, type Report } from "./payloads.ts";
 import {
   type Connection,
   connectionsTo,
   findHead,
   forgetClosing,
+  monitorsAt,
   recordDelivery,
+  reportsOn,
   saveHead,
   saveReport,
   spellingsOf,
 } from "./sql.ts";
 
-export type Outcome = "applied" | "duplicate" | "ignored";
+/** The name under which a goal records that a repository has been connected. */
+export const GITHUB = "github";
+export const GITHUB_ACTOR: Actor = { kind: "service", id: "github" };
+
+/** Leaves a monitor room for kinds of its own. */
+const MAX_REPORTS = MAX_KINDS_PER_TODO / 2;
+
+function addReports(draft: Draft, monitor: Todo, ref: string, reports: readonly Report[]): void {
+  const isOurs = ({ kind }: { kind: string }) => kind.startsWith(REPORT_PREFIX);
+  // Once the pull request is over, a failed check stays on record but must not keep its monitor from ending.
+  const over = reports.some(({ kind }) => ENDINGS.includes(kind));
+  discountProof(monitor, (proof) => isOurs(proof) && (!isFresh(draft, monitor, proof) || (over && !proof.passed)));
+
+  for (const { sha, kind, summary, url, passed } of reports) {
+    const claimed = { kind, summary, url, passed, ref, revision: sha, source: "github" as const };
+    const print = fingerprintOf(claimed);
+    const known = monitor.proof.some((proof) => proof.fingerprint === print && isFresh(draft, monitor, proof));
+    const full = monitor.proof.length >= MAX_KINDS_PER_TODO && !monitor.proof.some((proof) => proof.kind === kind);
+    if (known || full || (over && !passed)) continue;
+    addEvidence(draft, monitor, null, claimed);
+    wakeMonitor(draft, monitor);
+  }
+}
+
+/** Safe to repeat. It is called whenever a report, a commit or a monitor arrives, since they come in any order. */
+async function reportToMonitors(tx: Tx, lanes: LaneService | undefined, goal: string, sha: string): Promise<void> {
+  const reports = await reportsOn(tx.sql, goal, sha, MAX_REPORTS);
+  if (reports.length === 0) return;
+  const monitors = await monitorsAt(tx.sql, goal, sha, (await lanes?.todosAt(tx.sql, goal, sha)) ?? []);
+  if (monitors.length === 0) return;
+  const facts = together(withRelated(todos(monitors.map(({ todo }) => todo))), refs(monitors.map(({ ref }) => ref)));
+  await tx.decideAs(GITHUB_ACTOR, goal, facts, (draft) => {
+    for (const { todo, ref } of monitors) addReports(draft, todoIn(draft, todo), ref, reports);
+  });
+}
+
+/** Checks often end before the stage that watches them has begun. */
+export const reportToNewMonitors = (runtime: Runtime) =>
+  reaction({
+    on: ["lane.entered"],
+    when: ({ todo }, state) => state.goal.uses.includes(GITHUB) && Boolean(state.todos.get(todo ?? "")?.every_seconds),
+    async run(tx, { goal, todo }, state) {
+      const lanes = lanesOf(runtime);
+      const run = await lanes?.runOf(tx.sql, todoIn(state, todo ?? ""));
+      if (run?.revision) await reportToMonitors(tx, lanes, goal, run.revision);
+    },
+  });
+
+type Outcome = "applied" | "duplicate" | "ignored";
 
 /** The lane gets whichever of `issue`, `title` and `body` it has inputs for. */
-export async function planFor(
+export async function runRequestFor(
+  lanes: LaneService,
   sql: Sql,
   { goal, repository, lane: id, inputs }: Connection,
   issue: Omit<Issue, "label">,
-): Promise<Plan> {
-  const checked = await laneNamed(sql, goal, id);
-  const declared = checked.lane.inputs;
+): Promise<RunRequest> {
+  const declared = await lanes.inputsOf(sql, goal, id);
   const trusting = ["title", "body"].find((name) => declared[name]?.untrusted === false);
   if (trusting) {
     throw new Refusal(
@@ -46,17 +101,15 @@ export async function planFor(
   const fromIssue = Object.entries({ issue: name, title: issue.title, body: issue.body }).filter(
     ([input]) => declared[input],
   );
-  const plan = withInputs(checked, { ...inputs, ...Object.fromEntries(fromIssue) });
-  return { ...plan, key: `issue:${name}`, baselines: await baselinesFor(sql, goal, plan) };
+  return { goal, lane: id, inputs: { ...inputs, ...Object.fromEntries(fromIssue) }, key: `issue:${name}` };
 }
 
-async function takeIssue(tx: Tx, connection: Connection, issue: Issue): Promise<void> {
+async function takeIssue(tx: Tx, lanes: LaneService | undefined, connection: Connection, issue: Issue): Promise<void> {
   const { goal, repository, label } = connection;
   if (issue.label.trim().toLowerCase() !== label) return;
   try {
-    const plan = await planFor(tx.sql, connection, issue);
-    const running = await takenKeys(tx.sql, goal, [plan.key ?? ""], true);
-    if (running.length === 0) await startRuns(tx, goal, [plan], GITHUB_ACTOR);
+    if (!lanes) throw new Refusal("not_configured", "This service has no lanes. Add the issue as a todo.");
+    await lanes.start(tx, await runRequestFor(lanes, tx.sql, connection, issue), GITHUB_ACTOR);
   } catch (error) {
     // These refusals all come before any write. One goal's trouble must not cost the others their delivery.
     if (!(error instanceof Refusal)) throw error;
@@ -67,9 +120,10 @@ async function takeIssue(tx: Tx, connection: Connection, issue: Issue): Promise<
 
 async function takePush(
   tx: Tx,
+  lanes: LaneService | undefined,
   repository: string,
   goals: readonly string[],
-  push: NonNullable<News["push"]>,
+  push: NonNullable<Delivery["push"]>,
 ): Promise<void> {
   const name = `${push.repository}#${push.branch}`;
   if (!RefName.safeParse(name).success) return;
@@ -90,28 +144,31 @@ async function takePush(
       for (const subject of head.sha === old?.sha ? [] : at(head.sha))
         (rewound ? moveRef : observeRevision)(draft, subject);
       // So that an agent's late evidence about one of these cannot move the ref back either.
-      for (const { ref, revision } of behind.flatMap(at)) {
-        const seen = draft.facts.sightings?.some((other) => other.ref === ref && other.revision === revision);
-        if (!seen && draft.refs.has(ref)) draft.records.sighting.push({ goal, ref, revision });
-      }
+      for (const subject of behind.flatMap(at)) notePastRevision(draft, subject);
     });
-    await tellMonitors(tx, goal, head.sha);
+    await reportToMonitors(tx, lanes, goal, head.sha);
   }
 }
 
-export async function applyNews(tx: Tx, delivery: string, { issue, push, report, ...news }: News): Promise<Outcome> {
-  const repository = news.repository.toLowerCase();
+export async function applyDelivery(
+  tx: Tx,
+  lanes: LaneService | undefined,
+  id: string,
+  delivery: Delivery,
+): Promise<Outcome> {
+  const { issue, push, report } = delivery;
+  const repository = delivery.repository.toLowerCase();
   const connections = (issue ?? push ?? report) ? await connectionsTo(tx.sql, repository) : [];
   if (connections.length === 0) return "ignored";
-  if (!(await recordDelivery(tx.sql, delivery))) return "duplicate";
+  if (!(await recordDelivery(tx.sql, id))) return "duplicate";
 
   // With its goals locked, a repository's deliveries take effect one at a time.
   const goals = connections.map(({ goal }) => goal);
   for (const goal of goals) await tx.decide(goal, nothing, () => {});
-  if (issue) for (const connection of connections) await takeIssue(tx, connection, issue);
-  if (push) await takePush(tx, repository, goals, push);
+  if (issue) for (const connection of connections) await takeIssue(tx, lanes, connection, issue);
+  if (push) await takePush(tx, lanes, repository, goals, push);
   if (report && (await saveReport(tx.sql, repository, report))) {
-    for (const goal of goals) await tellMonitors(tx, goal, report.sha);
+    for (const goal of goals) await reportToMonitors(tx, lanes, goal, report.sha);
   }
   return "applied";
 }

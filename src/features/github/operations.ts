@@ -5,11 +5,10 @@ import { markUsed } from "../../core/kernel/goal.ts";
 import { notFound, Refusal } from "../../core/kernel/refusal.ts";
 import { GoalId, Tag, text } from "../../core/operations/inputs/basic.ts";
 import { ANYONE, operation, PEOPLE } from "../../core/operations/operation.ts";
+import { GivenInputs, LaneId } from "../../core/runtime/lane-service.ts";
+import { lanesOf } from "../../core/runtime/runtime.ts";
 import { nothing } from "../../core/store/facts/load.ts";
-import { LaneId } from "../lanes/operations/files.ts";
-import { GivenInputs } from "../lanes/operations/outputs.ts";
-import { planFor } from "./effects.ts";
-import { GITHUB } from "./reports.ts";
+import { GITHUB, runRequestFor } from "./effects.ts";
 import { type Connection, connectionsOf, deleteConnection, saveConnection } from "./sql.ts";
 
 const MAX_CONNECTIONS = 100;
@@ -64,7 +63,9 @@ export const githubOperations = [
           throw new Refusal("limit_reached", `A goal may have ${MAX_CONNECTIONS} repositories. Disconnect one first.`);
         }
         // Tried now, while there is someone to hear that the lane or its inputs will not do.
-        await planFor(tx.sql, connection, { number: 1, title: "A title", body: "A body" });
+        const lanes = lanesOf(runtime);
+        const sample = { number: 1, title: "A title", body: "A body" };
+        await lanes?.check(tx.sql, await runRequestFor(lanes, tx.sql, connection, sample));
         tx.write(saveConnection(tx.sql, connection));
         return { connection: showConnection(connection), webhook_url: `${runtime.publicUrl()}/github/events` };
       }),

@@ -1,8 +1,8 @@
+import type { RunRequest } from "../../core/runtime/lane-service.ts";
 import { json, type Sql } from "../../core/store/sql.ts";
 import type { Statement } from "../../core/store/write.ts";
-import type { Values } from "../lanes/file/inputs.ts";
 import type { Head } from "./head.ts";
-import type { Report } from "./news.ts";
+import type { Report } from "./payloads.ts";
 
 /** Repositories are stored in lower case, as GitHub ignores their case. */
 export interface Connection {
@@ -11,7 +11,7 @@ export interface Connection {
   /** An issue that is given this label starts the lane. */
   label: string | null;
   lane: string;
-  inputs: Values;
+  inputs: RunRequest["inputs"];
 }
 
 const KEPT = "30 days";
@@ -90,15 +90,19 @@ export async function spellingsOf(sql: Sql, goal: string, repository: string, br
   return rows.map(({ id }) => id);
 }
 
-/** The open monitors that watch a ref which is at this commit: by their evidence, or as their run's subject. */
-export function monitorsAt(sql: Sql, goal: string, sha: string): Promise<{ todo: string; ref: string }[]> {
-  return sql<{ todo: string; ref: string }[]>`
+interface Watch {
+  todo: string;
+  ref: string;
+}
+
+/** The open monitors that watch a ref which is at this commit: by their evidence, or as one of `inLanes`. */
+export function monitorsAt(sql: Sql, goal: string, sha: string, inLanes: Watch[]): Promise<Watch[]> {
+  return sql<Watch[]>`
     select distinct on (t.id) t.id as todo, r.id as ref
     from (
       select id, unnest(watched_refs) as ref from todo where goal = ${goal} and cardinality(watched_refs) > 0
       union all
-      select jsonb_array_elements_text(state->'visit'->'open'), state->'subject'->>'ref'
-      from lane_run where goal = ${goal} and ended_at is null and cardinality(refs) > 0
+      select * from unnest(${inLanes.map(({ todo }) => todo)}::text[], ${inLanes.map(({ ref }) => ref)}::text[])
     ) watching
     join todo t on t.id = watching.id and t.every_seconds is not null and t.stage = 'open'
     join ref r on r.goal = ${goal} and r.id = watching.ref and r.revision = ${sha}

@@ -5,7 +5,7 @@ import type { Sql } from "../../core/store/sql.ts";
 import { packagePath } from "../../shared/package-root.ts";
 import { choices } from "./file/problem.ts";
 import { type Checked, requireLane } from "./file/read.ts";
-import { savedLanes } from "./sql/files.ts";
+import { savedLanes } from "./sql.ts";
 
 export const MAX_SAVED_LANES = 20;
 

@@ -12,15 +12,16 @@ import type { Tx } from "../../core/store/transaction.ts";
 import { newId } from "../../core/store/write.ts";
 import type { Schedule } from "./run/model.ts";
 import { MAX_RUNNING, type Plan, startRuns } from "./run/start.ts";
-import { countRunning, takenKeys } from "./sql/runs.ts";
 import {
+  countRunning,
   deleteSchedules,
   findSchedule,
   insertSchedule,
   schedulesDue,
   schedulesOf,
   setNextTick,
-} from "./sql/schedules.ts";
+  takenKeys,
+} from "./sql.ts";
 
 const MAX_SCHEDULES = 50;
 

@@ -3,14 +3,30 @@ import { type CommandRequest, cardReply, type Verb, whichGoal, withVerbs } from 
 import { firstWord } from "../../chat/commands/parse.ts";
 import { callAs } from "../../chat/context.ts";
 import { oneLine } from "../../shared/text.ts";
-import { laneWords } from "../lanes/chat/words.ts";
 
 const SHOWN = 15;
+
+const en = {
+  lessons: (goal: string) => `Lessons in ${goal}`,
+  noLessons: "There are no lessons.",
+  memory: (agents: readonly string[]): string =>
+    agents.length > 0 ? `Reward Memory is on for ${agents.join(", ")}.` : "Reward Memory is off.",
+  lessonStatuses: { proposed: "proposed", accepted: "accepted", retired: "retired" },
+};
+
+const zh: typeof en = {
+  lessons: (goal) => `${goal} 的经验`,
+  noLessons: "还没有经验。",
+  memory: (agents) => (agents.length > 0 ? `经验记忆已对 ${agents.join("、")} 开启。` : "经验记忆未开启。"),
+  lessonStatuses: { proposed: "待确认", accepted: "已采纳", retired: "已停用" },
+};
+
+const WORDS = { en, zh };
 
 async function list(request: CommandRequest) {
   const { context, goal, here } = await whichGoal(request, "lesson list", "nothing");
   const { agents, lessons } = await callAs(context, "lesson.list", { goal: goal.id, limit: SHOWN });
-  const words = laneWords(context);
+  const words = WORDS[context.language];
   const lines = lessons.map(({ id, status, text }) => `${oneLine(text, 300)} (${words.lessonStatuses[status]}, ${id})`);
   const blocks = [essential(plain(bullets(lines) || words.noLessons)), small(words.memory(agents))];
   return { ...cardReply(context, words.lessons(goal.id), blocks), shared: here };
@@ -28,7 +44,7 @@ function change(verb: "accept" | "edit" | "retire", takes: string): Verb {
         ...(verb === "edit" && { text }),
       });
       return {
-        text: `${oneLine(lesson.text, 300)} (${laneWords(context).lessonStatuses[lesson.status]})`,
+        text: `${oneLine(lesson.text, 300)} (${WORDS[context.language].lessonStatuses[lesson.status]})`,
         shared: here,
       };
     },

@@ -9,8 +9,16 @@ import { byNumber, NextCursor, page, pageFields } from "../../core/operations/pa
 import { member } from "../../core/store/facts/goal.ts";
 import { nothing, together } from "../../core/store/facts/load.ts";
 import type { Store } from "../../core/store/store.ts";
-import { LESSON_STATUSES, LESSONS, type Lesson } from "./lesson.ts";
-import { findLesson, learnersOf, listLessons, setLearners, updateLesson } from "./sql.ts";
+import {
+  findLesson,
+  LESSON_STATUSES,
+  LESSONS,
+  type Lesson,
+  learnersOf,
+  listLessons,
+  setLearners,
+  updateLesson,
+} from "./sql.ts";
 
 /** Each turn reads them all, to find those that match. */
 const MAX_ACCEPTED = 200;

@@ -1,6 +1,5 @@
 /** The rule that fills a new goal from a LoopX plan. It restores a past, so it sets what other rules would refuse to. */
 
-import type { PlannedGate, PlannedGoal, PlannedTodo } from "../../agent/loopx/plan.ts";
 import { addTodos, dependencyState } from "../../core/kernel/add-todos.ts";
 import { questionOf } from "../../core/kernel/ask.ts";
 import { appendEvent, type Draft } from "../../core/kernel/draft.ts";
@@ -12,6 +11,7 @@ import type { Todo, Turn } from "../../core/kernel/model.ts";
 import { charge } from "../../core/kernel/quota.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
 import { after } from "../../core/kernel/time.ts";
+import type { PlannedGate, PlannedGoal, PlannedTodo } from "../../shared/loopx-plan.ts";
 
 /** LoopX records no author and no approver. */
 const LOOPX = "loopx";

@@ -1,12 +1,16 @@
+/** Builds a goal's trajectory from its rows, and divides its period into time worked and time waited. */
 import type { Draft } from "../../core/kernel/draft.ts";
 import { turnRowId } from "../../core/kernel/lease.ts";
 import { iso } from "../../core/operations/outputs/fields.ts";
 import type { Sql } from "../../core/store/sql.ts";
-import { type Trajectory, TrajectoryShape } from "../../shared/trajectory/model.ts";
+import { type Trajectory, TrajectoryShape, type WaitCause } from "../../shared/trajectory/model.ts";
+import { type Span, secondsIn, union, without } from "../../shared/trajectory/spans.ts";
+import { spanIn, workSpans } from "../../shared/trajectory/work.ts";
 import {
   closedAt,
   type GateRow,
   gatesWithin,
+  type HaltRow,
   haltsUntil,
   type TodoRow,
   TRAJECTORY_LIMITS,
@@ -14,7 +18,40 @@ import {
   todosWithin,
   turnsWithin,
 } from "./sql.ts";
-import { divideTime } from "./time.ts";
+
+type Timeline = Pick<Trajectory, "from" | "to" | "turns" | "gates">;
+
+function halted(timeline: Timeline, halts: readonly HaltRow[], begins: HaltRow["type"], ends: HaltRow["type"]): Span[] {
+  const changes = halts.filter(({ type }) => type === begins || type === ends);
+  return changes.flatMap(({ type, at }, index) =>
+    type === begins ? [spanIn(timeline, at.toISOString(), changes[index + 1]?.at.toISOString() ?? null)] : [],
+  );
+}
+
+function divideTime(
+  timeline: Timeline,
+  halts: readonly HaltRow[],
+): Pick<Trajectory, "seconds" | "agent_seconds" | "waits"> {
+  const work = workSpans(timeline).flat();
+  const worked = union(work);
+  // Where causes overlap, the earlier one here takes the time: an answer would not have helped a paused goal.
+  const causes: [WaitCause, Span[]][] = [
+    ["paused", halted(timeline, halts, "goal.paused", "goal.resumed")],
+    ["quota", halted(timeline, halts, "quota.exhausted", "quota.returned")],
+    ["gate", timeline.gates.map((gate) => spanIn(timeline, gate.asked_at, gate.closed_at))],
+  ];
+  const seconds = { worked: secondsIn(worked), gate: 0, quota: 0, paused: 0, idle: 0 };
+  let rest = without([spanIn(timeline, timeline.from, timeline.to)], worked);
+  const waits = causes.flatMap(([cause, spans]) => {
+    const unexplained = without(rest, union(spans));
+    const waited = without(rest, unexplained);
+    rest = unexplained;
+    seconds[cause] = secondsIn(waited);
+    return waited.map(([from, to]) => ({ cause, from: new Date(from).toISOString(), to: new Date(to).toISOString() }));
+  });
+  waits.sort((a, b) => (a.from < b.from ? -1 : 1));
+  return { seconds: { ...seconds, idle: secondsIn(rest) }, agent_seconds: secondsIn(work), waits };
+}
 
 export interface Range {
   from?: Date | null;

@@ -4,7 +4,7 @@ import type { Sql } from "../../core/store/sql.ts";
 
 export const TRAJECTORY_LIMITS = { turns: 20_000, gates: 5000, halts: 10_000, unbegun: 500 };
 
-export interface Period {
+interface Period {
   goal: string;
   from: Date;
   to: Date;

@@ -7,7 +7,7 @@ import { mayReach, privateAddress, refusedUrl } from "../../core/operations/inpu
 
 const TIMEOUT_MS = 15_000;
 
-export interface Wake {
+interface Wake {
   url: string;
   secret: string;
   /** The same on every retry. */

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Output } from "../../../client/types.ts";
-import { MAX_PLAN_BYTES, PlannedGoal } from "../../loopx/plan.ts";
+import { MAX_PLAN_BYTES, PlannedGoal } from "../../../shared/loopx-plan.ts";
 import { type Reading, readProject } from "../../loopx/project.ts";
 import { summaryOf, summaryText } from "../../loopx/summary.ts";
 import { type Cli, command } from "../command.ts";

@@ -12,7 +12,7 @@ export default command({
     const [file] = cli.args;
     const yaml = file ? await readInput(cli, file) : (await cli.input()).yaml;
     if (typeof yaml !== "string") throw usageError("Name the file: loopgate lane check <file>.");
-    const { checkReply } = await import("../../../features/lanes/operations/outputs.ts");
+    const { checkReply } = await import("../../../features/lanes/index.ts");
     const reply = checkReply(yaml);
     const lines = reply.lane
       ? [`${reply.lane.id} has no mistakes. Stages: ${reply.lane.stages.map(({ id }) => id).join(", ")}.`]

@@ -1,5 +1,5 @@
 import type { Output } from "../../../client/types.ts";
-import { inputLines, stageLines } from "../../../features/lanes/describe.ts";
+import { inputLines, stageLines } from "../../../shared/lane-lines.ts";
 import { command } from "../command.ts";
 import { withAnyGoal } from "../lane-file.ts";
 import { printable } from "../render.ts";

@@ -2,13 +2,15 @@
  * An export is lines of JSON: a header, one `{"table", "row"}` for each row, and a last line with the count of rows
  * and a checksum of the lines before it.
  */
+
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { Refusal } from "../../../core/kernel/refusal.ts";
+import { textDecoder } from "../../../shared/text.ts";
 
 export const FORMAT = "loopgate-export";
 export const VERSION = 1;
-export const LONGEST_LINE = 32 * 1024 * 1024;
+const LONGEST_LINE = 32 * 1024 * 1024;
 
 const Header = z.object({
   format: z.literal(FORMAT),
@@ -45,7 +47,7 @@ async function* lines(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<{ text: 
   let partial = "";
   let number = 0;
   for await (const chunk of bytes) {
-    decoder ??= new TextDecoder(chunk[0] === 0xff ? "utf-16le" : chunk[0] === 0xfe ? "utf-16be" : "utf-8");
+    decoder ??= textDecoder(chunk);
     const [first = "", ...others] = decoder.decode(chunk, { stream: true }).split("\n");
     const pieces = [partial + first, ...others];
     partial = pieces.pop() ?? "";

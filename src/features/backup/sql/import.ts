@@ -8,7 +8,7 @@ import { listTables, quote, type Table } from "./tables.ts";
 type Tx = postgres.TransactionSql;
 /** Reads the file from its start, each time that it is called. */
 type Read = () => AsyncIterable<Uint8Array>;
-export type Counts = Record<string, number>;
+type Counts = Record<string, number>;
 
 /** Fills a database that has no data yet from an export, all or nothing, and counts the rows by table. */
 export async function importData(database: Database, read: Read, migrations = readMigrations()): Promise<Counts> {

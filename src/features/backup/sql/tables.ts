@@ -8,7 +8,7 @@ export const EXCLUDED: Record<string, string> = {
 /** Columns that hold a secret in plain text. They must allow null, which is what an import gives them. */
 export const WITHHELD: Record<string, string[]> = { agent: ["wake_secret"] };
 
-export interface Column {
+interface Column {
   name: string;
   json: boolean;
   collatable: boolean;

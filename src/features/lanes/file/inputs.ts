@@ -2,8 +2,7 @@
 import { z } from "zod";
 import { own } from "../../../shared/json.ts";
 import { choices, type Mistake, type Path, plainWords, quoted } from "./problem.ts";
-import { type Input, MAX_ITEMS } from "./schema.ts";
-import { list, numeric, words } from "./values.ts";
+import { type Input, list, MAX_ITEMS, numeric, words } from "./schema.ts";
 
 export type Value = string | number | string[] | null;
 export type Values = Readonly<Record<string, Value>>;

@@ -2,9 +2,8 @@
 import { Refusal } from "../../../core/kernel/refusal.ts";
 import { fillFields, type Inputs, misuses, overgrowth, type Use, type Value, type Values, valuesOf } from "./inputs.ts";
 import { type Mistake, mistakesIn, type Problem, plainWords } from "./problem.ts";
-import { routeMistakes } from "./routes.ts";
 import { Head, type Input, type Lane, LaneFile, laneOf } from "./schema.ts";
-import { inputMistakes, senseMistakes } from "./validate.ts";
+import { inputMistakes, routeMistakes, stageMistakesIn } from "./validate.ts";
 import { readYaml, type Source } from "./yaml.ts";
 
 const MAX_PROBLEMS = 20;
@@ -32,7 +31,7 @@ function build(data: unknown, values: Values): { lane?: Lane; mistakes: Mistake[
   const parsed = LaneFile.safeParse(fillFields(data, values).filled, { error: plainWords });
   if (!parsed.success) return { mistakes: mistakesIn(parsed.error), uses };
   const lane = laneOf(parsed.data);
-  const local = senseMistakes(lane);
+  const local = stageMistakesIn(lane);
   return { lane, mistakes: local.length > 0 ? local : routeMistakes(lane), uses };
 }
 

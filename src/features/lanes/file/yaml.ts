@@ -14,8 +14,8 @@ import {
 } from "yaml";
 import type { Mistake, Path, Problem } from "./problem.ts";
 
-export const MAX_LANE_BYTES = 64 * 1024;
-export const MAX_EXPANDED_BYTES = 256 * 1024;
+const MAX_LANE_BYTES = 64 * 1024;
+const MAX_EXPANDED_BYTES = 256 * 1024;
 const MAX_ALIASES = 100;
 const MAX_DEPTH = 12;
 const MAX_TOKENS = 20_000;

@@ -1,14 +1,52 @@
-/** What a stage's holder is told: where the run stands, and exactly what will be accepted. */
+/** A stage's text with the run's values in it: its todo, and the brief that says exactly what will be accepted. */
 import type { HeldTurn } from "../../../core/kernel/lease.ts";
 import type { Sql } from "../../../core/store/sql.ts";
-import { shorten } from "../../../shared/text.ts";
+import { oneLine, shorten } from "../../../shared/text.ts";
+import { asText, fill } from "../file/inputs.ts";
 import type { Stage } from "../file/schema.ts";
-import { findRun } from "../sql/runs.ts";
-import { lastDone, type Run, runIdOf, showStep, stageOf, type Visit, WHOLE_STEPS } from "./model.ts";
+import { findRun } from "../sql.ts";
+import { lastDone, type Run, runIdOf, type StageEntry, type Step, showStep, stageOf, WHOLE_STEPS } from "./model.ts";
 import { metricsOf, SIGNAL } from "./proof.ts";
-import { filled } from "./text.ts";
 
-function terms({ state: { subject } }: Run, visit: Visit, stage: Stage): string[] {
+export function filled(run: Run, template: string, item: string | null = null): string {
+  return fill(template, { ...run.inputs, run: run.id, item, signal: run.signal?.summary ?? null });
+}
+
+/** What the run was given by people outside the team, if anything. */
+function outsideText({ lane, inputs, signal }: Run): string | null {
+  const given = Object.entries(inputs).filter(([name, value]) => lane.inputs[name]?.untrusted && value !== null);
+  const parts = [
+    ...(signal ? [`signal: ${signal.url}\n${signal.summary}`] : []),
+    ...given.map(([name, value]) => `${name}: ${asText(value)}`).sort((a, b) => a.length - b.length),
+  ];
+  return parts.length > 0 ? parts.join("\n\n") : null;
+}
+
+/** An optional input with no value leaves no trace in a title, and nor does the colon before it. */
+function titleFor(run: Run, stage: Stage, item: string | null): string {
+  const inputs = Object.fromEntries(Object.entries(run.inputs).map(([name, value]) => [name, value ?? ""]));
+  return oneLine(filled({ ...run, inputs }, stage.title, item), 500).replace(/:$/, "") || stage.id;
+}
+
+/** Outside text never shares a field with instructions: a todo that carries some gets its instructions in the brief. */
+export function todoText(run: Run, stage: Stage, item: string | null) {
+  const outside = outsideText(run);
+  return {
+    title: titleFor(run, stage, item),
+    description: shorten(outside ?? filled(run, stage.instructions, item), 20_000),
+    untrusted: outside !== null,
+  };
+}
+
+export function figures({ metrics, verdicts }: Pick<Step, "metrics" | "verdicts">): string {
+  const pairs = [
+    ...Object.entries(metrics).map(([name, value]) => `${name} = ${Number(value.toPrecision(6))}`),
+    ...Object.entries(verdicts).map(([name, count]) => `${name} × ${count}`),
+  ];
+  return pairs.join(", ");
+}
+
+function terms({ state: { subject } }: Run, visit: StageEntry, stage: Stage): string[] {
   const { requires, verdicts, links, within, gate, next, beats } = stage;
   const metrics = metricsOf(stage);
   const about = `ref "${subject?.ref}" and revision "${subject?.revision}"`;

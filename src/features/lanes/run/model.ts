@@ -1,5 +1,8 @@
 /** A run is at one stage at a time. Each visit to a stage makes one todo, or one for each item. */
+
+import type { Draft } from "../../../core/kernel/draft.ts";
 import type { Metrics, Origin, Subject } from "../../../core/kernel/model.ts";
+import { isCurrent } from "../../../core/kernel/refs.ts";
 import type { Values } from "../file/inputs.ts";
 import type { Lane, Stage } from "../file/schema.ts";
 
@@ -13,7 +16,7 @@ export const WHOLE_STEPS = 6;
 export type Cause = "lane" | "lane_rounds" | "lane_peer";
 
 /** What a run's work is about. Several refs may stand at its revision, such as a worktree's branch and a pull request's. */
-export type Pinned = Subject & { seen: readonly { ref: string; epoch: number }[] };
+type RunSubject = Subject & { seen: readonly { ref: string; epoch: number }[] };
 
 /** How one visit ended. */
 export interface Step {
@@ -30,7 +33,8 @@ export interface Step {
   verdicts: Record<string, number>;
 }
 
-export interface Visit {
+/** The run's present round of a stage. It is stored under the key `visit`. */
+export interface StageEntry {
   stage: string;
   todos: string[];
   /** Those of `todos` that are not done. */
@@ -43,9 +47,9 @@ export interface Visit {
   results: { metrics: Metrics; verdict: string | null }[];
 }
 
-export interface Progress {
-  visit: Visit | null;
-  subject: Pinned | null;
+interface Progress {
+  visit: StageEntry | null;
+  subject: RunSubject | null;
   /** Visits to each stage, since the start or since an owner allowed more. */
   rounds: Record<string, number>;
   /** Results in a row that did not beat their rival. */
@@ -106,4 +110,21 @@ export function lastDone({ state }: Run, stages: readonly string[]): Step | unde
 
 export function showStep({ stage, outcome, todos, revision, summary, evidence, metrics, verdicts }: Step) {
   return { stage, outcome, todo: todos[0] ?? null, revision, summary, evidence, metrics, verdicts };
+}
+
+/** Takes a ref's present revision as the one that a run's checks and approvals are about. */
+export function pin(draft: Draft, name: string): RunSubject | null {
+  const ref = draft.refs.get(name);
+  return ref ? { ref: name, revision: ref.revision, seen: [{ ref: name, epoch: ref.epoch }] } : null;
+}
+
+/** The subject under one more name, whose moving also makes it stale. */
+export function alsoAt(draft: Draft, subject: RunSubject, name: string): RunSubject {
+  const others = subject.seen.some(({ ref }) => ref === name) ? [] : (pin(draft, name)?.seen ?? []);
+  return { ...subject, seen: [...subject.seen, ...others] };
+}
+
+/** A ref that has left the subject's revision, even if it has since come back. */
+export function movedRef(draft: Draft, { state }: Run): string | undefined {
+  return state.subject?.seen.find(({ ref, epoch }) => !isCurrent(draft, ref, epoch))?.ref;
 }

@@ -1,23 +1,118 @@
-/** How a run leaves one stage and enters the next. Pure, like the kernel's rules, on which it is built. */
+/** How a run leaves one stage, enters the next and asks for approvals. It is pure, like the kernel's rules. */
 import { addTodos, type NewTodo } from "../../../core/kernel/add-todos.ts";
 import { dropGate } from "../../../core/kernel/answer.ts";
 import { appendEvent, type Draft, gateIn, todoIn } from "../../../core/kernel/draft.ts";
 import { cancelTodo } from "../../../core/kernel/edit-todo.ts";
+import { openGate, type Question } from "../../../core/kernel/gate-state.ts";
 import { revokeGrant } from "../../../core/kernel/grant.ts";
-import type { Actor } from "../../../core/kernel/model.ts";
+import { type Actor, type Effect, type Goal, SERVICE } from "../../../core/kernel/model.ts";
 import { isClosed } from "../../../core/kernel/status.ts";
 import { after } from "../../../core/kernel/time.ts";
 import { own } from "../../../shared/json.ts";
-import { shorten } from "../../../shared/text.ts";
+import { oneLine, shorten } from "../../../shared/text.ts";
 import type { Stage } from "../file/schema.ts";
-import { type Cause, lastDone, type Run, type Step, stageOf, type Visit, WHOLE_STEPS } from "./model.ts";
-import { ask } from "./questions.ts";
-import { movedRef, pin } from "./subject.ts";
-import { wordsFor } from "./text.ts";
+import { figures, filled, todoText } from "./brief.ts";
+import {
+  type Cause,
+  lastDone,
+  movedRef,
+  pin,
+  type Run,
+  type StageEntry,
+  type Step,
+  stageOf,
+  WHOLE_STEPS,
+} from "./model.ts";
+
+const WORDS = {
+  en: {
+    approve: "Approve",
+    revise: "Request changes",
+    reject: "Reject",
+    goOn: "Go on",
+    steer: "Go on, with guidance",
+    stop: "Stop",
+    rounds: (title: string, rounds: number) => `"${title}" has used its ${rounds} rounds. Allow as many again?`,
+    peer: (title: string) => `No agent may take "${title}". Will you register one?`,
+    whyNoPeer: "It needs an agent that has its capabilities and had no hand in the work that it judges.",
+    baseline: "Baseline",
+  },
+  zh: {
+    approve: "批准",
+    revise: "要求修改",
+    reject: "拒绝",
+    goOn: "继续",
+    steer: "给出指引后继续",
+    stop: "停止",
+    rounds: (title: string, rounds: number) => `“${title}”已用完 ${rounds} 轮。是否再允许同样多的轮次？`,
+    peer: (title: string) => `没有智能体可以承接“${title}”。是否注册一个？`,
+    whyNoPeer: "它需要一个具备所需能力、且未参与被评判工作的智能体。",
+    baseline: "基线",
+  },
+} satisfies Record<Goal["language"], unknown>;
+
+const option = (effect: Effect, label: string) => ({ id: effect, label, effect, description: null });
+
+/** What has been done, newest first, so that a card which must cut keeps the latest. */
+function record(run: Run, steps: Run["state"]["steps"], baseline: string): string {
+  const ours = steps.toReversed().map((step) => {
+    const facts = step.evidence.map(({ summary, url }) => (url ? `${summary} (${url})` : summary));
+    const said = facts.length > 0 ? facts : [step.summary];
+    return [`${step.stage} (${step.outcome})`, figures(step), ...said].filter(Boolean).join("\n");
+  });
+  const theirs = run.baselines.flatMap(({ run: id, results }) =>
+    results.map((result) => `${baseline} ${id}, ${result.stage}\n${figures(result)}`),
+  );
+  return shorten([...ours.slice(0, 1), ...theirs, ...ours.slice(1)].join("\n\n"), 20_000);
+}
+
+/** A question's facts come from the run's record, not from the agent that wants a yes. */
+function questionFor(draft: Draft, run: Run, visit: StageEntry, cause: Cause): Omit<Question, "todo"> {
+  const words = WORDS[draft.goal.language];
+  const stage = stageOf(run, visit.stage);
+  const title = draft.todos.get(visit.open[0] ?? "")?.title ?? stage.id;
+  const { subject, done, steps } = run.state;
+  switch (cause) {
+    case "lane":
+      return {
+        question: shorten(filled(run, stage.gate?.question ?? ""), 2000),
+        context: record(run, done, words.baseline) || null,
+        blocks: "todo",
+        action: stage.gate?.action,
+        subject: stage.subject === "keeps" && subject ? { ref: subject.ref, revision: subject.revision } : null,
+        options: [
+          option("approve", words.approve),
+          ...(stage.next.revise ? [option("revise", words.revise)] : []),
+          option("reject", words.reject),
+        ],
+      };
+    case "lane_rounds":
+      return {
+        question: words.rounds(oneLine(title, 300), stage.rounds ?? 0),
+        context: record(run, steps.slice(-4), words.baseline),
+        blocks: "todo",
+        options: [option("approve", words.goOn), option("revise", words.steer), option("reject", words.stop)],
+      };
+    case "lane_peer":
+      return {
+        question: words.peer(oneLine(title, 300)),
+        context: words.whyNoPeer,
+        blocks: "nothing",
+        options: [option("approve", words.goOn), option("reject", words.stop)],
+      };
+  }
+}
+
+/** The service is the asker, so no agent can withdraw the question. */
+export function ask(draft: Draft, run: Run, visit: StageEntry, cause: Cause): void {
+  const question = { ...questionFor(draft, run, visit, cause), cause, todo: visit.open[0] ?? null };
+  const stillOpen = visit.gates.filter((id) => draft.gates.get(id)?.status === "open");
+  visit.gates = [...stillOpen, openGate(draft, question, SERVICE).id];
+}
 
 const KEPT_STEPS = 100;
 
-export type Told = Partial<Pick<Step, "summary" | "evidence" | "metrics" | "verdicts">>;
+export type StepReport = Partial<Pick<Step, "summary" | "evidence" | "metrics" | "verdicts">>;
 
 /** A run's record is written again at each move, so old steps keep only the start of their texts. */
 function inShort({ summary, evidence, ...step }: Step): Step {
@@ -34,7 +129,7 @@ function todoFor(draft: Draft, run: Run, stage: Stage, item: string | null): New
   const rival = beats && lastDone(run, beats.stages)?.todos[0];
   // It has no key, so nobody can take its place by adding a todo with that key first.
   return {
-    ...wordsFor(run, stage, item),
+    ...todoText(run, stage, item),
     priority,
     capabilities,
     write_scope,
@@ -70,7 +165,7 @@ export function enter(draft: Draft, run: Run, id: string): void {
 }
 
 /** Whatever the visit still has open is taken back, so that no agent or owner acts on a stage that is over. */
-function clear(draft: Draft, run: Run, visit: Visit): void {
+function clear(draft: Draft, run: Run, visit: StageEntry): void {
   run.state.visit = null;
   run.refs = [];
   for (const todo of visit.open.map((id) => todoIn(draft, id))) if (!isClosed(todo)) cancelTodo(draft, todo);
@@ -89,12 +184,19 @@ export function end(draft: Draft, run: Run, status: "finished" | "stopped", outc
 }
 
 /** Records the outcome, and goes where the stage says that it leads. */
-export function follow(draft: Draft, run: Run, stage: Stage, outcome: string, told: Told = {}, done = false): void {
+export function follow(
+  draft: Draft,
+  run: Run,
+  stage: Stage,
+  outcome: string,
+  report: StepReport = {},
+  done = false,
+): void {
   const { state } = run;
   const { visit } = state;
   const revision = stage.subject && visit ? (state.subject?.revision ?? null) : null;
   const blank = { summary: null, evidence: [], metrics: {}, verdicts: {} };
-  const step: Step = { stage: stage.id, outcome, todos: visit?.todos ?? [], revision, ...blank, ...told };
+  const step: Step = { stage: stage.id, outcome, todos: visit?.todos ?? [], revision, ...blank, ...report };
   state.steps = [...state.steps, step]
     .slice(-KEPT_STEPS)
     .map((kept, index, all) => (index < all.length - WHOLE_STEPS ? inShort(kept) : kept));

@@ -7,21 +7,19 @@ import type { Gate, Metrics, Todo } from "../../../core/kernel/model.ts";
 import { withdrawReview } from "../../../core/kernel/review.ts";
 import { own } from "../../../shared/json.ts";
 import type { Stage } from "../file/schema.ts";
-import type { Run, Visit } from "./model.ts";
-import { end, follow, type Told } from "./move.ts";
+import { alsoAt, movedRef, pin, type Run, type StageEntry } from "./model.ts";
+import { ask, end, follow, type StepReport } from "./move.ts";
 import { measured, resultOf } from "./proof.ts";
-import { ask } from "./questions.ts";
-import { alsoAt, movedRef, pin } from "./subject.ts";
 
 /** A run at a stage. */
-export interface At {
+export interface StageContext {
   draft: Draft;
   run: Run;
-  visit: Visit;
+  visit: StageEntry;
   stage: Stage;
 }
 
-function summed({ results }: Visit, { for_each }: Stage): Told {
+function summed({ results }: StageEntry, { for_each }: Stage): StepReport {
   const verdicts: Record<string, number> = {};
   for (const { verdict } of for_each ? results : []) if (verdict) verdicts[verdict] = (own(verdicts, verdict) ?? 0) + 1;
   const mean = (name: string) => results.reduce((sum, { metrics }) => sum + (metrics[name] ?? 0) / results.length, 0);
@@ -35,7 +33,7 @@ function reachesTarget({ beats }: Stage, metrics: Metrics): boolean {
   return beats.direction === "higher" ? value >= beats.target : value <= beats.target;
 }
 
-export function onDone({ draft, run, visit, stage }: At, todo: Todo, told: Told): void {
+export function onDone({ draft, run, visit, stage }: StageContext, todo: Todo, report: StepReport): void {
   const { state } = run;
   const { verdict, metrics, ref } = resultOf(draft, run, visit, stage, todo);
   if (ref && stage.subject === "sets") Object.assign(state, { subject: pin(draft, ref), touched: [] });
@@ -46,44 +44,45 @@ export function onDone({ draft, run, visit, stage }: At, todo: Todo, told: Told)
   if (visit.open.length > 0) return;
 
   const outcome = reachesTarget(stage, metrics) ? "target" : ((stage.for_each ? null : verdict) ?? "done");
-  follow(draft, run, stage, outcome, { ...told, ...summed(visit, stage) }, true);
+  follow(draft, run, stage, outcome, { ...report, ...summed(visit, stage) }, true);
 }
 
 /** An owner's "no" holds the run where it is. Nothing that an agent does moves it on from there. */
-function heldByOwner({ draft, visit }: At): boolean {
+function heldByOwner({ draft, visit }: StageContext): boolean {
   const stopped = visit.open.some((id) => ["gate", "person"].includes(todoIn(draft, id).blocker?.by ?? ""));
   return stopped || visit.asks[0] === "lane_rounds";
 }
 
 /** A turn has ended and left the todo open. It has failed if its evidence says so, or does not beat its rival. */
-export function onUnfinished(at: At, todo: Todo, told: Told): void {
-  const { draft, run, stage } = at;
-  if (!stage.next.failed || todo.stage !== "open" || todo.gates.length > 0 || heldByOwner(at)) return;
+export function onUnfinished(context: StageContext, todo: Todo, report: StepReport): void {
+  const { draft, run, stage } = context;
+  if (!stage.next.failed || todo.stage !== "open" || todo.gates.length > 0 || heldByOwner(context)) return;
   const fresh = todo.proof.filter((proof) => isFresh(draft, todo, proof));
   if (fresh.every(({ passed }) => passed) && missingProof(draft, todo)?.code !== "not_better") return;
 
   if (stage.beats) run.state.misses += 1;
   const plateau = run.state.misses >= (stage.beats?.patience ?? Number.POSITIVE_INFINITY);
-  follow(draft, run, stage, plateau ? "plateau" : "failed", { ...told, metrics: measured(stage, fresh) });
+  follow(draft, run, stage, plateau ? "plateau" : "failed", { ...report, metrics: measured(stage, fresh) });
 }
 
-export function onBlocked(at: At, todo: Todo, told: Told): void {
-  if (!at.stage.next.blocked || todo.blocker?.by !== "agent" || todo.gates.length > 0 || heldByOwner(at)) return;
-  follow(at.draft, at.run, at.stage, "blocked", told);
+export function onBlocked(context: StageContext, todo: Todo, report: StepReport): void {
+  if (!context.stage.next.blocked || todo.blocker?.by !== "agent" || todo.gates.length > 0 || heldByOwner(context))
+    return;
+  follow(context.draft, context.run, context.stage, "blocked", report);
 }
 
 /** Returns whether the run has left the stage. */
-export function onRefMoved(at: At): boolean {
-  const { draft, run, stage } = at;
-  if (stage.subject !== "keeps" || !movedRef(draft, run) || heldByOwner(at)) return false;
+export function onRefMoved(context: StageContext): boolean {
+  const { draft, run, stage } = context;
+  if (stage.subject !== "keeps" || !movedRef(draft, run) || heldByOwner(context)) return false;
   follow(draft, run, stage, "stale");
   return true;
 }
 
 /** Once nothing holds the stage up, it catches up with its subject and asks for the next approval that it needs. */
-export function onReleased(at: At): void {
-  const { draft, run, visit } = at;
-  if (onRefMoved(at)) return;
+export function onReleased(context: StageContext): void {
+  const { draft, run, visit } = context;
+  if (onRefMoved(context)) return;
   const [cause] = visit.asks;
   const asked = visit.gates.some(
     (id) => draft.gates.get(id)?.status === "open" && draft.gates.get(id)?.cause === cause,
@@ -91,24 +90,24 @@ export function onReleased(at: At): void {
   if (cause && !asked) ask(draft, run, visit, cause);
 }
 
-export function onAnswered(at: At, { id, cause, answer }: Gate): void {
-  const { draft, run, visit, stage } = at;
+export function onAnswered(context: StageContext, { id, cause, answer }: Gate): void {
+  const { draft, run, visit, stage } = context;
   const rejected = answer?.effect === "reject";
-  const told = { summary: answer?.comment ?? null };
+  const report = { summary: answer?.comment ?? null };
   if (cause === "lane_peer") return rejected ? end(draft, run, "stopped", "rejected") : undefined;
-  if (cause === "lane" && answer?.effect === "revise") return follow(draft, run, stage, "revise", told);
-  if (cause === "lane" && rejected && stage.next.rejected) return follow(draft, run, stage, "rejected", told);
+  if (cause === "lane" && answer?.effect === "revise") return follow(draft, run, stage, "revise", report);
+  if (cause === "lane" && rejected && stage.next.rejected) return follow(draft, run, stage, "rejected", report);
   // The kernel has blocked the todo. If an owner reopens it, the question is asked again.
   if (rejected) return;
 
   visit.asks = visit.asks.slice(1);
   if (cause === "lane") visit.approval = id;
   else run.state.rounds[stage.id] = 1;
-  onReleased(at);
+  onReleased(context);
 }
 
 /** A question that is withdrawn, or a grant that is revoked, approves nothing. */
-export function onTakenBack({ draft, visit }: At, todo: Todo, gate: Gate): void {
+export function onTakenBack({ draft, visit }: StageContext, todo: Todo, gate: Gate): void {
   if (gate.cause === "lane_peer") return;
   if (visit.approval === gate.id) Object.assign(visit, { approval: null, asks: ["lane"] });
   takeBack(draft, todo, "approval_withdrawn", { outcome: "blocked" });

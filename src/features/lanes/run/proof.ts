@@ -6,11 +6,11 @@ import type { Evidence } from "../../../core/kernel/records.ts";
 import { Refusal } from "../../../core/kernel/refusal.ts";
 import { own } from "../../../shared/json.ts";
 import type { Stage } from "../file/schema.ts";
-import type { Run, Visit } from "./model.ts";
+import type { Run, StageEntry } from "./model.ts";
 
 export const SIGNAL = "signal";
 
-export interface Result {
+interface Result {
   verdict: string | null;
   metrics: Metrics;
   /** The ref that its evidence is about. */
@@ -64,7 +64,7 @@ function requireSubject(draft: Draft, { state: { subject } }: Run, stage: Stage,
 }
 
 /** Refuses unless the todo has all that its stage needs. */
-export function resultOf(draft: Draft, run: Run, visit: Visit, stage: Stage, todo: Todo): Result {
+export function resultOf(draft: Draft, run: Run, visit: StageEntry, stage: Stage, todo: Todo): Result {
   const action = stage.gate?.action;
   if (visit.asks.length > 0) throw new Refusal("not_granted", "An owner has not approved this stage. Wait for that.");
   if (action && !draft.gates.get(visit.approval ?? "")?.grant_used_at) {
@@ -86,7 +86,7 @@ export function resultOf(draft: Draft, run: Run, visit: Visit, stage: Stage, tod
 }
 
 /** The same site, at or below the same path, with the same query values. */
-export function isWithin(address: string, scope: string): boolean {
+function isWithin(address: string, scope: string): boolean {
   const [url, bound] = [new URL(address), new URL(scope)];
   const folder = (path: string) => (path.endsWith("/") ? path : `${path}/`);
   return (

@@ -1,16 +1,32 @@
-/** A run moves in the transaction of whatever moved it, so no crash can come between a stage and the next. */
+/**
+ * What the lanes do when a goal changes. A run moves in the transaction of whatever moved it, so no crash can come
+ * between one stage and the next.
+ */
 import { type Draft, gateIn, todoIn } from "../../../core/kernel/draft.ts";
-import type { Todo } from "../../../core/kernel/model.ts";
+import { fingerprint } from "../../../core/kernel/fingerprint.ts";
+import { SERVICE, type Todo } from "../../../core/kernel/model.ts";
 import { type Event, type EventType, isOneOf } from "../../../core/kernel/records.ts";
+import { Refusal } from "../../../core/kernel/refusal.ts";
+import { withRelated } from "../../../core/store/facts/commands.ts";
+import { gates } from "../../../core/store/facts/gates.ts";
+import { type Load, together } from "../../../core/store/facts/load.ts";
+import { refs } from "../../../core/store/facts/refs.ts";
+import { reviewable, todos } from "../../../core/store/facts/todos.ts";
 import { type Reaction, reaction, type Tx } from "../../../core/store/transaction.ts";
 import type { Stage } from "../file/schema.ts";
-import { findRun, runIdsKeeping, stopAllRuns, tellingEvidence } from "../sql/runs.ts";
-import { deleteSchedules } from "../sql/schedules.ts";
-import { advance } from "./advance.ts";
-import { LANES, type Run, runIdOf, stageOf } from "./model.ts";
-import { end, type Told } from "./move.ts";
 import {
-  type At,
+  deleteSchedules,
+  findRun,
+  runHeldBy,
+  runIdsKeeping,
+  stopAllRuns,
+  takenKeys,
+  tellingEvidence,
+  updateRun,
+} from "../sql.ts";
+import { type Run, runIdOf, stageOf } from "./model.ts";
+import { ask, end, type StepReport } from "./move.ts";
+import {
   onAnswered,
   onBlocked,
   onDone,
@@ -18,25 +34,116 @@ import {
   onReleased,
   onTakenBack,
   onUnfinished,
+  type StageContext,
 } from "./outcomes.ts";
-import { resultOf } from "./proof.ts";
+import { requireLinks, resultOf, SIGNAL } from "./proof.ts";
+import { startRuns } from "./start.ts";
 
-const TOLD_EVIDENCE = 3;
+/** The stage's own todos and gates, and all that the next stage may name. */
+function runFacts({ state: { visit, subject, done, touched } }: Run): Load {
+  const named = new Set([...(visit?.todos ?? []), ...done.flatMap((step) => step.todos), ...touched]);
+  return together(
+    withRelated(todos(visit?.open ?? [])),
+    todos([...named].filter((id) => !visit?.open.includes(id))),
+    gates([...(visit?.gates ?? []), ...(visit?.approval ? [visit.approval] : [])]),
+    refs(subject?.seen.map(({ ref }) => ref) ?? []),
+  );
+}
 
-export function runIdIn({ todo }: Pick<Event, "todo">, state: Draft): string | undefined {
+async function decide(tx: Tx, run: Run, load: Load, rule: (context: StageContext) => unknown): Promise<Draft> {
+  const { state } = await tx.decideAs(SERVICE, run.goal, load, (draft) => {
+    const { visit } = run.state;
+    if (visit) rule({ draft, run, visit, stage: stageOf(run, visit.stage) });
+    // Sent before the rule's events get their reactions, which read the run.
+    tx.write(updateRun(tx.sql, run));
+  });
+  return state;
+}
+
+export async function advance(tx: Tx, run: Run, rule: (context: StageContext) => unknown): Promise<Draft> {
+  const before = run.state.visit;
+  const state = await decide(tx, run, runFacts(run), rule);
+
+  // A stage that nobody may take would otherwise wait in silence.
+  const { visit } = run.state;
+  if (visit && visit !== before && stageOf(run, visit.stage).not_by.length > 0) {
+    await decide(tx, run, together(runFacts(run), reviewable(visit.open.slice(0, 1))), ({ draft }) => {
+      if (!draft.facts.reviewable?.length) ask(draft, run, visit, "lane_peer");
+    });
+  }
+  return state;
+}
+
+/** Runs once for all the evidence of a command. Each signal not seen before starts a run of its own. */
+const checkEvidence: Reaction = {
+  on: ["evidence.added"],
+  when(event, state) {
+    const [first] = state.records.evidence;
+    return first?.seq === event.seq && first.turn !== null && runIdIn(event, state) !== undefined;
+  },
+  async run(tx, event, state) {
+    const { records, actor } = state;
+    const run = await findRun(tx.sql, event.goal, runIdIn(event, state) ?? "");
+    const visit = run?.state.visit;
+    if (!run || !visit?.open.includes(event.todo ?? "")) return;
+    const stage = stageOf(run, visit.stage);
+    for (const evidence of records.evidence) requireLinks(stage, evidence);
+    if (!stage.signals) return;
+
+    const { lane, inputs, baselines } = run;
+    const signals = new Map(
+      records.evidence.flatMap(({ kind, passed, summary, url }) =>
+        kind === SIGNAL && passed && url ? [[signalKey(lane.id, url), { summary, url }]] : [],
+      ),
+    );
+    for (const key of await takenKeys(tx.sql, run.goal, [...signals.keys()])) signals.delete(key);
+    const plans = [...signals].map(([key, signal]) => ({ lane, inputs, baselines, key, signal, stage: stage.signals }));
+    if (plans.length > 0) await startRuns(tx, run.goal, plans, actor);
+  },
+};
+
+/** The fragment stays, as it is often all that tells two comments apart. */
+function signalKey(lane: string, address: string): string {
+  const url = new URL(address);
+  for (const name of new Set(url.searchParams.keys())) if (name.startsWith("utm_")) url.searchParams.delete(name);
+  url.searchParams.sort();
+  return `signal:${fingerprint([lane, url.host, url.pathname.replace(/\/$/, ""), url.search, url.hash])}`;
+}
+
+const refuseGrantsIfReadOnly: Reaction = {
+  on: ["gate.asked", "gate.joined", "grant.used"],
+  when({ gate, actor_kind }, state) {
+    const { subject, action } = state.gates.get(gate ?? "") ?? {};
+    return actor_kind === "agent" && Boolean(subject ?? action);
+  },
+  async run(tx, { goal, actor }) {
+    const run = await runHeldBy(tx.sql, goal, actor);
+    if (run?.state.visit && stageOf(run, run.state.visit.stage).read_only) {
+      const advice = "Say in your report what should be done, and leave it to an owner.";
+      throw new Refusal(
+        "forbidden",
+        `This stage only reads and reports, so it can neither ask for a grant nor use one. ${advice}`,
+      );
+    }
+  },
+};
+
+const REPORTED_EVIDENCE = 3;
+
+function runIdIn({ todo }: Pick<Event, "todo">, state: Draft): string | undefined {
   return runIdOf(state.todos.get(todo ?? "")?.origin);
 }
 
 /** What the next stage, and the owner, should hear of this one. */
-async function toldBy(tx: Tx, { requires, verdicts }: Stage, todo: string, state: Draft): Promise<Told> {
+async function reportOf(tx: Tx, { requires, verdicts }: Stage, todo: string, state: Draft): Promise<StepReport> {
   return {
     summary: state.records.handoff.findLast((handoff) => handoff.todo === todo)?.summary ?? null,
-    evidence: await tellingEvidence(tx.sql, todo, [...requires, ...verdicts], TOLD_EVIDENCE),
+    evidence: await tellingEvidence(tx.sql, todo, [...requires, ...verdicts], REPORTED_EVIDENCE),
   };
 }
 
 /** The caller's reply is made from `state`, and should show what the lane then did to its todo. */
-async function move(tx: Tx, run: Run, state: Draft, rule: (at: At) => unknown): Promise<void> {
+async function advanceAndShow(tx: Tx, run: Run, state: Draft, rule: (context: StageContext) => unknown): Promise<void> {
   const after = await advance(tx, run, rule);
   for (const todo of state.todos.values()) Object.assign(todo, after.todos.get(todo.id));
 }
@@ -44,7 +151,7 @@ async function move(tx: Tx, run: Run, state: Draft, rule: (at: At) => unknown): 
 /** A reaction to an event about a todo of a run's present stage. */
 function onStage<Type extends EventType>(
   on: Type[],
-  rule: (at: At, todo: Todo, told: Told, event: Event) => unknown,
+  rule: (context: StageContext, todo: Todo, report: StepReport, event: Event) => unknown,
   when: (event: Event<Type>) => boolean = () => true,
 ): Reaction {
   return {
@@ -54,39 +161,42 @@ function onStage<Type extends EventType>(
       const id = event.todo ?? "";
       const run = await findRun(tx.sql, event.goal, runIdIn(event, state) ?? "");
       if (!run?.state.visit?.open.includes(id) || state.goal.status === "closed") return;
-      const told = await toldBy(tx, stageOf(run, run.state.visit.stage), id, state);
-      await move(tx, run, state, (at) => rule(at, todoIn(at.draft, id), told, event));
+      const report = await reportOf(tx, stageOf(run, run.state.visit.stage), id, state);
+      await advanceAndShow(tx, run, state, (context) => rule(context, todoIn(context.draft, id), report, event));
     },
   };
 }
 
-function askedByLane({ draft, visit }: At, { gate }: Event) {
+function askedByLane({ draft, visit }: StageContext, { gate }: Event) {
   return gate && (visit.gates.includes(gate) || visit.approval === gate) ? gateIn(draft, gate) : undefined;
 }
 
 const subjectMoved = reaction({
   on: ["ref.moved"],
-  when: (_event, state) => state.goal.uses.includes(LANES) && state.goal.status !== "closed",
+  when: (_event, state) => state.goal.status !== "closed",
   async run(tx, { goal, data }, state) {
     const handedIn = state.records.event.filter(({ type }) => type === "todo.done" || type === "review.requested");
     for (const id of await runIdsKeeping(tx.sql, goal, data.ref)) {
       const run = await findRun(tx.sql, goal, id);
       if (!run) continue;
-      await move(tx, run, state, (at) => {
-        for (const todo of at.visit.open.map((open) => todoIn(at.draft, open))) {
+      await advanceAndShow(tx, run, state, (context) => {
+        for (const todo of context.visit.open.map((open) => todoIn(context.draft, open))) {
           // Work handed in at a new revision is refused, not quietly counted as done.
-          if (handedIn.some((event) => event.todo === todo.id)) resultOf(at.draft, run, at.visit, at.stage, todo);
+          if (handedIn.some((event) => event.todo === todo.id))
+            resultOf(context.draft, run, context.visit, context.stage, todo);
           // A monitor's holder only passes on what others did.
-          const changedIt = state.actor.kind === "agent" && todo.last_agent === state.actor.id && !at.stage.every;
+          const changedIt = state.actor.kind === "agent" && todo.last_agent === state.actor.id && !context.stage.every;
           if (changedIt) run.state.touched = [...new Set([...run.state.touched, todo.id])];
         }
-        onRefMoved(at);
+        onRefMoved(context);
       });
     }
   },
 });
 
 export const runReactions: readonly Reaction[] = [
+  checkEvidence,
+  refuseGrantsIfReadOnly,
   subjectMoved,
   onStage(["todo.done"], onDone),
   // Checked now, or a reviewer would be asked to accept what could not be accepted.
@@ -95,21 +205,20 @@ export const runReactions: readonly Reaction[] = [
   onStage(["todo.blocked"], onBlocked, ({ data }) => data.by === "agent"),
   onStage(["todo.reopened"], onReleased),
   onStage(["todo.cancelled"], ({ draft, run }) => end(draft, run, "stopped", "cancelled")),
-  onStage(["gate.answered"], (at, _todo, _told, event) => {
-    const gate = askedByLane(at, event);
-    if (gate) onAnswered(at, gate);
+  onStage(["gate.answered"], (context, _todo, _report, event) => {
+    const gate = askedByLane(context, event);
+    if (gate) onAnswered(context, gate);
   }),
   onStage(
     ["gate.withdrawn", "grant.revoked"],
-    (at, todo, _told, event) => {
-      const gate = askedByLane(at, event);
-      if (gate) onTakenBack(at, todo, gate);
+    (context, todo, _report, event) => {
+      const gate = askedByLane(context, event);
+      if (gate) onTakenBack(context, todo, gate);
     },
     ({ type, data }) => type === "grant.revoked" || data.reason === "withdrawn",
   ),
   {
     on: ["goal.closed"],
-    when: (_event, state) => state.goal.uses.includes(LANES),
     async run(tx, { goal, at }) {
       tx.write(stopAllRuns(tx.sql, goal, at));
       tx.write(deleteSchedules(tx.sql, goal));

@@ -10,10 +10,10 @@ import type { Tx } from "../../../core/store/transaction.ts";
 import { newId } from "../../../core/store/write.ts";
 import { shorten } from "../../../shared/text.ts";
 import { asText, type Value } from "../file/inputs.ts";
-import { countRunning, findRun, insertRuns } from "../sql/runs.ts";
+import { countRunning, findRun, insertRuns } from "../sql.ts";
+import { figures } from "./brief.ts";
 import { type Baseline, LANES, type Run } from "./model.ts";
 import { enter } from "./move.ts";
-import { figures } from "./text.ts";
 
 export const MAX_RUNNING = 1000;
 

@@ -1,8 +1,22 @@
-import { STALE } from "../../../core/store/reads/evidence.ts";
-import type { Slice } from "../../../core/store/reads/lists.ts";
-import { json, type Sql } from "../../../core/store/sql.ts";
-import { insertRows, type Statement } from "../../../core/store/write.ts";
-import type { Run, Step } from "../run/model.ts";
+import { STALE } from "../../core/store/reads/evidence.ts";
+import type { Slice } from "../../core/store/reads/lists.ts";
+import { json, type Sql } from "../../core/store/sql.ts";
+import { insertRows, type Statement } from "../../core/store/write.ts";
+import type { Run, Schedule, Step } from "./run/model.ts";
+
+export function savedLanes(sql: Sql, goal: string): Promise<{ id: string; yaml: string }[]> {
+  return sql<{ id: string; yaml: string }[]>`select id, yaml from lane_file where goal = ${goal} order by id`;
+}
+
+export function saveLane(sql: Sql, goal: string, id: string, yaml: string): Statement {
+  return sql`
+    insert into lane_file (goal, id, yaml) values (${goal}, ${id}, ${yaml})
+    on conflict (goal, id) do update set yaml = excluded.yaml`;
+}
+
+export function deleteLane(sql: Sql, goal: string, id: string): Statement {
+  return sql`delete from lane_file where goal = ${goal} and id = ${id}`;
+}
 
 export function insertRuns(sql: Sql, runs: readonly Run[]): Statement {
   return insertRows(sql, "lane_run", runs);
@@ -69,4 +83,38 @@ export function tellingEvidence(
     select kind, summary, url, passed
     from (select distinct on (kind) * from evidence where todo = ${todo} order by kind, seq desc) e
     order by not passed and not (${sql.unsafe(STALE)}) desc, kind = any(${kinds}::text[]) desc, seq desc limit ${limit}`;
+}
+
+export function insertSchedule(sql: Sql, schedule: Schedule): Statement {
+  return insertRows(sql, "lane_schedule", [schedule]);
+}
+
+export function schedulesOf(sql: Sql, goal: string): Promise<Schedule[]> {
+  return sql<Schedule[]>`select * from lane_schedule where goal = ${goal} order by id`;
+}
+
+export async function findSchedule(sql: Sql, id: string): Promise<Schedule | undefined> {
+  return (await sql<Schedule[]>`select * from lane_schedule where id = ${id}`)[0];
+}
+
+export async function schedulesDue(sql: Sql): Promise<string[]> {
+  const rows = await sql<{ id: string }[]>`
+    select id from lane_schedule where next_at <= (select loopgate_now()) order by next_at limit 500`;
+  return rows.map(({ id }) => id);
+}
+
+export function setNextTick(sql: Sql, id: string, at: Date): Statement {
+  return sql`update lane_schedule set next_at = ${at} where id = ${id}`;
+}
+
+/** One of a goal's schedules, or without an id all of them. */
+export function deleteSchedules(sql: Sql, goal: string, id: string | null = null): Statement {
+  return sql`delete from lane_schedule where goal = ${goal} and id = coalesce(${id}::text, id)`;
+}
+
+export function todosKeeping(sql: Sql, goal: string, revision: string): Promise<{ todo: string; ref: string }[]> {
+  return sql<{ todo: string; ref: string }[]>`
+    select jsonb_array_elements_text(run.state->'visit'->'open') as todo, r.id as ref
+    from lane_run run join ref r on r.goal = run.goal and r.id = run.state->'subject'->>'ref'
+    where run.goal = ${goal} and run.ended_at is null and cardinality(run.refs) > 0 and r.revision = ${revision}`;
 }

@@ -1,16 +1,14 @@
 import { z } from "zod";
-import { Instant, iso } from "../../../core/operations/outputs/fields.ts";
-import { SubjectShape } from "../../../core/operations/outputs/gate.ts";
-import type { Listed } from "../catalog.ts";
-import { checkLane } from "../file/read.ts";
-import { exits } from "../file/routes.ts";
-import { INPUT_TYPES } from "../file/schema.ts";
-import { type Run, type Schedule, showStep } from "../run/model.ts";
+import { Instant, iso } from "../../core/operations/outputs/fields.ts";
+import { SubjectShape } from "../../core/operations/outputs/gate.ts";
+import { InputValue } from "../../core/runtime/lane-service.ts";
+import type { Listed } from "./catalog.ts";
+import { checkLane } from "./file/read.ts";
+import { INPUT_TYPES } from "./file/schema.ts";
+import { exits } from "./file/validate.ts";
+import { type Run, type Schedule, showStep } from "./run/model.ts";
 
-const Value = z.union([z.string(), z.number(), z.array(z.string())]).nullable();
 const Numbers = z.record(z.string(), z.number());
-
-export const GivenInputs = z.record(z.string(), Value).nullish().describe("A value for each of the lane's inputs");
 
 export const LaneShape = z
   .object({
@@ -26,7 +24,7 @@ export const LaneShape = z
         type: z.enum(INPUT_TYPES),
         description: z.string().nullable(),
         required: z.boolean(),
-        default: Value,
+        default: InputValue,
       }),
     ),
     stages: z.array(
@@ -91,7 +89,7 @@ export const RunShape = z
   .meta({ id: "Run" });
 
 export const WholeRunShape = RunShape.extend({
-  inputs: z.record(z.string(), Value),
+  inputs: z.record(z.string(), InputValue),
   steps: z.array(StepShape).describe("How its last 100 stages ended, oldest first"),
   results: z.array(StepShape).describe("For each stage, the latest step that got it done"),
 });

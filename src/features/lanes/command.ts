@@ -1,10 +1,67 @@
-import { bullets, essential, field, plain, present, small } from "../../../chat/cards/card.ts";
-import { type CommandRequest, cardReply, usage, whichGoal, withVerbs } from "../../../chat/commands/command.ts";
-import { firstWord } from "../../../chat/commands/parse.ts";
-import { ChatRefusal, callAs } from "../../../chat/context.ts";
-import { inputLines, stageLines } from "../describe.ts";
-import { pairsIn, pastedFile } from "./typed.ts";
-import { laneWords } from "./words.ts";
+/** The chat command `lane`: its words, how its arguments are read, and its verbs. */
+import { bullets, essential, field, plain, present, small } from "../../chat/cards/card.ts";
+import { type CommandRequest, cardReply, usage, whichGoal, withVerbs } from "../../chat/commands/command.ts";
+import { firstWord, unquote } from "../../chat/commands/parse.ts";
+import { type ChatContext, ChatRefusal, callAs } from "../../chat/context.ts";
+import { inputLines, stageLines } from "../../shared/lane-lines.ts";
+
+const en = {
+  lanes: "Lanes and presets",
+  howToStart: "lane show <lane> lists its inputs. lane start <lane> name=value starts it.",
+  rule: "Key rule",
+  inputs: "Inputs",
+  stages: "Stages",
+  required: "required",
+  gate: "gate",
+  fine: (id: string, stages: number) => `${id} has no mistakes. Stages: ${stages}.`,
+  mistakes: "The lane has mistakes",
+  atLine: (line: number) => `Line ${line}`,
+  started: (lane: string, goal: string, run: string) => `Started ${lane} in ${goal}, as ${run}.`,
+  again: (id: string, cron: string, zone: string) => `It runs again on "${cron}" (${zone}), as ${id}.`,
+  stopped: (id: string) => `Stopped ${id}.`,
+  runs: (goal: string) => `Lanes in ${goal}`,
+  noRuns: "No lane has been started.",
+  statuses: { running: "running", finished: "finished", stopped: "stopped" },
+};
+
+const zh: typeof en = {
+  lanes: "流程与预设",
+  howToStart: "lane show <流程> 查看输入；lane start <流程> 名称=值 启动。",
+  rule: "关键规则",
+  inputs: "输入",
+  stages: "阶段",
+  required: "必填",
+  gate: "需审批",
+  fine: (id, stages) => `${id} 没有错误，共 ${stages} 个阶段。`,
+  mistakes: "流程文件有错误",
+  atLine: (line) => `第 ${line} 行`,
+  started: (lane, goal, run) => `已在 ${goal} 启动 ${lane}：${run}。`,
+  again: (id, cron, zone) => `之后按“${cron}”（${zone}）运行：${id}。`,
+  stopped: (id) => `已停止 ${id}。`,
+  runs: (goal) => `${goal} 的流程`,
+  noRuns: "还没有启动任何流程。",
+  statuses: { running: "进行中", finished: "已完成", stopped: "已停止" },
+};
+
+const laneWords = ({ language }: ChatContext) => ({ en, zh })[language];
+
+const QUOTED = `"[^"]*"|'[^']*'|[“”„][^“”„]*[“”]|‘[^‘’]*’|「[^「」]*」`;
+const NAME = "[A-Za-z][\\w-]{0,39}";
+/** A value with no quotes runs up to the next `name=`. */
+const PAIR = new RegExp(`(${NAME}) ?[=＝]\\s*(${QUOTED}|.*?)(?:\\s+(?=${NAME} ?[=＝])|$)`, "gsy");
+
+/** `issue=7 topic="cats and dogs"`; null if that is not what was typed. */
+function pairsIn(text: string): Record<string, string> | null {
+  const pairs = [...text.matchAll(PAIR)];
+  if (pairs.map(([whole]) => whole).join("") !== text) return null;
+  return Object.fromEntries(pairs.map(([, name = "", value = ""]) => [name, unquote(value)]));
+}
+
+/** A file pasted after `lane check`, with its indentation, and without the fence around it. */
+function pastedFile(message: string): string {
+  const pasted = message.replace(/^.*?\bcheck\b[:：]? *\r?\n?/is, "");
+  return /^\s*```(?:ya?ml(?=\s))? *\r?\n?(.*)```\s*$/s.exec(pasted)?.[1] ?? pasted;
+}
 
 const START = "<lane> [name=value ...]";
 const SHOWN_RUNS = 15;
