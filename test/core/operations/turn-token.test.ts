@@ -111,7 +111,7 @@ describe("a turn's token", () => {
   });
 
   test("cannot take its own todo out of the check's reach", async () => {
-    const { goal, owner, agent } = await world.newGoal();
+    const { owner, agent } = await world.newGoal();
     const builder = await agent();
     const { todo } = await builder("todo.add", { title: "Mine", check: "tests" });
     for (const check of [null, "true"])

@@ -78,7 +78,7 @@ describe.each(Object.keys(TRANSPORTS))("over %s", (kind) => {
   });
 
   test("a turn's token states an outcome, and begins no turn", async () => {
-    const { goal, agent, addTodo } = await loopgate.newGoal();
+    const { agent, addTodo } = await loopgate.newGoal();
     await addTodo();
     const { host, turn, standing } = await superviseTurn(await agent());
     const { tool } = await connect(TRANSPORTS[kind](host.token));
