@@ -1,21 +1,115 @@
-/** Between our cells, which are keyed by column and hold the kernel's values, and the forms that Lark uses. */
+/** What each row should show, and how our cells, which are keyed by column, map to Lark's fields and back. */
 import { z } from "zod";
+import { serviceStore } from "../../chat/delivery/message.ts";
 import { parseJson } from "../../chat/transport.ts";
-import { COLUMNS, type Column, labelOf } from "./columns.ts";
-import { BaseFault, tableGone } from "./faults.ts";
-import type { Base, Cell, Cells, Field, Sheet, Table } from "./sql/model.ts";
+import type { Goal } from "../../core/kernel/model.ts";
+import { toUsd } from "../../core/operations/inputs/money.ts";
+import { oldestOpenGates } from "../../core/store/reads/board.ts";
+import { clean, clip, storable } from "../../shared/text.ts";
+import {
+  type Base,
+  type Cell,
+  type Cells,
+  COLUMNS,
+  type Column,
+  type Field,
+  labelOf,
+  type Row,
+  type TableName,
+} from "./model.ts";
+import { type CardFacts, cardsOf, goalsIn } from "./sql.ts";
 import { type BaseWords, baseWords } from "./words.ts";
+import { tableOf, type Writer } from "./writer.ts";
+
+const MOST_TEXT = 2000;
+const MOST_QUESTIONS = 5;
+
+/** `cells` is null if the row should not be there. */
+interface RowContent {
+  row: Row;
+  cells: Cells | null;
+}
+
+const cellText = (...lines: (string | null | undefined)[]) =>
+  clip(clean(lines.filter(Boolean).join("\n")), MOST_TEXT) || null;
+
+function freshness({ evidence }: CardFacts): string | null {
+  if (!evidence) return null;
+  if (evidence.stale) return "stale";
+  return evidence.passed ? "fresh" : "failed";
+}
+
+function taskCells(card: CardFacts, row: Row, publicUrl: string, words: BaseWords): Cells {
+  const { handoff, lease_expires_at } = card;
+  return {
+    title: cellText(card.title),
+    status: card.status,
+    priority: card.priority,
+    notice: cellText(row.notice?.text),
+    holder: card.holder,
+    until: lease_expires_at && Math.floor(lease_expires_at.getTime() / 1000) * 1000,
+    gate: cellText(...card.questions),
+    evidence: cellText(card.evidence?.summary),
+    freshness: freshness(card),
+    handoff: cellText(handoff?.summary, handoff?.next && `${words.next}${handoff.next}`),
+    link: `${publicUrl}/goals/${card.goal}/todos/${card.id}`,
+    goal: card.goal,
+    todo: card.id,
+  };
+}
+
+async function taskContents({ sql, runtime, base }: Writer, rows: Row[]): Promise<RowContent[]> {
+  const keys = rows.map(({ key }) => key);
+  const cards = new Map((await cardsOf(sql, keys)).map((card) => [card.id, card]));
+  return rows.map((was) => {
+    const card = cards.get(was.key);
+    if (was.retired || card?.status === "cancelled") return { row: was, cells: null };
+    if (!card) return { row: was, cells: { notice: cellText(was.notice?.text) } };
+    // A notice lasts until the card moves.
+    const notice = was.notice?.status === card.status ? was.notice : null;
+    const row = { ...was, notice, ref: card.evidence?.stale === false ? card.evidence.ref : null };
+    return { row, cells: taskCells(card, row, runtime.publicUrl(), baseWords(base.language)) };
+  });
+}
+
+function quotaText({ quota, used }: Goal, words: BaseWords): string {
+  const limited = (["slots", "usd", "tokens"] as const).filter((resource) => quota[resource] !== null);
+  const parts = limited.map((resource) => {
+    const amounts = [used[resource], quota[resource]].map((amount) => (resource === "usd" ? toUsd(amount) : amount));
+    return `${amounts.join(" / ")} ${words.quota[resource]}`;
+  });
+  return parts.join(", ") || words.quota.none;
+}
+
+async function goalCells({ sql, runtime, base }: Writer, id: string): Promise<Cells> {
+  const { goal } = await serviceStore(runtime).readGoal(id);
+  const { gates, total } = await oldestOpenGates(sql, id, MOST_QUESTIONS);
+  return {
+    goal: id,
+    objective: cellText(goal.objective),
+    state: goal.status,
+    quota: quotaText(goal, baseWords(base.language)),
+    gates: total,
+    questions: cellText(...gates.map(({ question }) => question)),
+    link: `${runtime.publicUrl()}/goals/${id}`,
+  };
+}
+
+export async function contentsOf(writer: Writer, sheet: TableName, marked: Row[]): Promise<RowContent[]> {
+  if (marked.length === 0) return [];
+  // A goal can leave while its rows are being written, which would undo their retirement.
+  const present = new Set((await goalsIn(writer.sql, writer.base.id)).map(({ id }) => id));
+  const rows = marked.map((row) => (row.goal && !present.has(row.goal) ? { ...row, retired: true } : row));
+  if (sheet === "tasks") return taskContents(writer, rows);
+  const drawn: RowContent[] = [];
+  for (const row of rows) drawn.push({ row, cells: row.retired ? null : await goalCells(writer, row.key) });
+  return drawn;
+}
 
 const Piece = z.object({ text: z.string().nullish(), link: z.string().nullish() });
 const Pieces = z.union([z.array(Piece), Piece.transform((piece) => [piece])]);
 
-export function tableOf(base: Base, sheet: Sheet): Table {
-  const table = base.layout.tables[sheet];
-  if (!table) throw new BaseFault(tableGone);
-  return table;
-}
-
-function fieldsOf(base: Base, sheet: Sheet): [Column, Field][] {
+function fieldsOf(base: Base, sheet: TableName): [Column, Field][] {
   const { fields } = tableOf(base, sheet);
   return COLUMNS[sheet].flatMap((column): [Column, Field][] => {
     const field = fields[column.id];
@@ -33,9 +127,6 @@ function write({ type, choices }: Column, field: Field, cell: Cell, words: BaseW
   return choices ? optionName(field, String(cell), words) : cell;
 }
 
-/** Postgres cannot store these, and no cell of ours holds one. */
-const storable = (text: string) => text.replace(/[\0\p{Surrogate}]/gu, "\ufffd");
-
 function textOf(value: unknown, part: "text" | "link"): string {
   if (typeof value === "string") return storable(value);
   const pieces = Pieces.safeParse(value).data;
@@ -52,7 +143,7 @@ function read({ type, choices }: Column, field: Field, value: unknown, words: Ba
   return choices ? (choices.find((choice) => optionName(field, choice, words) === name) ?? `?${name}`) : name;
 }
 
-export function toFields(base: Base, sheet: Sheet, cells: Cells): Record<string, unknown> {
+export function toFields(base: Base, sheet: TableName, cells: Cells): Record<string, unknown> {
   const words = baseWords(base.language);
   const given = fieldsOf(base, sheet).filter(([{ id }]) => id in cells);
   return Object.fromEntries(
@@ -61,7 +152,7 @@ export function toFields(base: Base, sheet: Sheet, cells: Cells): Record<string,
 }
 
 /** A record as a search returns it: by field name, with no empty cells. */
-export function fromFields(base: Base, sheet: Sheet, fields: Record<string, unknown>): Cells {
+export function fromFields(base: Base, sheet: TableName, fields: Record<string, unknown>): Cells {
   const words = baseWords(base.language);
   return Object.fromEntries(
     fieldsOf(base, sheet).map(([column, field]) => [column.id, read(column, field, fields[field.name], words)]),
@@ -69,7 +160,7 @@ export function fromFields(base: Base, sheet: Sheet, fields: Record<string, unkn
 }
 
 /** Values as an event carries them: by field id, as JSON or as bare text. People's own columns are left out. */
-export function fromEvent(base: Base, sheet: Sheet, values: Record<string, string>): Cells {
+export function fromEvent(base: Base, sheet: TableName, values: Record<string, string>): Cells {
   const words = baseWords(base.language);
   const given = fieldsOf(base, sheet).filter(([, { id }]) => id in values);
   const parsed = (raw = "") => (/^[["{]|^null$/.test(raw) && parseJson(raw) !== undefined ? parseJson(raw) : raw);

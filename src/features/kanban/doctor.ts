@@ -1,15 +1,11 @@
 import { failed } from "../../chat/failure.ts";
 import { type Check, passed, warning } from "../../core/runtime/feature.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
-import { meterOf } from "./budget.ts";
-import { caller } from "./calls.ts";
-import { SHEETS } from "./columns.ts";
-import { tellWriter } from "./events.ts";
-import { faultOf, isLarks, tableGone } from "./faults.ts";
-import { capacity } from "./row-limit.ts";
-import { liveBases } from "./sql/bases.ts";
-import type { Base } from "./sql/model.ts";
-import { countRows } from "./sql/room.ts";
+import { faultOf, isLarkFailure, larkCaller, meterOf, tableGone } from "./calls.ts";
+import { sendToInbox } from "./events.ts";
+import { type Base, TABLE_NAMES } from "./model.ts";
+import { countRows, liveBases } from "./sql.ts";
+import { capacity } from "./sync.ts";
 import { listTables } from "./tables.ts";
 
 /** Each costs a call. */
@@ -28,10 +24,10 @@ async function checkCalls(runtime: Runtime): Promise<Check> {
 /** An idle Base makes no calls, so it may not know yet what has happened to it. */
 async function probe(runtime: Runtime, { id, layout }: Base) {
   try {
-    const tables = (await listTables(caller(runtime), id)).map(({ table_id }) => table_id);
-    return SHEETS.every((sheet) => tables.includes(layout.tables[sheet]?.id ?? "")) ? undefined : tableGone;
+    const tables = (await listTables(larkCaller(runtime), id)).map(({ table_id }) => table_id);
+    return TABLE_NAMES.every((sheet) => tables.includes(layout.tables[sheet]?.id ?? "")) ? undefined : tableGone;
   } catch (error) {
-    if (!isLarks(error)) throw error;
+    if (!isLarkFailure(error)) throw error;
     return faultOf(error);
   }
 }
@@ -41,7 +37,7 @@ async function checkBase(runtime: Runtime, base: Base & { goals: string[] }): Pr
   const found = await probe(runtime, base);
   if (found) return failed(name, found.cause, found.fix);
   if (base.fault) {
-    await tellWriter(runtime, base.id, { kind: "reconcile" });
+    await sendToInbox(runtime, base.id, { kind: "reconcile" });
     return failed(name, `${base.fault.cause} It is being tried again.`, base.fault.fix);
   }
   const { placed, waiting } = await countRows(runtime.database.sql, base.id);

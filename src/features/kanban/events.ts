@@ -1,13 +1,23 @@
 /** Lark's events are only stored here. The Base's writer acts on them, in order, so they never race its own writes. */
+
 import { z } from "zod";
 import { serviceStore } from "../../chat/delivery/message.ts";
 import { type Listener, secondsSince } from "../../chat/lark/transport.ts";
 import { hasReceipt, keepReceipt } from "../../chat/sql/interactions.ts";
 import { fingerprint } from "../../core/kernel/fingerprint.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
-import { followKanban } from "./follow.ts";
-import { goalsIn } from "./sql/bases.ts";
-import { type Message, post } from "./sql/inbox.ts";
+import type { Tx } from "../../core/store/transaction.ts";
+import { storable } from "../../shared/text.ts";
+import { goalsIn, insertMessage, type Message } from "./sql.ts";
+
+export const KANBAN = "kanban";
+
+export const projectionOf = (goal: string) => `${KANBAN}:${goal}`;
+
+/** Each goal has a projection, and drawing any of them syncs the whole Base. So goals that share one share its batches. */
+export function followKanban(tx: Tx, goal: string): void {
+  tx.follow({ id: projectionOf(goal), goal, kind: KANBAN, topics: ["*"] });
+}
 
 const LATE_SECONDS = 120;
 
@@ -16,9 +26,7 @@ const Values = z
   .array(z.object({ field_id: Id, field_value: z.string().nullish() }))
   .nullish()
   .transform((values) =>
-    Object.fromEntries(
-      (values ?? []).map((one) => [one.field_id, (one.field_value ?? "").replace(/[\0\p{Surrogate}]/gu, "\ufffd")]),
-    ),
+    Object.fromEntries((values ?? []).map((one) => [one.field_id, storable(one.field_value ?? "")])),
   );
 const InBase = z.object({ file_token: Id, table_id: Id });
 const RecordsChanged = InBase.extend({
@@ -28,7 +36,7 @@ const RecordsChanged = InBase.extend({
 });
 
 /** Leaves a message for a Base's writer, and wakes it. With `event`, a second delivery leaves none. */
-export async function tellWriter(runtime: Runtime, base: string, message: Message, event?: string): Promise<void> {
+export async function sendToInbox(runtime: Runtime, base: string, message: Message, event?: string): Promise<void> {
   const [goal] = await goalsIn(runtime.database.sql, base);
   if (!goal) return;
   await serviceStore(runtime).change(async (tx) => {
@@ -36,31 +44,35 @@ export async function tellWriter(runtime: Runtime, base: string, message: Messag
     followKanban(tx, goal.id);
     if (event && (await hasReceipt(tx.sql, event))) return;
     if (event) await keepReceipt(tx.sql, event);
-    tx.write(post(tx.sql, base, message));
+    tx.write(insertMessage(tx.sql, base, message));
   });
 }
 
 export function baseListeners(runtime: Runtime): Record<string, Listener> {
   return {
     async "drive.file.bitable_record_changed_v1"({ header, event: body }) {
-      const told = RecordsChanged.safeParse(body).data;
-      if (!told) return;
-      const changes = told.action_list.map(({ record_id, action, before_value, after_value }) => ({
+      const parsed = RecordsChanged.safeParse(body).data;
+      if (!parsed) return;
+      const changes = parsed.action_list.map(({ record_id, action, before_value, after_value }) => ({
         record: record_id,
         action,
         before: before_value,
         after: after_value,
       }));
-      const edit = { table: told.table_id, revision: told.revision ?? null, editor: told.operator_id?.open_id ?? null };
+      const edit = {
+        table: parsed.table_id,
+        revision: parsed.revision ?? null,
+        editor: parsed.operator_id?.open_id ?? null,
+      };
       // Lark may deliver an edit again under a new event id, so the table's revision names it where there is one.
-      const event = fingerprint(["kanban", told.file_token, edit, changes, edit.revision ?? header.event_id]);
+      const event = fingerprint(["kanban", parsed.file_token, edit, changes, edit.revision ?? header.event_id]);
       const late = (secondsSince(header.create_time) ?? 0) > LATE_SECONDS;
-      await tellWriter(runtime, told.file_token, { kind: "edit", event, ...edit, late, changes }, event);
+      await sendToInbox(runtime, parsed.file_token, { kind: "edit", event, ...edit, late, changes }, event);
     },
 
     async "drive.file.bitable_field_changed_v1"({ event }) {
-      const told = InBase.safeParse(event).data;
-      if (told) await tellWriter(runtime, told.file_token, { kind: "fields" });
+      const parsed = InBase.safeParse(event).data;
+      if (parsed) await sendToInbox(runtime, parsed.file_token, { kind: "fields" });
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { ChatFeatureParts } from "../../chat/commands/command.ts";
 import { chatOf } from "../../chat/platforms.ts";
 import type { Feature, Service } from "../../core/runtime/service.ts";
-import { meterOf } from "./budget.ts";
+import { meterOf } from "./calls.ts";
 import { kanbanCommand } from "./command.ts";
 import { kanbanChecks } from "./doctor.ts";
 import { baseListeners } from "./events.ts";

@@ -1,24 +1,78 @@
 import { z } from "zod";
 import { requireNotClosed } from "../../core/kernel/decision.ts";
 import { appendEvent } from "../../core/kernel/draft.ts";
+import { PRIORITIES, STATUSES } from "../../core/kernel/model.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
 import { GoalId, optionalText } from "../../core/operations/inputs/basic.ts";
 import { ANYONE, operation, PEOPLE } from "../../core/operations/operation.ts";
+import { Instant, iso, pick } from "../../core/operations/outputs/fields.ts";
+import { byNumber, NextCursor, page, pageFields } from "../../core/operations/page.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import { nothing } from "../../core/store/facts/load.ts";
 import { dropProjection } from "../../core/store/projections.ts";
 import type { Sql } from "../../core/store/sql.ts";
 import type { Tx } from "../../core/store/transaction.ts";
-import { readAddress } from "./address.ts";
-import { exportBoard } from "./board-export.ts";
-import { meterOf } from "./budget.ts";
-import { tellWriter } from "./events.ts";
-import { followKanban, projectionOf } from "./follow.ts";
-import { LEAST_ROW_LIMIT } from "./row-limit.ts";
-import { setUp } from "./set-up.ts";
-import { baseOf, leaveBase, showGoalIn } from "./sql/bases.ts";
-import { post } from "./sql/inbox.ts";
-import type { Base } from "./sql/model.ts";
+import { meterOf } from "./calls.ts";
+import { followKanban, projectionOf, sendToInbox } from "./events.ts";
+import type { Base } from "./model.ts";
+import { readAddress, setUp } from "./set-up.ts";
+import { baseOf, type CardFacts, cardsAfter, insertMessage, leaveBase, showGoalIn } from "./sql.ts";
+import { LEAST_ROW_LIMIT } from "./sync.ts";
+
+/** Flat, so that it is also a row of a spreadsheet. */
+const CardShape = z
+  .object({
+    id: z.string(),
+    goal: z.string(),
+    title: z.string(),
+    status: z.enum(STATUSES),
+    priority: z.enum(PRIORITIES),
+    holder: z.string().nullable(),
+    lease_expires_at: Instant.nullable(),
+    question: z.string().nullable().describe("What its open gates ask, one to a line"),
+    evidence: z.string().nullable().describe("The latest"),
+    evidence_passed: z.boolean().nullable(),
+    evidence_stale: z.boolean().nullable(),
+    handoff: z.string().nullable().describe("The latest"),
+    handoff_next: z.string().nullable(),
+    url: z.string().describe("Its page in the console"),
+  })
+  .meta({ id: "BoardCard" });
+
+function showCard(card: CardFacts, publicUrl: string): z.output<typeof CardShape> {
+  const { evidence, handoff } = card;
+  return {
+    ...pick(card, CardShape),
+    lease_expires_at: iso(card.lease_expires_at),
+    question: card.questions.join("\n") || null,
+    evidence: evidence?.summary ?? null,
+    evidence_passed: evidence?.passed ?? null,
+    evidence_stale: evidence?.stale ?? null,
+    handoff: handoff?.summary ?? null,
+    handoff_next: handoff?.next ?? null,
+    url: `${publicUrl}/goals/${card.goal}/todos/${card.id}`,
+  };
+}
+
+const exportBoard = operation({
+  name: "board.export",
+  summary: "List every card of the board, in list order, with all that the Kanban shows of it.",
+  callers: ANYONE,
+  role: "viewer",
+  readOnly: true,
+  input: z.strictObject({ goal: GoalId, ...pageFields }),
+  output: z.object({ cards: z.array(CardShape), next_cursor: NextCursor }),
+  async run({ input, store, runtime }) {
+    await store.readGoal(input.goal);
+    const { rows, next_cursor } = await page(
+      input,
+      byNumber,
+      ({ take, after = 0 }) => cardsAfter(runtime.database.sql, input.goal, after, take),
+      ({ position }) => position,
+    );
+    return { cards: rows.map((card) => showCard(card, runtime.publicUrl())), next_cursor };
+  },
+});
 
 const MOST_ROW_LIMIT = 50_000;
 const BUDGET_SPENT =
@@ -54,7 +108,7 @@ const record = (tx: Tx, goal: string, type: "kanban.created" | "kanban.removed")
   tx.decide(goal, nothing, (draft) => appendEvent(draft, type));
 
 /** The goals that stay in a Base clear away the rows of one that has left. */
-const tidy = (runtime: Runtime, base: Base) => tellWriter(runtime, base.id, { kind: "fields" });
+const tidy = (runtime: Runtime, base: Base) => sendToInbox(runtime, base.id, { kind: "fields" });
 
 export const kanbanOperations = [
   operation({
@@ -127,7 +181,7 @@ export const kanbanOperations = [
       return store.change(async (tx) => {
         await tx.decide(goal, nothing, () => {});
         const base = await requireBase(tx.sql, goal);
-        tx.write(post(tx.sql, base.id, { kind: "reconcile" }));
+        tx.write(insertMessage(tx.sql, base.id, { kind: "reconcile" }));
         followKanban(tx, goal);
         return showKanban(base, spent);
       });

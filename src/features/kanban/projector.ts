@@ -1,23 +1,49 @@
-import { ChatFailure } from "../../chat/failure.ts";
+import { noteCard } from "../../chat/cards/card.ts";
+import { ChatFailure, plainerIfRefused } from "../../chat/failure.ts";
+import type { PlatformName } from "../../chat/platform.ts";
+import { chatOf } from "../../chat/platforms.ts";
+import { bindingsOf } from "../../chat/sql/channels.ts";
+import { fingerprint } from "../../core/kernel/fingerprint.ts";
 import { after, secondsBetween } from "../../core/kernel/time.ts";
 import type { Projected, Projector } from "../../core/runtime/projector.ts";
 import type { Service } from "../../core/runtime/service.ts";
-import { meterOf } from "./budget.ts";
+import { backoff } from "../../shared/backoff.ts";
+import { failedWith, faultOf, isLarkFailure, meterOf } from "./calls.ts";
 import { readInbox } from "./edits.ts";
-import { because, faultOf, isLarks } from "./faults.ts";
-import { KANBAN } from "./follow.ts";
-import { secondsToSettle } from "./records.ts";
-import { baseOf, goalsIn, readBase } from "./sql/bases.ts";
-import { anyMarked, markChanges } from "./sql/marks.ts";
+import { KANBAN } from "./events.ts";
+import type { Fault } from "./model.ts";
+import { secondsToSettle } from "./reconcile.ts";
+import { anyMarked, baseOf, goalsIn, markChanges, readBase } from "./sql.ts";
 import { sync } from "./sync.ts";
-import { tellChats } from "./tell-chats.ts";
-import { alone, type Writer, writerOf } from "./writer.ts";
+import { baseWords } from "./words.ts";
+import { type Writer, withBaseLock, writerOf } from "./writer.ts";
+
+/** Says, in each channel of the Base's goals, why it has stopped. False if that is worth trying again. */
+async function postFault(writer: Writer, { cause, fix }: Fault): Promise<boolean> {
+  const { sql, base, runtime } = writer;
+  const posted = new Set<string>();
+  let done = true;
+  for (const goal of await goalsIn(sql, base.id)) {
+    const card = noteCard(`${baseWords(goal.language).reply.stopped(goal.id)} ${cause} ${fix}`, goal.language);
+    for (const { platform, channel } of await bindingsOf(sql, goal.id)) {
+      const chat = chatOf(runtime).platforms[platform as PlatformName];
+      if (!chat || posted.has(channel)) continue;
+      posted.add(channel);
+      await writer.renew();
+      const key = fingerprint([base.id, channel, cause, base.made_at.toISOString()]);
+      await plainerIfRefused((fidelity) => chat.post(channel, card, key, fidelity)).catch((error: unknown) => {
+        done &&= !failedWith(error, "busy", "lost");
+      });
+    }
+  }
+  return done;
+}
 
 /** Changes within this time share a write. */
 const REST_SECONDS = 2;
 /** A long wait is looked at again this often, which costs no call: the budget may have been raised. */
 const LOOK_AGAIN_SECONDS = 600;
-const BACKOFF = { passing: { first: 1, most: 300 }, fault: { first: 60, most: 6 * 3600 } };
+const BACKOFF = { transient: { first: 1, most: 300 }, fault: { first: 60, most: 6 * 3600 } };
 
 /** The wait is the Base's, not the projection's, so neither another goal nor an edit can cut it short. */
 async function secondsToWait({ runtime, base }: Writer, now: Date): Promise<number> {
@@ -28,22 +54,22 @@ async function secondsToWait({ runtime, base }: Writer, now: Date): Promise<numb
 }
 
 async function afterFailure(writer: Writer, error: unknown): Promise<Projected> {
-  if (!isLarks(error)) throw error;
+  if (!isLarkFailure(error)) throw error;
   const { base } = writer;
-  const told = error instanceof ChatFailure ? error.retryAfterSeconds : undefined;
-  if (error instanceof ChatFailure && error.code === "not_yet") return { outcome: "later", seconds: told ?? 1 };
+  const askedFor = error instanceof ChatFailure ? error.retryAfterSeconds : undefined;
+  if (error instanceof ChatFailure && error.code === "not_yet") return { outcome: "later", seconds: askedFor ?? 1 };
 
-  const justMade = because(error, "noBase", "noTable") && (await secondsToSettle(writer)) > 0;
-  const passing = justMade || because(error, "busy", "lost", "noRecord");
-  const { first, most } = BACKOFF[passing ? "passing" : "fault"];
-  const failures = passing || base.fault ? base.failures : 0;
-  const seconds = told ?? Math.min(first * 2 ** failures, most);
+  const justMade = failedWith(error, "noBase", "noTable") && (await secondsToSettle(writer)) > 0;
+  const transient = justMade || failedWith(error, "busy", "lost", "noRecord");
+  const { first, most } = BACKOFF[transient ? "transient" : "fault"];
+  const failures = transient || base.fault ? base.failures : 0;
+  const seconds = askedFor ?? backoff(failures, first, most);
   await writer.save({ failures: failures + 1, retry_at: after(await writer.now(), seconds) });
-  if (passing) return { outcome: "retry", error: error.message, seconds };
+  if (transient) return { outcome: "retry", error: error.message, seconds };
 
   const fault = faultOf(error);
   const known = base.fault?.told && base.fault.cause === fault.cause;
-  await writer.save({ fault: { ...fault, told: known || (await tellChats(writer, fault)) } });
+  await writer.save({ fault: { ...fault, told: known || (await postFault(writer, fault)) } });
   return { outcome: "failed", error: `${fault.cause} ${fault.fix}`, seconds };
 }
 
@@ -77,7 +103,7 @@ export function kanbanProjector(service: Service): Projector {
     async draw({ projection }) {
       const shownIn = await baseOf(sql, projection.goal);
       if (!shownIn) return { outcome: "gone" };
-      const drawn = await alone(sql, shownIn.id, async (renew) =>
+      const drawn = await withBaseLock(sql, shownIn.id, async (renew) =>
         drawBase(service, writerOf(service, (await readBase(sql, shownIn.id)) ?? shownIn, renew)),
       );
       return drawn === "busy" ? { outcome: "later", seconds: 1 } : drawn;

@@ -1,35 +1,93 @@
-/** A reconcile learns what Lark really shows, and marks every row. It only ever restores: nobody is known to have asked. */
-import { after } from "../../core/kernel/time.ts";
-import { Anything } from "./calls.ts";
-import { toFields } from "./cells.ts";
-import { KEY, SHEETS } from "./columns.ts";
-import { BaseFault, because, rowsHidden } from "./faults.ts";
-import { adoptByKey, search } from "./records.ts";
-import { isStray, movedTo } from "./rows.ts";
-import type { Row, Sheet } from "./sql/model.ts";
-import { allRows, dropRows, saveRows } from "./sql/rows.ts";
-import type { Writer } from "./writer.ts";
+/** Reads what Lark really shows, and works out which of our rows each record is. */
+import { z } from "zod";
+import { after, secondsBetween } from "../../core/kernel/time.ts";
+import { BaseFault, failedWith, IgnoredReply, listAll, rowsHidden, tryLater } from "./calls.ts";
+import { fromFields, toFields } from "./cells.ts";
+import { BATCH, type Cells, isStray, KEY, movedTo, type Row, strayRow, TABLE_NAMES, type TableName } from "./model.ts";
+import { allRows, dropRows, rowsWithKeys, saveRows, todosOfBase } from "./sql.ts";
+import { tableOf, type Writer } from "./writer.ts";
+
+/** How long Lark may fail to find a table or a row that it has just made. */
+export const SETTLE_SECONDS = 10;
+const MOST_CONDITIONS = 50;
+
+export const RecordReply = z.object({ record_id: z.string(), fields: z.record(z.string(), z.unknown()).default({}) });
+
+interface LarkRecord {
+  record: string;
+  cells: Cells;
+}
+
+export async function secondsToSettle(writer: Writer): Promise<number> {
+  return Math.max(0, SETTLE_SECONDS - secondsBetween(writer.base.made_at, await writer.now()));
+}
+
+export async function requireSettled(writer: Writer): Promise<void> {
+  const early = await secondsToSettle(writer);
+  if (early > 0) throw tryLater("Lark may not show its newest rows yet.", early);
+}
+
+/** Our columns of every record or, given a few keys, of the records that have one. */
+export async function search(writer: Writer, sheet: TableName, keys?: string[]): Promise<LarkRecord[]> {
+  await requireSettled(writer);
+  const { fields } = tableOf(writer.base, sheet);
+  const conditions = keys?.map((key) => ({ field_name: fields[KEY[sheet]]?.name, operator: "is", value: [key] }));
+  const body = {
+    field_names: Object.values(fields).map(({ name }) => name),
+    filter: conditions && conditions.length <= MOST_CONDITIONS ? { conjunction: "or", conditions } : undefined,
+  };
+  const path = `${writer.path(sheet)}/records/search`;
+  const found = await listAll(writer.call, { method: "POST", path, body }, RecordReply, BATCH);
+  return found.map((one) => ({ record: one.record_id, cells: fromFields(writer.base, sheet, one.fields) }));
+}
+
+/**
+ * A record with one of our keys becomes that key's row if the row has none, and is otherwise a copy, to be deleted.
+ * Returns the records that are not ours.
+ */
+export async function adoptByKey(writer: Writer, sheet: TableName, seen: LarkRecord[]): Promise<LarkRecord[]> {
+  const { sql, base } = writer;
+  const place = { base: base.id, sheet };
+  const keyOf = ({ cells }: LarkRecord) => String(cells[KEY[sheet]] ?? "");
+  const keys = seen.map(keyOf).filter((key) => key && !key.startsWith("row:"));
+  if (keys.length === 0) return seen;
+  const rows = new Map((await rowsWithKeys(sql, place, keys)).map((row) => [row.key, row]));
+  const todos = await todosOfBase(sql, base.id, sheet === "tasks" ? keys : []);
+
+  const changed = new Map<string, Row>();
+  const others: LarkRecord[] = [];
+  for (const one of seen) {
+    const row = changed.get(keyOf(one)) ?? rows.get(keyOf(one));
+    if (!row && !todos.has(keyOf(one))) others.push(one);
+    else if (row?.record !== one.record) {
+      const next = row && !row.record ? movedTo(row, one.record) : strayRow(place, one.record, true);
+      changed.set(next.key, next);
+    }
+  }
+  await saveRows(sql, [...changed.values()]);
+  return others;
+}
 
 export const DAY_SECONDS = 86_400;
 /** A larger table is reconciled less often, so that an idle Base stays under 300 calls a month at any size. */
 const CALLS_A_DAY = 6;
 
 /** Advanced permissions make a search succeed with nothing. Making every row again would then double them all. */
-async function requireReallyGone(writer: Writer, sheet: Sheet, row: Row): Promise<void> {
+async function requireReallyGone(writer: Writer, sheet: TableName, row: Row): Promise<void> {
   const records = [{ record_id: row.record, fields: toFields(writer.base, sheet, { [KEY[sheet]]: row.key }) }];
   try {
     await writer.call(
       { method: "POST", path: `${writer.path(sheet)}/records/batch_update`, body: { records } },
-      Anything,
+      IgnoredReply,
     );
   } catch (error) {
-    if (because(error, "noRecord")) return;
+    if (failedWith(error, "noRecord")) return;
     throw error;
   }
   throw new BaseFault(rowsHidden);
 }
 
-export async function scan(writer: Writer, sheet: Sheet): Promise<void> {
+export async function scan(writer: Writer, sheet: TableName): Promise<void> {
   const place = { base: writer.base.id, sheet };
   const seen = await search(writer, sheet);
   const rows = await allRows(writer.sql, place);
@@ -54,8 +112,9 @@ export async function scan(writer: Writer, sheet: Sheet): Promise<void> {
   if (sheet === "tasks") await writer.save({ other_rows: others.length });
 }
 
+/** A reconcile only ever restores what Loopgate shows, as nobody is known to have asked for what it finds. */
 export async function reconcile(writer: Writer): Promise<void> {
-  for (const sheet of SHEETS) await scan(writer, sheet);
+  for (const sheet of TABLE_NAMES) await scan(writer, sheet);
   const days = Math.max(1, writer.calls / CALLS_A_DAY);
   await writer.save({ reconcile_at: after(await writer.now(), days * DAY_SECONDS) });
 }

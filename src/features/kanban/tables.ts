@@ -1,23 +1,92 @@
-/** Loopgate keeps two tables of its own in a Base, and touches no other. */
+/** Loopgate keeps two tables of its own in a Base, with their fields and views, and touches no other. */
 import { z } from "zod";
 import type { Goal } from "../../core/kernel/model.ts";
-import { Anything, type Call, listAll } from "./calls.ts";
-import { tableOf } from "./cells.ts";
-import { COLUMNS, fieldFor, SHEETS, TYPES } from "./columns.ts";
-import { refreshFields } from "./fields.ts";
-import { secondsToSettle } from "./records.ts";
-import { markAllNext } from "./sql/marks.ts";
-import type { Sheet } from "./sql/model.ts";
-import { allRows, dropRows } from "./sql/rows.ts";
-import { baseWords } from "./words.ts";
-import type { Writer } from "./writer.ts";
+import { type Call, failedWith, IgnoredReply, isLarkFailure, listAll } from "./calls.ts";
+import {
+  COLUMNS,
+  type Column,
+  type Field,
+  fieldFor,
+  labelOf,
+  TABLE_NAMES,
+  type Table,
+  type TableName,
+  TYPES,
+} from "./model.ts";
+import { secondsToSettle } from "./reconcile.ts";
+import { allRows, dropRows, markAllNext } from "./sql.ts";
+import { type BaseWords, baseWords } from "./words.ts";
+import { tableOf, type Writer } from "./writer.ts";
 
-const Listed = z.object({ table_id: z.string(), name: z.string() });
+const ListedField = z.object({
+  field_id: z.string(),
+  field_name: z.string(),
+  type: z.number(),
+  property: z.object({ options: z.array(z.object({ id: z.string(), name: z.string() })).nullish() }).nullish(),
+});
+type ListedField = z.output<typeof ListedField>;
+
+function remember(column: Column, listed: ListedField, was: Field | undefined, words: BaseWords): Field {
+  const options = listed.property?.options ?? [];
+  const choices = (column.choices ?? []).flatMap((choice) => {
+    const option =
+      options.find(({ id }) => id === was?.choices[choice]) ??
+      options.find(({ name }) => name === labelOf(words, choice));
+    return option ? [[choice, option.id] as const] : [];
+  });
+  return {
+    id: listed.field_id,
+    name: listed.field_name,
+    options: Object.fromEntries(options.map(({ id, name }) => [id, name])),
+    choices: Object.fromEntries(choices),
+  };
+}
+
+/** The usual name, or a numbered one if people have taken that for a column of their own. */
+function freeName(name: string, listed: ListedField[]): string {
+  const taken = new Set(listed.map(({ field_name }) => field_name));
+  let free = name;
+  for (let number = 2; taken.has(free); number++) free = `${name} ${number}`;
+  return free;
+}
+
+const lostCells = (was: Field, now: Field) =>
+  was.id !== now.id || Object.keys(was.options).some((option) => !(option in now.options));
+
+/** Our fields and options are remembered by id, so people may rename them. One that is gone is made again. */
+export async function refreshFields(writer: Writer, sheet: TableName): Promise<void> {
+  const { base, call } = writer;
+  const words = baseWords(base.language);
+  const { fields } = tableOf(base, sheet);
+  const path = `${writer.path(sheet)}/fields`;
+  const listed = await listAll(call, { method: "GET", path }, ListedField);
+
+  for (const column of COLUMNS[sheet]) {
+    const was = fields[column.id];
+    const name = words.columns[column.id];
+    const fitting = listed.filter(({ type }) => type === TYPES[column.type]);
+    const ours = new Set(Object.values(fields).map(({ id }) => id));
+    let found =
+      fitting.find(({ field_id }) => field_id === was?.id) ??
+      fitting.find(({ field_id, field_name }) => field_name === name && !ours.has(field_id));
+    if (!found) {
+      const body = fieldFor(column, words, freeName(name, listed));
+      found = (await call({ method: "POST", path, body }, z.object({ field: ListedField }))).field;
+    }
+    const field = remember(column, found, was, words);
+    fields[column.id] = field;
+    // A field or an option takes its cells with it, and no event says which.
+    if (was && lostCells(was, field)) await writer.save({ reconcile_at: await writer.now() });
+  }
+  await writer.save();
+}
+
+const ListedTable = z.object({ table_id: z.string(), name: z.string() });
 
 export const listTables = (call: Call, base: string) =>
-  listAll(call, { method: "GET", path: `bitable/v1/apps/${base}/tables` }, Listed);
+  listAll(call, { method: "GET", path: `bitable/v1/apps/${base}/tables` }, ListedTable);
 
-async function makeTable(writer: Writer, sheet: Sheet): Promise<string> {
+async function makeTable(writer: Writer, sheet: TableName): Promise<string> {
   const words = baseWords(writer.base.language);
   const table = {
     name: words.tables[sheet],
@@ -25,7 +94,10 @@ async function makeTable(writer: Writer, sheet: Sheet): Promise<string> {
     fields: COLUMNS[sheet].map((column) => fieldFor(column, words)),
   };
   const path = `bitable/v1/apps/${writer.base.id}/tables`;
-  const { table_id } = await writer.call({ method: "POST", path, body: { table } }, Listed.pick({ table_id: true }));
+  const { table_id } = await writer.call(
+    { method: "POST", path, body: { table } },
+    ListedTable.pick({ table_id: true }),
+  );
   writer.base.made_at = await writer.now();
   return table_id;
 }
@@ -38,7 +110,7 @@ export async function ensureTables(writer: Writer): Promise<void> {
   const has = (id: string | undefined) => listed.some(({ table_id }) => table_id === id);
   const settling = (await secondsToSettle(writer)) > 0;
 
-  for (const sheet of SHEETS) {
+  for (const sheet of TABLE_NAMES) {
     const known = layout.tables[sheet];
     const unlisted = settling && known && Object.keys(known.fields).length === 0;
     if (!has(known?.id) && !unlisted) {
@@ -54,7 +126,7 @@ export async function ensureTables(writer: Writer): Promise<void> {
   }
 
   if (has(layout.blank)) {
-    await writer.call({ method: "DELETE", path: `bitable/v1/apps/${base.id}/tables/${layout.blank}` }, Anything);
+    await writer.call({ method: "DELETE", path: `bitable/v1/apps/${base.id}/tables/${layout.blank}` }, IgnoredReply);
   }
   layout.blank = undefined;
 }
@@ -65,6 +137,67 @@ export async function offerGoal(writer: Writer, goal: Goal): Promise<void> {
   if (!field || Object.values(field.options).includes(goal.id)) return;
   const options = [...Object.entries(field.options).map(([id, name]) => ({ id, name })), { name: goal.id }];
   const body = { field_name: field.name, type: TYPES.select, property: { options } };
-  await writer.call({ method: "PUT", path: `${writer.path("tasks")}/fields/${field.id}`, body }, Anything);
+  await writer.call({ method: "PUT", path: `${writer.path("tasks")}/fields/${field.id}`, body }, IgnoredReply);
   await refreshFields(writer, "tasks");
+}
+
+const ListedView = z.object({ view_id: z.string(), view_name: z.string() });
+
+const statusIs = ({ fields: { status } }: Table, choice: string) => ({
+  field_id: status?.id,
+  operator: "is",
+  value: JSON.stringify([status?.choices[choice]]),
+});
+
+async function filter(writer: Writer, view: string, conditions: object[]): Promise<boolean> {
+  const body = { property: { filter_info: { conjunction: "or", conditions } } };
+  await writer.call({ method: "PATCH", path: `${writer.path("tasks")}/views/${view}`, body }, IgnoredReply);
+  return true;
+}
+
+/** Only a newer API can group a view, and not every tenant has it. */
+async function group(writer: Writer, view: string, table: Table): Promise<boolean> {
+  const path = `base/v3/bases/${writer.base.id}/tables/${table.id}/views/${view}/group`;
+  try {
+    await writer.call(
+      { method: "PUT", path, body: { group_config: [{ field: table.fields.status?.id }] } },
+      IgnoredReply,
+    );
+    return true;
+  } catch (error) {
+    if (!isLarkFailure(error) || failedWith(error, "busy")) throw error;
+    return false;
+  }
+}
+
+const VIEWS = {
+  all: async () => true,
+  kanban: group,
+  queue: (writer, view, table) => filter(writer, view, [statusIs(table, "todo"), statusIs(table, "claimed")]),
+  gates: (writer, view, { fields }) => filter(writer, view, [{ field_id: fields.gate?.id, operator: "isNotEmpty" }]),
+} satisfies Record<string, (writer: Writer, view: string, table: Table) => Promise<boolean>>;
+
+/** A view is arranged once. After that it is the team's to change. Returns the steps that are left to do by hand. */
+export async function ensureViews(writer: Writer): Promise<string[]> {
+  const { base, call } = writer;
+  const { views } = base.layout;
+  const words = baseWords(base.language);
+  const table = tableOf(base, "tasks");
+  const path = `${writer.path("tasks")}/views`;
+  const listed = await listAll(call, { method: "GET", path }, ListedView);
+
+  for (const name of Object.keys(VIEWS) as (keyof typeof VIEWS)[]) {
+    let view = views[name];
+    if (!view || !listed.some(({ view_id }) => view_id === views[name]?.id)) {
+      const body = { view_name: words.views[name], view_type: name === "kanban" ? "kanban" : "grid" };
+      const { view_id } =
+        listed.find(({ view_name }) => view_name === body.view_name) ??
+        (await call({ method: "POST", path, body }, z.object({ view: ListedView }))).view;
+      view = { id: view_id, arranged: false };
+      views[name] = view;
+    }
+    view.arranged ||= await VIEWS[name](writer, view.id, table);
+    await writer.save();
+  }
+  return views.kanban?.arranged ? [] : [words.groupStep(words.views.kanban, table.fields.status?.name ?? "")];
 }

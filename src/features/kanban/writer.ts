@@ -2,11 +2,9 @@
 import { randomUUID } from "node:crypto";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import { databaseNow, type Sql } from "../../core/store/sql.ts";
-import { type Call, caller, TIMEOUT_SECONDS } from "./calls.ts";
-import { tableOf } from "./cells.ts";
-import { saveBase } from "./sql/bases.ts";
-import type { Base, Sheet } from "./sql/model.ts";
-import { releaseLease, renewLease, takeLease } from "./sql/writers.ts";
+import { BaseFault, type Call, larkCaller, TIMEOUT_SECONDS, tableGone } from "./calls.ts";
+import type { Base, Table, TableName } from "./model.ts";
+import { releaseLease, renewLease, saveBase, takeLease } from "./sql.ts";
 
 /** Renewed before each call, and longer than a call and the token that it may need. */
 const LEASE_SECONDS = TIMEOUT_SECONDS + 15;
@@ -25,11 +23,11 @@ export interface Writer {
   save(change?: Partial<Base>): Promise<void>;
   now(): Promise<Date>;
   /** The API path of one of the tables. */
-  path(sheet: Sheet): string;
+  path(sheet: TableName): string;
 }
 
 /** Runs `work` under the lease named `id`. Gives "busy", and does nothing, while another holds it. */
-export async function alone<Result>(sql: Sql, id: string, work: (renew: Renew) => Promise<Result>) {
+export async function withBaseLock<Result>(sql: Sql, id: string, work: (renew: Renew) => Promise<Result>) {
   const lease = { id, writer: randomUUID(), seconds: LEASE_SECONDS };
   if (!(await takeLease(sql, lease))) return "busy" as const;
   try {
@@ -41,6 +39,12 @@ export async function alone<Result>(sql: Sql, id: string, work: (renew: Renew) =
   }
 }
 
+export function tableOf(base: Base, sheet: TableName): Table {
+  const table = base.layout.tables[sheet];
+  if (!table) throw new BaseFault(tableGone);
+  return table;
+}
+
 export function writerOf(runtime: Runtime, base: Base, renew: Renew): Writer {
   const { sql } = runtime.database;
   const writer: Writer = {
@@ -49,7 +53,7 @@ export function writerOf(runtime: Runtime, base: Base, renew: Renew): Writer {
     base,
     renew,
     calls: 0,
-    call: caller(runtime, async () => {
+    call: larkCaller(runtime, async () => {
       await renew();
       writer.calls += 1;
     }),

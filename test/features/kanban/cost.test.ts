@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { allowance } from "../../../src/features/kanban/budget.ts";
+import { allowance } from "../../../src/features/kanban/calls.ts";
 import { takeTurn } from "../../support/story.ts";
 import { addTodos, numbered, withKanban } from "./harness.ts";
 

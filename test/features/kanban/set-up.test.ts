@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readAddress } from "../../../src/features/kanban/address.ts";
+import { readAddress } from "../../../src/features/kanban/set-up.ts";
 import { eventTypes } from "../../support/story.ts";
 import { withKanban } from "./harness.ts";
 
