@@ -25,7 +25,7 @@ export interface OperationTraits {
   tool?: ToolTraits | false;
 }
 
-interface CliTraits {
+export interface CliTraits {
   /** Flags for its help. Without them, one example is made from the required fields. */
   examples?: readonly string[];
   /** How the reply is printed for people, if not as its fields. */
@@ -43,7 +43,7 @@ interface CliTraits {
 /** Who is shown a tool: every model, one that waits for its own gates, or one that also begins its own turns. */
 export type ToolAudience = "turn" | "wait" | "loop";
 
-interface ToolTraits {
+export interface ToolTraits {
   /**
    * Every listed tool costs tokens in every request, so without this it is listed only on request.
    * The second form lists it for a goal where the operation `from` replies with something in its list `ifAny`.
