@@ -12,8 +12,23 @@ const refuseSkips: Reporter = {
   },
 };
 
-/** Tests that need no database, server or child process. */
-const UNIT = ["test/core/kernel/*.test.ts"];
+/** Tests that need no database and no running service. */
+const UNIT = [
+  "test/*.test.ts",
+  "test/core/kernel/*.test.ts",
+  "test/core/runtime/settings.test.ts",
+  "test/agent/cli/reference.test.ts",
+  "test/agent/git/*.test.ts",
+  "test/agent/hosts/{acp,claude-code,codex,edits,opencode,shell-words}.test.ts",
+  "test/agent/runner/{command-output,safe-requests}.test.ts",
+  "test/chat/parse.test.ts",
+  "test/chat/cards/*.test.ts",
+  "test/features/lanes/file.test.ts",
+  "test/features/loopx/project.test.ts",
+  "test/release/compatibility.test.ts",
+  "test/shared/*.test.ts",
+  "test/soak/*.test.ts",
+];
 
 const globalSetup = "test/support/global-setup.ts";
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { bulkHistory } from "../../console/bulk.ts";
-import { plantedGoal } from "../../console/planted.ts";
+import { plantedGoal } from "../../e2e/console/planted.ts";
 import { builtCli } from "../../support/process.ts";
 import { startTestService } from "../../support/service.ts";
 

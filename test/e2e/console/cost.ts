@@ -1,5 +1,5 @@
-import { invoke } from "../../src/core/operations/invoke.ts";
-import { operationsByName } from "../../src/server/registry.ts";
+import { invoke } from "../../../src/core/operations/invoke.ts";
+import { operationsByName } from "../../../src/server/registry.ts";
 
 /** Runs these operations again on a database handle that counts the statements sent and the rows that come back. */
 export async function costOf({ service }, person, calls: Map<string, object>) {

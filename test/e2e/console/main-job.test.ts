@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { caller } from "../support/service.ts";
-import { superviseTurn } from "../support/supervised.ts";
+import { chromiumPath, settled } from "../../console/chromium.ts";
+import { caller } from "../../support/service.ts";
+import { superviseTurn } from "../../support/supervised.ts";
 import { button, consoleInChromium, submit } from "./browser.ts";
-import { chromiumPath, settled } from "./chromium.ts";
 import { costOf } from "./cost.ts";
 import { proxyUnder } from "./proxy.ts";
 

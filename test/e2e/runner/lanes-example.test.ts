@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { generate, rmse, START, train } from "../../../examples/auto-research/problem.js";
 import { packagePath } from "../../../src/shared/package-root.ts";
+import { oneService } from "../../features/lanes/harness.ts";
 import { launch } from "../../support/cli.ts";
 import { builtCli } from "../../support/process.ts";
 import { scratchFolder } from "../../support/scratch.ts";
-import { oneService } from "./harness.ts";
 
 const world = oneService();
 

@@ -1,7 +1,7 @@
 import axe from "axe-core";
 import { beforeAll, describe, expect, test } from "vitest";
+import { chromiumPath, settled } from "../../console/chromium.ts";
 import { button, consoleInChromium } from "./browser.ts";
-import { chromiumPath, settled } from "./chromium.ts";
 import { pagesOf, plantedGoal } from "./planted.ts";
 
 const hostile = (field: string) => `javascript:hit() "'><img src=x onerror=hit()></svg>${field}`;

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
+import { HANG, isRunning, workshop } from "../../agent/runner/support.ts";
 import { git } from "../../support/scratch.ts";
 import { startTestService } from "../../support/service.ts";
 import { startSlack } from "../../support/slack/index.ts";
-import { HANG, isRunning, workshop } from "./support.ts";
 
 // Each todo writes a file named for it, and fails unless its dependencies' files are in its worktree.
 // The first turn on part-5 leaves half its work and hangs, to be killed.

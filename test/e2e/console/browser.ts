@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
-import { builtCli } from "../support/process.ts";
-import { startTestService } from "../support/service.ts";
-import { launchChromium, signedInPage } from "./chromium.ts";
+import { launchChromium, signedInPage } from "../../console/chromium.ts";
+import { builtCli } from "../../support/process.ts";
+import { startTestService } from "../../support/service.ts";
 
 /** One service and one Chromium for a suite. A script error or a breach of the content security policy fails the test. */
 export function consoleInChromium() {

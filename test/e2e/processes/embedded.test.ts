@@ -4,10 +4,10 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { lockFolder } from "../../../../src/core/store/database/embedded/folder-lock.ts";
-import { tidy } from "../../../../src/core/store/database/embedded/upkeep.ts";
-import { openDatabase } from "../../../../src/core/store/database/open.ts";
-import { freshDatabase } from "../../../support/database.ts";
+import { lockFolder } from "../../../src/core/store/database/embedded/folder-lock.ts";
+import { tidy } from "../../../src/core/store/database/embedded/upkeep.ts";
+import { openDatabase } from "../../../src/core/store/database/open.ts";
+import { freshDatabase } from "../../support/database.ts";
 
 const WRITER = `
   import { openDatabase } from "./src/core/store/database/open.ts";

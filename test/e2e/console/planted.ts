@@ -1,4 +1,4 @@
-import { caller } from "../support/service.ts";
+import { caller } from "../../support/service.ts";
 
 /** A goal in which every field that takes free text holds `text(field)`, and every name holds `name`. */
 export async function plantedGoal(world, name: string, text: (field: string) => string) {

@@ -2,9 +2,9 @@ import { mkdirSync } from "node:fs";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { readSettings } from "../../../src/core/runtime/settings/index.ts";
 import { startService } from "../../../src/server/start.ts";
+import { HANG, isRunning, workshop } from "../../agent/runner/support.ts";
 import { freePort } from "../../support/servers.ts";
 import { startTestService } from "../../support/service.ts";
-import { HANG, isRunning, workshop } from "./support.ts";
 
 const loopgate = await startTestService();
 afterAll(() => loopgate.stop());

@@ -1,12 +1,12 @@
 import { Redis } from "ioredis";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { freshDatabase, hasMode, MODES } from "../support/database.ts";
-import { startLark } from "../support/lark/index.ts";
-import { spawnService } from "../support/process.ts";
-import { startRedis } from "../support/servers.ts";
-import { caller } from "../support/service.ts";
-import { startSlack } from "../support/slack/index.ts";
-import { POST } from "./harness.ts";
+import { POST } from "../../chat/harness.ts";
+import { freshDatabase, hasMode, MODES } from "../../support/database.ts";
+import { startLark } from "../../support/lark/index.ts";
+import { spawnService } from "../../support/process.ts";
+import { startRedis } from "../../support/servers.ts";
+import { caller } from "../../support/service.ts";
+import { startSlack } from "../../support/slack/index.ts";
 
 describe.each(MODES)("the started service, %s", (mode) => {
   let chats;
