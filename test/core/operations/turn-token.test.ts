@@ -28,8 +28,8 @@ describe("a turn's token", () => {
         .join(" "),
     ).toBe(
       [
-        "explore.add explore.link explore.plan explore.update gate.ask gate.withdraw grant.use lease.renew note.add",
-        "packet.post quota.spend-slot state.refresh todo.add todo.add-many todo.cancel todo.edit todo.move",
+        "board.post explore.add explore.link explore.plan explore.update gate.ask gate.withdraw grant.use lease.renew",
+        "note.add packet.post quota.spend-slot state.refresh todo.add todo.add-many todo.cancel todo.edit todo.move",
         "todo.release todo.reopen todo.update turn.finish",
       ].join(" "),
     );
