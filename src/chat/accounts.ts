@@ -1,4 +1,5 @@
 /** People are known in chat by their account's id, never by their name. */
+
 import { randomInt } from "node:crypto";
 import { z } from "zod";
 import { fingerprint } from "../core/kernel/fingerprint.ts";
@@ -8,15 +9,25 @@ import { OPERATOR } from "../core/operations/goal.ts";
 import { Name } from "../core/operations/inputs/basic.ts";
 import { operation, PEOPLE } from "../core/operations/operation.ts";
 import { Instant } from "../core/operations/outputs/fields.ts";
+import type { Service } from "../core/runtime/service.ts";
 import { hashSecret } from "../core/store/credentials.ts";
-import { goalsOf, insertPerson, lockPerson, type Person } from "../core/store/directory.ts";
+import {
+  claimAccount,
+  deleteAccount,
+  goalsOf,
+  insertPerson,
+  lockPerson,
+  type Person,
+  personWithAccount,
+} from "../core/store/directory.ts";
 import { databaseNow, type Sql } from "../core/store/sql.ts";
 import type { Tx } from "../core/store/transaction.ts";
 import { line } from "../shared/text.ts";
-import { slug } from "./commands/parse.ts";
-import type { Account, PlatformName } from "./platform.ts";
-import { ABOUT } from "./platforms.ts";
-import { ACCOUNT, personWithAccount, putLinkCode, setAccount, takeLinkCode } from "./sql/people.ts";
+import { idSuffix, slug } from "./commands/parse.ts";
+import { serviceStore } from "./delivery/message.ts";
+import type { ChatUser } from "./platform.ts";
+import { platformNamed } from "./platforms.ts";
+import { putLinkCode, takeLinkCode } from "./sql/interactions.ts";
 
 const CODE_SECONDS = 600;
 /** Twelve of these are 59 bits, and none can be taken for another when it is read off a screen. */
@@ -46,15 +57,15 @@ export async function spendLinkCode(sql: Sql, code: string): Promise<string> {
 }
 
 /** Gives an account to a person. An account that is someone else in a goal stays theirs. */
-export async function linkAccount(tx: Tx, id: string, platform: PlatformName, user: string): Promise<Person> {
+export async function linkAccount(tx: Tx, id: string, platform: string, user: string): Promise<Person> {
   const person = await lockPerson(tx.sql, id);
-  const taken = person[ACCOUNT[platform]];
+  const taken = person.accounts[platform];
   if (taken) {
     const where =
       taken === user
         ? "Get a new code, and send it from your other account."
         : "The admin can unlink it with person.update.";
-    throw new Refusal("already_exists", `${id} has a ${ABOUT[platform].title} account already. ${where}`);
+    throw new Refusal("already_exists", `${id} has a ${platformNamed(platform).title} account already. ${where}`);
   }
   const other = await personWithAccount(tx.sql, platform, user);
   if (other && (await goalsOf(tx.sql, { kind: "person", id: other.id })).length > 0) {
@@ -63,27 +74,30 @@ export async function linkAccount(tx: Tx, id: string, platform: PlatformName, us
       `This account is ${other.id}, person has goals of their own. Say link here and use that code from the other account, or ask the admin to move it with person.update.`,
     );
   }
-  if (other) tx.write(setAccount(tx.sql, other.id, platform, null));
-  tx.write(setAccount(tx.sql, id, platform, user));
+  if (other) await deleteAccount(tx.sql, other.id, platform);
+  const holder = await claimAccount(tx.sql, { platform, user, person: id });
+  if (holder !== id) throw new Refusal("already_exists", `This account has just become ${holder}. Say whoami to see.`);
   return person;
 }
 
 /** The person with this account, made if there is none. The id has a suffix, so that no name can claim a chosen one. */
-export async function ensurePerson(sql: Sql, platform: PlatformName, { user, name }: Account): Promise<Person> {
-  const suffix = fingerprint([platform, user])
-    .toLowerCase()
-    .replace(/[^a-z0-9]/g, "");
+export async function ensurePerson(service: Service, platform: string, { user, name }: ChatUser): Promise<Person> {
   for (const length of [4, 12, 20]) {
-    const id = `${slug(name ?? "", platform)}-${suffix.slice(0, length)}`;
-    const wanted = {
-      id,
-      name: name ? line(name, 200) : null,
-      slack_user_id: null,
-      lark_open_id: null,
-      [ACCOUNT[platform]]: user,
-    };
-    const person = (await personWithAccount(sql, platform, user)) ?? (await insertPerson(sql, wanted));
-    if (person) return person;
+    const known = await personWithAccount(service.database.sql, platform, user);
+    if (known) return known;
+    const id = `${slug(name ?? "", platform)}-${idSuffix(fingerprint([platform, user]), length)}`;
+    const person = { id, name: name ? line(name, 200) : null, accounts: { [platform]: user } };
+    try {
+      return await serviceStore(service).change(async ({ sql }) => {
+        const added =
+          (await insertPerson(sql, id, person.name)) &&
+          (await claimAccount(sql, { platform, user, person: id })) === id;
+        if (!added) throw new Refusal("already_exists", `The id ${id}, or the account, is taken.`);
+        return person;
+      });
+    } catch (error) {
+      if (!(error instanceof Refusal && error.code === "already_exists")) throw error;
+    }
   }
   throw new Refusal("already_exists", "No id is free for this person. Ask the admin to add them with person.add.");
 }

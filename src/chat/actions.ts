@@ -1,9 +1,11 @@
 /** What both a button and a command can do. */
+
 import type { Goal } from "../core/kernel/model.ts";
 import { line } from "../shared/text.ts";
 import { type Card, essential, plain, present, small } from "./cards/card.ts";
 import { gatesCard, homeCard, MOST_LISTED } from "./cards/home.ts";
 import { quotaLine, type Resource } from "./cards/parts.ts";
+import { idSuffix } from "./commands/parse.ts";
 import { type ChatContext, callAs, wordsOf } from "./context.ts";
 import { serviceStore } from "./delivery/message.ts";
 import { isPublic } from "./facts.ts";
@@ -42,10 +44,7 @@ export async function setQuota(
 /** Registers an agent, and gives the line that connects it. The line holds its token, so the reply is never shared. */
 export async function connectAgent(context: ChatContext, goal: Pick<Goal, "id">, ...preface: string[]): Promise<Reply> {
   const words = wordsOf(context).connect;
-  const id = `${goal.id.slice(0, 48)}-agent-${context.key
-    .toLowerCase()
-    .replace(/[^a-z0-9]/g, "")
-    .slice(0, 6)}`;
+  const id = `${goal.id.slice(0, 48)}-agent-${idSuffix(context.key, 6)}`;
   const { token } = await callAs(context, "agent.register", { id, goals: [goal.id] });
   if (!token) return { text: [...preface, words.again(goal.id)].join(" ") };
 

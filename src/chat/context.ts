@@ -6,12 +6,12 @@ import type { Service } from "../core/runtime/service.ts";
 import type { Person } from "../core/store/directory.ts";
 import type { InputOf, OperationName, OutputOf } from "../server/registry.ts";
 import { type Language, type Words, wordsFor } from "./cards/words/index.ts";
-import type { PlatformName, Reply } from "./platform.ts";
+import type { Reply } from "./platform.ts";
 
 /** One interaction, by one account, on its way to the operations. */
 export interface ChatContext {
   service: Service;
-  platform: PlatformName;
+  platform: string;
   /** Who the account is, if Loopgate knows. */
   person: Person | undefined;
   /** The language to reply in: the goal's, once that is known. */

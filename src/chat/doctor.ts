@@ -1,13 +1,12 @@
 import { type Check, passed, warning } from "../core/runtime/feature.ts";
 import type { Runtime } from "../core/runtime/runtime.ts";
-import { notSetUp } from "./delivery/sender.ts";
 import { failed } from "./failure.ts";
-import type { PlatformName } from "./platform.ts";
-import { ABOUT, chatOf, PLATFORM_NAMES } from "./platforms.ts";
+import type { Platform } from "./platform.ts";
+import { chatOf, notSetUp, PLATFORMS } from "./platforms.ts";
 import { boundChannels, EVERY_CHANNEL, faultAt, liftFault, type Place, standingFaults } from "./sql/channels.ts";
 import { secondsOverdue } from "./sql/interactions.ts";
 
-/** Each costs a call, of which Slack allows 50 a minute. */
+/** Each costs a call, of which a platform may allow only 50 a minute. */
 const MOST_CHANNELS = 40;
 const OVERDUE_SECONDS = 60;
 
@@ -33,8 +32,7 @@ async function resume({ database: { sql } }: Runtime, place: Place, name: string
   );
 }
 
-async function checkPlatform(runtime: Runtime, name: PlatformName): Promise<Check[]> {
-  const { title, setting } = ABOUT[name];
+async function checkPlatform(runtime: Runtime, { name, title, setting }: Platform): Promise<Check[]> {
   const checks = await chatOf(runtime).platforms[name]?.checks();
   if (!checks) return [passed(title, `Not set up: ${setting} is unset.`)];
   if (checks[0]?.status === "failed") return checks;
@@ -46,10 +44,10 @@ async function checkChannel(
   runtime: Runtime,
   { platform, channel, goals }: Place & { goals: string[] },
 ): Promise<Check> {
-  const name = platform as PlatformName;
-  const label = `${ABOUT[name].title} ${channel} (${goals.slice(0, 5).join(", ")})`;
+  const title = PLATFORMS.find(({ name }) => name === platform)?.title ?? platform;
+  const label = `${title} ${channel} (${goals.slice(0, 5).join(", ")})`;
   try {
-    await (chatOf(runtime).platforms[name]?.probe(channel) ?? Promise.reject(notSetUp(name)));
+    await (chatOf(runtime).platforms[platform]?.probe(channel) ?? Promise.reject(notSetUp(platform)));
     return await resume(runtime, { platform, channel }, label, "The app is a member.");
   } catch (error) {
     return failed(label, error);
@@ -74,6 +72,6 @@ async function checkChannels(runtime: Runtime): Promise<Check[]> {
 }
 
 export async function chatChecks(runtime: Runtime): Promise<Check[]> {
-  const platforms = await Promise.all(PLATFORM_NAMES.map((name) => checkPlatform(runtime, name)));
+  const platforms = await Promise.all(PLATFORMS.map((platform) => checkPlatform(runtime, platform)));
   return [await checkJobs(runtime), ...platforms.flat(), ...(await checkChannels(runtime))];
 }

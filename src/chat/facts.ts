@@ -3,16 +3,15 @@ import ipaddr from "ipaddr.js";
 import { type Goal, SERVICE } from "../core/kernel/model.ts";
 import type { Runtime } from "../core/runtime/runtime.ts";
 import type { Service } from "../core/runtime/service.ts";
-import type { Person } from "../core/store/directory.ts";
+import { peopleNamed } from "../core/store/directory.ts";
 import { oldestOpenGates, readyTodos } from "../core/store/reads/board.ts";
 import { runningTurns } from "../core/store/reads/overview.ts";
 import { line } from "../shared/text.ts";
-import { type CardPerson, present } from "./cards/card.ts";
+import { present } from "./cards/card.ts";
 import type { GateFacts } from "./cards/gate.ts";
 import type { BoardFacts, PacketFacts, TurnFacts } from "./cards/summaries.ts";
 import { wordsFor } from "./cards/words/index.ts";
 import { evidenceFor, type GateRow, heldTodos, lastHandoff, todoBehind, withdrawalOf } from "./sql/goals.ts";
-import { peopleNamed } from "./sql/people.ts";
 
 /** Whether a phone on any network could open an address. */
 export function isPublic(url: string): boolean {
@@ -25,11 +24,6 @@ export function isPublic(url: string): boolean {
 export function consoleLink(publicUrl: string, goal: string, gate?: string): string | undefined {
   return isPublic(publicUrl) ? `${publicUrl}/goals/${goal}${gate ? `/gates/${gate}` : ""}` : undefined;
 }
-
-export const cardPerson = ({ id, name, slack_user_id, lark_open_id }: Person): CardPerson => ({
-  name: name ?? id,
-  accounts: { slack: slack_user_id, lark: lark_open_id },
-});
 
 export async function packetFacts(service: Service, goal: Goal, since_seq?: number): Promise<PacketFacts> {
   const { packet } = await service.call("packet.get", { goal: goal.id, since_seq }, SERVICE);
@@ -83,7 +77,7 @@ export async function gateFacts(service: Service, goal: Goal, gate: GateRow): Pr
     handoff,
     withdrawal,
     movedTo: gate.moved_to,
-    people: new Map(people.map((person) => [person.id, cardPerson(person)])),
+    people: new Map(people.map(({ id, name, accounts }) => [id, { name: name ?? id, accounts }])),
     whole: consoleLink(service.publicUrl(), goal.id, gate.id),
   };
 }

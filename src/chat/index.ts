@@ -10,14 +10,16 @@ import { boardProjector, digestProjector, packetProjector } from "./delivery/sum
 import { chatChecks } from "./doctor.ts";
 import { interactions } from "./interactions.ts";
 import { chatOperations } from "./operations.ts";
-import { chatOf, loadPlatforms, PLATFORM_NAMES } from "./platforms.ts";
+import { chatOf, PLATFORMS } from "./platforms.ts";
 
 const PROJECTORS = [gateProjector, nudgeProjector, boardProjector, packetProjector, digestProjector, noticeProjector];
 
 async function attach(service: Service): Promise<ChatFeatureParts> {
-  const chat = chatOf(service);
-  chat.platforms = await loadPlatforms(service.settings, interactions(service), service.log);
-  const platforms = Object.values(chat.platforms);
+  const clients = chatOf(service).platforms;
+  for (const platform of PLATFORMS) {
+    const client = await platform.createClient(service.settings.env, interactions(service), service.log);
+    if (client) clients[platform.name] = client;
+  }
 
   return {
     chatCommands: COMMANDS,
@@ -26,25 +28,25 @@ async function attach(service: Service): Promise<ChatFeatureParts> {
     projectors: PROJECTORS.map((make) => make(service)),
     jobs: [probeJob(service)],
     routes(app) {
-      for (const name of PLATFORM_NAMES) {
-        app.post(`/${name}/events`, async ({ headers, body }, reply) => {
-          const platform = chat.platforms[name];
-          if (!platform)
+      for (const { name, callbackPath } of PLATFORMS) {
+        app.post(callbackPath, async ({ headers, body }, reply) => {
+          const client = clients[name];
+          if (!client)
             throw new Refusal("unauthenticated", `This service has no settings for ${name}, so it can verify nothing.`);
-          const answer = await platform.receive({ headers, body: Buffer.isBuffer(body) ? body : Buffer.alloc(0) });
+          const answer = await client.receive({ headers, body: Buffer.isBuffer(body) ? body : Buffer.alloc(0) });
           return reply.status(answer.status).send(answer.body);
         });
       }
     },
     async start({ http }) {
-      if (http) for (const platform of platforms) platform.listen();
+      if (http) for (const client of Object.values(clients)) client?.listen?.();
       await retryPlatforms(service);
     },
     async stop() {
-      await Promise.all(platforms.map((platform) => platform.close()));
+      await Promise.all(Object.values(clients).map(async (client) => client?.close?.()));
     },
   };
 }
 
-/** Cards and commands in Slack and Lark. */
+/** Cards and commands on every chat platform. */
 export const chat: Feature<typeof chatOperations> = { operations: chatOperations, attach };

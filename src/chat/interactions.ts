@@ -2,6 +2,7 @@ import { fingerprint } from "../core/kernel/fingerprint.ts";
 import type { Goal } from "../core/kernel/model.ts";
 import { Refusal } from "../core/kernel/refusal.ts";
 import type { Service } from "../core/runtime/service.ts";
+import { peopleNamed, personWithAccount } from "../core/store/directory.ts";
 import { addTodo, connectAgent, gatesOf, homeOf, setQuota, setStatus } from "./actions.ts";
 import type { Card, Intent } from "./cards/card.ts";
 import { chosenLabel, gateCard } from "./cards/gate.ts";
@@ -15,7 +16,6 @@ import { chatOf } from "./platforms.ts";
 import { liftFault } from "./sql/channels.ts";
 import { readGate, readGoal } from "./sql/goals.ts";
 import { hasReceipt, keepReceipt, redrawAfterPress } from "./sql/interactions.ts";
-import { peopleNamed, personWithAccount } from "./sql/people.ts";
 
 /** Long enough for the platform to have had its reply. */
 const REDRAW_AFTER_MS = 700;

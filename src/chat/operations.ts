@@ -10,12 +10,13 @@ import { nothing } from "../core/store/facts/load.ts";
 import type { Tx } from "../core/store/transaction.ts";
 import { chatAccountOperations } from "./accounts.ts";
 import { followBoard, followChannel, followGateDirectly } from "./delivery/follow.ts";
-import { ABOUT, PLATFORM_NAMES, platformsOf } from "./platforms.ts";
+import { PLATFORMS, platformNamed, platformsOf } from "./platforms.ts";
 import { type Binding, bindingsOf, deleteBinding, insertBinding, liftFault, type Place } from "./sql/channels.ts";
 
 const MAX_CHANNELS = 20;
 
-const Platform = oneOf(PLATFORM_NAMES).describe("The chat platform");
+const [first, ...others] = PLATFORMS;
+const Platform = oneOf([first.name, ...others.map(({ name }) => name)]).describe("The chat platform");
 const Channel = text(500).describe("The channel's id, or a link to it");
 const Where = z.strictObject({ goal: GoalId, platform: Platform, channel: Channel });
 const BindingShape = z
@@ -27,12 +28,12 @@ const at = (place: Place) => (other: Place) => other.platform === place.platform
 const openIn = (state: Draft) => [...state.gates.values()].filter((gate) => gate.status === "open");
 
 function placeOf({ platform, channel: typed }: Pick<z.output<typeof Where>, "platform" | "channel">): Place {
-  const { title, example, channel: read } = ABOUT[platform];
-  const channel = read(typed);
+  const { title, exampleChannel, readChannel } = platformNamed(platform);
+  const channel = readChannel(typed);
   if (channel) return { platform, channel };
   throw new Refusal(
     "invalid_input",
-    `channel: must be a ${title} id like ${example}, not a name. Or say bind to Loopgate in that channel.`,
+    `channel: must be a ${title} id like ${exampleChannel}, not a name. Or say bind to Loopgate in that channel.`,
   );
 }
 
@@ -106,7 +107,7 @@ export const chatOperations = [
     run: ({ input: { goal, channel }, store }) =>
       store.change(async (tx) => {
         await tx.decide(goal, nothing, () => {});
-        const named = channel ? PLATFORM_NAMES.map((name) => ABOUT[name].channel(channel)) : null;
+        const named = channel ? PLATFORMS.map(({ readChannel }) => readChannel(channel)) : null;
         const bindings = (await bindingsOf(tx.sql, goal)).filter((binding) => named?.includes(binding.channel) ?? true);
         if (bindings.length === 0)
           throw new Refusal(

@@ -1,13 +1,32 @@
+/** All that the rest of Loopgate knows of a chat platform. */
 import type { IncomingHttpHeaders } from "node:http";
+import type { Logger } from "pino";
 import type { Check } from "../core/runtime/feature.ts";
+import type { Env } from "../shared/env-file.ts";
 import type { Card, Intent } from "./cards/card.ts";
 import type { Fidelity } from "./cards/fit.ts";
 
-export type PlatformName = "slack" | "lark";
+/** What a platform's `index.ts` gives, and `PLATFORMS` lists. */
+export interface Platform<Client extends PlatformClient = PlatformClient> {
+  /** It is stored with bindings, accounts and answers, so it never changes. */
+  name: string;
+  title: string;
+  /** The setting that turns it on. */
+  setting: string;
+  /** The route that takes its HTTP callbacks. */
+  callbackPath: string;
+  exampleChannel: string;
+  /** A channel's id from what someone typed, such as the id itself or a link. */
+  readChannel: (typed: string) => string | undefined;
+  /**
+   * Reads its settings, and gives nothing if it is not set up. A wrong setting throws a `StartupError`. An SDK is slow
+   * to import, so it is imported only here.
+   */
+  createClient(env: Env, handle: InteractionHandler, log: Logger): Promise<Client | undefined>;
+}
 
-/** All that the rest of Loopgate knows of a chat platform. A call that fails throws a `ChatFailure`. */
-export interface Platform {
-  name: PlatformName;
+/** A platform that is set up. A call that fails throws a `ChatFailure`. */
+export interface PlatformClient {
   /** How long a card can be edited and pressed, if not for ever. */
   cardLifeSeconds?: number;
   /** Whether an edit made while a press is being answered can be lost. */
@@ -19,6 +38,12 @@ export interface Platform {
   /** Looks for a post whose outcome is unknown. A platform that dedupes by key needs none. */
   find?(channel: string, key: string, since: Date): Promise<Posted | undefined>;
   update(message: Posted, card: Card, fidelity: Fidelity): Promise<void>;
+  /** Posts in the thread that `root` begins. A platform with no threads leaves it out. */
+  postInThread?(root: Posted, card: Card, key: string, fidelity: Fidelity): Promise<Posted>;
+  /** Sends a file to a channel or, given its first message, to a thread. */
+  upload?(to: string | Posted, file: { name: string; bytes: Uint8Array }, key: string): Promise<void>;
+  /** Fetches a file that someone sent, and throws if it has more than `mostBytes`. */
+  download?(file: SharedFile, mostBytes: number): Promise<Uint8Array>;
   /** A user's name, where an interaction does not carry it. */
   nameOf?(user: string, channel: string): Promise<string | undefined>;
   /** Throws what a post to the channel, or with none any call, would, without posting. */
@@ -28,8 +53,8 @@ export interface Platform {
   /** Verifies and answers one HTTP callback. */
   receive(callback: Callback): Promise<CallbackReply>;
   /** Opens the platform's socket, if it is set up for one, and keeps it open. */
-  listen(): void;
-  close(): Promise<void>;
+  listen?(): void;
+  close?(): Promise<void>;
 }
 
 export type Call = "post" | "update" | "find";
@@ -58,22 +83,45 @@ export interface CallbackReply {
   body?: unknown;
 }
 
-export interface Account {
+export interface ChatUser {
   user: string;
   name?: string;
 }
 
-interface From extends Account {
-  platform: PlatformName;
+interface From extends ChatUser {
+  platform: string;
   /** The same for every delivery of one interaction. */
   id: string;
 }
 
-export type Press = From & { kind: "press"; intent: Intent; comment?: string; message?: string };
-/** In `text`, a mention reads `@name`; `mentions` says who each was. */
-export type Command = From & { kind: "command"; text: string; channel: string; direct: boolean; mentions: Account[] };
+/** A file in someone's message. Only its platform can read `id`. */
+interface SharedFile {
+  id: string;
+  name: string;
+}
+
+export interface Press extends From {
+  kind: "press";
+  intent: Intent;
+  comment?: string;
+  /** The id of the message that was pressed. */
+  message?: string;
+}
+
+export interface Command extends From {
+  kind: "command";
+  /** A mention in it reads `@name`, and `mentions` says who each was. */
+  text: string;
+  mentions: ChatUser[];
+  channel: string;
+  direct: boolean;
+  /** The first message of the thread in which it was said, if the platform tells. */
+  thread?: Posted;
+  files?: SharedFile[];
+}
+
 export type Interaction =
-  Press | Command | (From & { kind: "home" }) | { kind: "invited"; platform: PlatformName; channel: string };
+  Press | Command | (From & { kind: "home" }) | { kind: "invited"; platform: string; channel: string };
 
 export interface Reply {
   /** One line for the person who acted. */

@@ -1,43 +1,36 @@
-/** The one place that knows which platforms there are. Each SDK is slow to import, so only those in use are. */
-import type { Logger } from "pino";
+/** The one list of chat platforms, and the clients that a running service has for them. */
 import { perRuntime, type Runtime } from "../core/runtime/runtime.ts";
-import type { Settings } from "../core/runtime/settings/index.ts";
-import type { Lark } from "./lark/adapter.ts";
-import { larkChat } from "./lark/address.ts";
-import type { InteractionHandler, Platform, PlatformName } from "./platform.ts";
-import { slackChannel } from "./slack/address.ts";
+import { ChatFailure } from "./failure.ts";
+import { lark } from "./lark/index.ts";
+import type { Platform, PlatformClient } from "./platform.ts";
+import { slack } from "./slack/index.ts";
 
-export const PLATFORM_NAMES = ["slack", "lark"] as const;
+export const PLATFORMS: [Platform, ...Platform[]] = [slack, lark];
 
-export const ABOUT = {
-  slack: { title: "Slack", setting: "SLACK_BOT_TOKEN", channel: slackChannel, example: "C012AB3CD" },
-  lark: { title: "Lark", setting: "LARK_APP_ID", channel: larkChat, example: "oc_a1b2c3" },
-} satisfies Record<PlatformName, unknown>;
-
-export interface Platforms {
-  slack?: Platform;
-  lark?: Lark;
+export function platformNamed(name: string): Platform {
+  const platform = PLATFORMS.find((one) => one.name === name);
+  if (!platform) throw new Error(`This build of Loopgate has no chat platform "${name}". Add it to PLATFORMS.`);
+  return platform;
 }
 
-export async function loadPlatforms(
-  { slack, lark }: Settings,
-  handle: InteractionHandler,
-  log: Logger,
-): Promise<Platforms> {
-  const platforms: Platforms = {};
-  if (slack) platforms.slack = (await import("./slack/adapter.ts")).createSlack(slack, handle, log);
-  if (lark) platforms.lark = (await import("./lark/adapter.ts")).createLark(lark, handle, log);
-  return platforms;
+export function notSetUp(name: string): ChatFailure {
+  const { title, setting } = platformNamed(name);
+  return new ChatFailure("app", "not_configured", `${title} is not set up.`, { fix: `Set ${setting}, and restart.` });
 }
 
-/** A service's chat side. */
-export interface Chat {
-  /** Those that are set up. */
-  platforms: Platforms;
+interface Chat {
+  /** The clients of those that are set up, by name. */
+  platforms: Partial<Record<string, PlatformClient>>;
   /** The least time between two edits of a board, for a platform whose calls are rationed. */
-  boardRestSeconds: Partial<Record<PlatformName, () => Promise<number>>>;
+  boardRestSeconds: Partial<Record<string, () => Promise<number>>>;
 }
 
 export const chatOf = perRuntime((): Chat => ({ platforms: {}, boardRestSeconds: {} }));
 
-export const platformsOf = (runtime: Runtime) => Object.keys(chatOf(runtime).platforms) as PlatformName[];
+/** The names of the platforms that are set up. */
+export const platformsOf = (runtime: Runtime) => Object.keys(chatOf(runtime).platforms);
+
+/** One platform's client with its own members too, for a feature that is built on that platform. */
+export function clientOf<Client extends PlatformClient>(runtime: Runtime, { name }: Platform<Client>) {
+  return chatOf(runtime).platforms[name] as Client | undefined;
+}

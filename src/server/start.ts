@@ -48,7 +48,7 @@ export async function startService(
   const stop = () => (stopped ??= stopAll());
 
   try {
-    await insertPerson(database.sql, { id: OPERATOR, name: null, slack_user_id: null, lark_open_id: null });
+    await insertPerson(database.sql, OPERATOR, null);
     return Object.assign(await assemble({ settings, duties, adminToken, database, stopping: stopper.signal }, undo), {
       stop,
     });

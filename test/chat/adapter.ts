@@ -1,8 +1,9 @@
 import { createServer } from "node:http";
 import pino from "pino";
 import { createLark } from "../../src/chat/lark/adapter.ts";
+import { readLark } from "../../src/chat/lark/settings.ts";
 import { createSlack } from "../../src/chat/slack/adapter.ts";
-import { readLark, readSlack } from "../../src/core/runtime/settings/chat.ts";
+import { readSlack } from "../../src/chat/slack/settings.ts";
 import { startLark } from "../support/lark/index.ts";
 import { startSlack } from "../support/slack/index.ts";
 

@@ -38,7 +38,7 @@ export interface TextBlock {
 export interface CardPerson {
   name: string;
   /** Their user id on each platform where they have one. */
-  accounts: Partial<Record<string, string | null>>;
+  accounts: Partial<Record<string, string>>;
 }
 
 export interface Button {

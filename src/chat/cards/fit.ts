@@ -9,10 +9,10 @@ export type Fidelity = "full" | "plain" | "bare";
 const ALLOWANCES = [1500, 1000, 700, 500, 350, 250, 150, 100, 60];
 const FIRST_ALLOWANCE: Record<Fidelity, number> = { full: 1500, plain: 250, bare: 100 };
 const LONGEST_TEXT = 4000;
-/** Slack takes no more in one block of a plainer card. */
+/** The strictest platform takes no more in one block of a plainer card. */
 const LONGEST_PLAIN_TEXT = 3000;
 
-/** Lark's content filter can refuse a whole card for one of these. */
+/** A platform's content filter can refuse a whole card for one of these. */
 const CONTACT = /[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]+|\+?\d[\d ()-]{8,}\d/g;
 
 const isEssential = (block: TextBlock) => block.essential === true || block.style === "lead";

@@ -6,7 +6,7 @@ import { type Language, type Words, wordsFor } from "./words/index.ts";
 
 export type Waiting = Pick<GateFacts, "goal" | "gate" | "movedTo">;
 
-/** As many as fit one Lark card, each with five buttons. */
+/** As many as fit one card on every platform, each with five buttons. */
 export const MOST_LISTED = 6;
 
 function entry(words: Words, waiting: Waiting, from: "goal" | "home"): Block[] {

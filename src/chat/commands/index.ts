@@ -44,7 +44,7 @@ export async function runCommand(context: ChatContext, from: Command): Promise<R
   const [bound] = await goalsBoundTo(sql, from);
   context.language = (bound && (await readGoal(sql, bound))?.language) || languageOf(from.text);
 
-  // In Lark, people type the slash command that they know from Slack.
+  // On a platform with no slash commands, people still type the one that they know from another.
   const [word, rest] = firstWord(from.text.replace(/^\s*\/(loopgate\b)?/i, ""));
   const command = commands.find((one) => namesOf(one).includes(word || "help"));
   if (!command) {

@@ -39,6 +39,14 @@ export function slug(text: string, fallback: string): string {
   return /[a-z]/.test(id) ? id : fallback;
 }
 
+/** The first letters and digits of a fingerprint, to end an id with. */
+export function idSuffix(fingerprint: string, length: number): string {
+  return fingerprint
+    .toLowerCase()
+    .replace(/[^a-z0-9]/g, "")
+    .slice(0, length);
+}
+
 export const languageOf = (text: string) => (/\p{Script=Han}/u.test(text) ? "zh" : "en");
 
 const AMOUNT =

@@ -4,8 +4,7 @@ import { essential, plain, present } from "../cards/card.ts";
 import { wordsFor } from "../cards/words/index.ts";
 import { type ChatContext, ChatRefusal, callAs, wordsOf } from "../context.ts";
 import { serviceStore } from "../delivery/message.ts";
-import { ABOUT, PLATFORM_NAMES } from "../platforms.ts";
-import { ACCOUNT } from "../sql/people.ts";
+import { PLATFORMS } from "../platforms.ts";
 import type { ChatCommand, GoalCommandRequest } from "./command.ts";
 
 const ROLES = ["owner", "approver", "member", "viewer"] as const;
@@ -17,9 +16,7 @@ const MOST_MENTIONS = 20;
 export async function peopleMentioned({ context, from, goal }: GoalCommandRequest): Promise<Person[]> {
   if (!goal.owners.includes(context.person?.id ?? "")) throw new ChatRefusal(wordsOf(context).refusal.notAllowed);
   if (from.mentions.length > MOST_MENTIONS) throw new ChatRefusal(wordsOf(context).command.tooMany(MOST_MENTIONS));
-  return Promise.all(
-    from.mentions.map((account) => ensurePerson(context.service.database.sql, from.platform, account)),
-  );
+  return Promise.all(from.mentions.map((account) => ensurePerson(context.service, from.platform, account)));
 }
 
 /** What is left once the names are gone, since a name may hold any word. */
@@ -71,7 +68,7 @@ export const PEOPLE_COMMANDS: ChatCommand[] = [
     name: "link",
     aliases: ["关联"],
     takes: "[code]",
-    summary: { en: "tie your Slack and Lark accounts together", zh: "关联你的 Slack 和飞书账号" },
+    summary: { en: "tie your chat accounts together", zh: "关联你在各个聊天平台的账号" },
     async run({ context, from, rest }) {
       const words = wordsOf(context).identity;
       if (rest) {
@@ -108,7 +105,7 @@ export const PEOPLE_COMMANDS: ChatCommand[] = [
     async run({ context, from }) {
       const { person } = context;
       const words = wordsOf(context).identity;
-      const linked = PLATFORM_NAMES.filter((name) => person?.[ACCOUNT[name]]).map((name) => ABOUT[name].title);
+      const linked = PLATFORMS.filter(({ name }) => person?.accounts[name]).map(({ title }) => title);
       const who = person ? words.you(person.name ?? person.id, person.id) : words.unknown;
       return {
         text: present([who, person && words.accounts(linked.join(", ")), words.ids(from.user, from.channel)]).join(

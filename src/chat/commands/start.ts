@@ -6,10 +6,10 @@ import { ChatRefusal, callAs, wordsOf } from "../context.ts";
 import { failedAs } from "../failure.ts";
 import { chatOf } from "../platforms.ts";
 import type { ChatCommand, CommandRequest } from "./command.ts";
-import { languageOf, slug } from "./parse.ts";
+import { idSuffix, languageOf, slug } from "./parse.ts";
 
 async function requireCreator({ context, from }: CommandRequest): Promise<void> {
-  const { settings, database } = context.service;
+  const { settings } = context.service;
   const allowed = { anyone: true, people: context.person !== undefined, nobody: false }[settings.chatCreators];
   if (!allowed) throw new ChatRefusal(wordsOf(context).command.creatorsLimited);
   if (context.person) return;
@@ -18,16 +18,12 @@ async function requireCreator({ context, from }: CommandRequest): Promise<void> 
     (await chatOf(context.service)
       .platforms[from.platform]?.nameOf?.(from.user, from.channel)
       .catch(() => undefined));
-  context.person = await ensurePerson(database.sql, from.platform, { user: from.user, name });
+  context.person = await ensurePerson(context.service, from.platform, { user: from.user, name });
 }
 
 /** Tries the same ids in the same order each time, so that a second delivery finds the goal that the first made. */
 async function createGoal({ context, rest: objective }: CommandRequest) {
   const base = slug(objective, "goal");
-  const unique = context.key
-    .toLowerCase()
-    .replace(/[^a-z0-9]/g, "")
-    .slice(0, 8);
   const create = async (id: string) =>
     (await callAs(context, "goal.create", { id, objective, language: context.language, plan: true })).goal;
   for (const id of [base, `${base}-2`, `${base}-3`]) {
@@ -37,10 +33,10 @@ async function createGoal({ context, rest: objective }: CommandRequest) {
       if (!(error instanceof Refusal && error.code === "already_exists")) throw error;
     }
   }
-  return create(`${base}-${unique}`);
+  return create(`${base}-${idSuffix(context.key, 8)}`);
 }
 
-/** Slack runs a command in any channel, even one that the app cannot post in. */
+/** A platform may deliver a command from any channel, even one that the app cannot post in. */
 async function bindHere({ context, from }: CommandRequest, goal: string): Promise<string> {
   const { platform, channel } = from;
   await callAs(context, "channel.bind", { goal, platform, channel });

@@ -3,14 +3,13 @@
 import { gateIn } from "../../core/kernel/draft.ts";
 import type { Gate, Goal } from "../../core/kernel/model.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
+import { peopleNamed } from "../../core/store/directory.ts";
 import type { Following } from "../../core/store/projections.ts";
 import { GATE_CARD } from "../../core/store/reads/deliveries.ts";
 import { type Reaction, reaction, type Tx } from "../../core/store/transaction.ts";
-import type { PlatformName } from "../platform.ts";
 import { platformsOf } from "../platforms.ts";
 import { bindingsOf, type Place } from "../sql/channels.ts";
 import { REDRAW } from "../sql/interactions.ts";
-import { ACCOUNT, peopleNamed } from "../sql/people.ts";
 import type { Nudge } from "./schedule.ts";
 
 /** Chat's projections. These names are stored. */
@@ -75,16 +74,11 @@ export function followGate(tx: Tx, gate: Gate, place: Place): void {
 }
 
 /** For a gate with no working channel: its approvers get it by direct message, on each of these platforms. */
-export async function followGateDirectly(
-  tx: Tx,
-  goal: Goal,
-  gate: Gate,
-  platforms: readonly PlatformName[],
-): Promise<void> {
+export async function followGateDirectly(tx: Tx, goal: Goal, gate: Gate, platforms: readonly string[]): Promise<void> {
   if (platforms.length === 0) return;
   for (const person of await peopleNamed(tx.sql, [...gate.approvers, ...goal.escalate_to])) {
     for (const platform of platforms) {
-      const channel = person[ACCOUNT[platform]];
+      const channel = person.accounts[platform];
       if (!channel) continue;
       if (gate.approvers.includes(person.id)) followCard(tx, gate, { platform, channel }, person.id);
       if (goal.escalate_to.includes(person.id)) followNudge(tx, gate, { platform, channel }, "escalation", person.id);
@@ -93,11 +87,11 @@ export async function followGateDirectly(
 }
 
 /** For a goal with no channel: its owners get the notice by direct message, on each of these platforms. */
-export async function followNoticeDirectly(tx: Tx, goal: Goal, platforms: readonly PlatformName[]): Promise<void> {
+export async function followNoticeDirectly(tx: Tx, goal: Goal, platforms: readonly string[]): Promise<void> {
   if (platforms.length === 0) return;
   for (const person of await peopleNamed(tx.sql, goal.owners)) {
     for (const platform of platforms) {
-      const channel = person[ACCOUNT[platform]];
+      const channel = person.accounts[platform];
       if (!channel) continue;
       tx.follow({
         ...messageAt("notice", goal.id, { platform, channel }),

@@ -3,9 +3,9 @@
 import type { Job } from "../../core/runtime/queue/job.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import type { Projection } from "../../core/store/projections.ts";
-import { ChatFailure, failedAs } from "../failure.ts";
-import type { Call, Platform, PlatformName } from "../platform.ts";
-import { ABOUT, chatOf, platformsOf } from "../platforms.ts";
+import { failedAs } from "../failure.ts";
+import type { Call, PlatformClient } from "../platform.ts";
+import { chatOf, notSetUp, platformsOf } from "../platforms.ts";
 import {
   EVERY_CHANNEL,
   faultAt,
@@ -32,37 +32,32 @@ export class RateLimited extends Error {
 /** A call failed, or was not made, for a cause that someone must mend. */
 export class ChannelFault extends Error {}
 
-export function notSetUp(name: PlatformName): ChatFailure {
-  const { title, setting } = ABOUT[name];
-  return new ChatFailure("app", "not_configured", `${title} is not set up.`, { fix: `Set ${setting}, and restart.` });
-}
-
 export function channelSender(runtime: Runtime, projection: Projection) {
   const { sql } = runtime.database;
-  const place = { platform: projection.platform as PlatformName, channel: projection.channel ?? "" };
+  const place = { platform: projection.platform ?? "", channel: projection.channel ?? "" };
   const platform = chatOf(runtime).platforms[place.platform];
   const urgent = projection.priority === PRIORITY.gate;
   /** A new question gets one try whatever is known, since the fault may have been mended unseen. */
   const firstTry = urgent && projection.delivered === 0 && projection.attempts === 1;
 
-  async function paced<Result>(kind: Call, send: (platform: Platform) => Promise<Result>): Promise<Result> {
+  async function paced<Result>(kind: Call, send: (platform: PlatformClient) => Promise<Result>): Promise<Result> {
     if (!platform) throw notSetUp(place.platform);
     const { method, ...rate } = platform.rate(kind, place.channel);
-    const pace = { platform: platform.name, ...rate };
+    const pace = { platform: place.platform, ...rate };
     // Whatever is not a gate leaves half of the burst, so under load it yields to gates altogether.
     const share = urgent ? pace : { ...pace, burst: Math.ceil(pace.burst / 2) };
-    const waitMs = (await pausedForMs(sql, platform.name, method)) || (await takeRateSlot(sql, share));
+    const waitMs = (await pausedForMs(sql, place.platform, method)) || (await takeRateSlot(sql, share));
     if (waitMs > 0) throw new RateLimited(waitMs / 1000);
     try {
       return await send(platform);
     } catch (error) {
       if (failedAs(error, "wait") && error.retryAfterSeconds)
-        await pauseMethod(sql, platform.name, method, error.retryAfterSeconds);
+        await pauseMethod(sql, place.platform, method, error.retryAfterSeconds);
       throw error;
     }
   }
 
-  async function call<Result>(kind: Call, send: (platform: Platform) => Promise<Result>): Promise<Result> {
+  async function call<Result>(kind: Call, send: (platform: PlatformClient) => Promise<Result>): Promise<Result> {
     const fault = await faultAt(sql, place);
     if (fault && !firstTry) throw new ChannelFault(fault.error);
     try {
@@ -86,7 +81,7 @@ export type ChannelSender = ReturnType<typeof channelSender>;
 // Finds out, ever more rarely and without posting, whether someone has mended a broken channel or token.
 
 /** When the platform cannot say, the messages themselves are tried. */
-async function seemsMended(platform: Platform, channel: string): Promise<boolean> {
+async function seemsMended(platform: PlatformClient, channel: string): Promise<boolean> {
   try {
     await platform.probe(channel === EVERY_CHANNEL ? undefined : channel);
     return true;
@@ -103,7 +98,7 @@ export function probeJob(runtime: Runtime): Job {
     async run(id) {
       const [name = "", channel = ""] = id.split(" ");
       const place = { platform: name, channel };
-      const platform = chatOf(runtime).platforms[name as PlatformName];
+      const platform = chatOf(runtime).platforms[name];
       if ((await takeProbe(sql, place)) && platform && (await seemsMended(platform, channel)))
         await liftFault(sql, place);
     },

@@ -2,11 +2,12 @@ import type { Logger } from "pino";
 import { z } from "zod";
 import { type Check, passed, warning } from "../../core/runtime/feature.ts";
 import { failed, scopesCheck } from "../failure.ts";
-import type { InteractionHandler, Platform } from "../platform.ts";
+import type { InteractionHandler, PlatformClient } from "../platform.ts";
 import { type Connection, keepConnected } from "../transport.ts";
-import { createLarkApi, type LarkApi, type LarkSettings, larkFailure, PERMISSIONS, unreachable } from "./api.ts";
+import { createLarkApi, type LarkApi, larkFailure, PERMISSIONS, unreachable } from "./api.ts";
 import { larkListeners } from "./listeners.ts";
 import { renderCard } from "./render.ts";
+import type { LarkSettings } from "./settings.ts";
 import { type Listener, receive, socketSession } from "./transport.ts";
 
 const Sent = z.object({ message_id: z.string() });
@@ -15,7 +16,7 @@ const Membership = z.object({ is_in_chat: z.boolean() });
 
 const isUser = (id: string) => id.startsWith("ou_");
 
-export function larkMessages(api: LarkApi): Pick<Platform, "rate" | "post" | "update" | "nameOf" | "probe"> {
+export function larkMessages(api: LarkApi): Pick<PlatformClient, "rate" | "post" | "update" | "nameOf" | "probe"> {
   return {
     // Five a second in a chat, shared with its other bots.
     rate: (method, channel) => ({ method, key: channel, everyMs: 500, burst: 3 }),
@@ -58,8 +59,9 @@ export function larkMessages(api: LarkApi): Pick<Platform, "rate" | "post" | "up
   };
 }
 
-export interface Lark extends Platform {
+export interface Lark extends PlatformClient {
   api: LarkApi;
+  monthlyBudget: LarkSettings["monthlyBudget"];
   /** Handles another type of event, over whichever transport is in use. */
   subscribe(type: string, listener: Listener): void;
 }
@@ -126,11 +128,11 @@ export function createLark(settings: LarkSettings, handle: InteractionHandler, l
   }
 
   return {
-    name: "lark",
     cardLifeSeconds: 14 * 86_400,
     undoesEditsDuringPress: true,
     ...messages,
     api,
+    monthlyBudget: settings.monthlyBudget,
     checks,
     subscribe: (type, listener) => void listeners.set(type, listener),
     receive: (callback) => receive(settings, dispatch, callback),

@@ -1,6 +1,7 @@
 import { Client, Domain, LoggerLevel } from "@larksuiteoapi/node-sdk";
 import { z } from "zod";
 import { ChatFailure, type FailureKind } from "../failure.ts";
+import type { LarkSettings } from "./settings.ts";
 
 export const CREDENTIALS =
   "Copy the App ID and App Secret into LARK_APP_ID and LARK_APP_SECRET, check LARK_DOMAIN, and restart.";
@@ -43,15 +44,6 @@ export function unreachable(status?: number): ChatFailure {
   });
 }
 
-export interface LarkSettings {
-  appId: string;
-  appSecret: string;
-  verificationToken?: string;
-  encryptKey?: string;
-  /** `lark`, `feishu` or a URL. */
-  domain: string;
-}
-
 export interface LarkRequest {
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   /** Under `/open-apis/`, like `im/v1/messages`. */
@@ -71,7 +63,7 @@ const DOMAINS: Record<string, Domain> = { lark: Domain.Lark, feishu: Domain.Feis
 export const sdkOptions = ({ appId, appSecret, domain }: LarkSettings) => ({
   appId,
   appSecret,
-  domain: DOMAINS[domain] ?? domain.replace(/\/+$/, ""),
+  domain: DOMAINS[domain] ?? domain,
   loggerLevel: LoggerLevel.error,
   logger: { error: ignore, warn: ignore, info: ignore, debug: ignore, trace: ignore },
 });

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { line } from "../../shared/text.ts";
 import { Intent, noteCard } from "../cards/card.ts";
 import { plainerIfRefused } from "../failure.ts";
-import type { Account, InteractionHandler, Platform, Reply } from "../platform.ts";
+import type { ChatUser, InteractionHandler, PlatformClient, Reply } from "../platform.ts";
 import { beforeAckDeadline, parseJson, sendWithRetries } from "../transport.ts";
 import { renderCard } from "./render.ts";
 import { type Listener, PRESS } from "./transport.ts";
@@ -40,7 +40,7 @@ const Content = z.union([
 
 /** Drops our own mention, and gives every other its name. */
 function readMessage(message: z.infer<typeof Message>, bot: string | undefined) {
-  const mentions: Account[] = [];
+  const mentions: ChatUser[] = [];
   let addressed = message.chat_type === "p2p";
   const text = (Content.safeParse(parseJson(message.content)).data ?? "").replace(/@_user_\d+/g, (key) => {
     const mention = message.mentions?.find((one) => one.key === key);
@@ -57,7 +57,7 @@ function readMessage(message: z.infer<typeof Message>, bot: string | undefined) 
 
 interface Needs {
   handle: InteractionHandler;
-  post: Platform["post"];
+  post: PlatformClient["post"];
   botId: () => Promise<string>;
   /** Takes work that goes on after Lark has had its reply. */
   later: (work: Promise<unknown>) => void;

@@ -4,7 +4,8 @@ import { AESCipher, EventDispatcher, WSClient } from "@larksuiteoapi/node-sdk";
 import { z } from "zod";
 import type { Callback, CallbackReply } from "../platform.ts";
 import { malformed, PRESS_AGE_SECONDS, parseJson, type SocketSession, unverified } from "../transport.ts";
-import { type LarkSettings, sdkOptions } from "./api.ts";
+import { sdkOptions } from "./api.ts";
+import type { LarkSettings } from "./settings.ts";
 
 export const PRESS = "card.action.trigger";
 

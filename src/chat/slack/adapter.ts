@@ -2,11 +2,12 @@ import { App, type Logger as BoltLogger, LogLevel, webApi } from "@slack/bolt";
 import type { Logger } from "pino";
 import { type Check, passed } from "../../core/runtime/feature.ts";
 import { failed, failedAs, scopesCheck } from "../failure.ts";
-import type { InteractionHandler, Platform } from "../platform.ts";
+import type { InteractionHandler, PlatformClient } from "../platform.ts";
 import { type Connection, keepConnected } from "../transport.ts";
 import { classify, slackFailure } from "./failures.ts";
 import { addListeners } from "./listeners.ts";
 import { renderMessage, withRichText } from "./render.ts";
+import type { SlackSettings } from "./settings.ts";
 import { receive, socketSession } from "./transport.ts";
 
 const EVENT_TYPE = "loopgate_card";
@@ -16,7 +17,9 @@ const CLOCK_SLACK_SECONDS = 300;
 
 const isUser = (id: string) => /^[UW]/.test(id);
 
-export function slackMessages(client: webApi.WebClient): Pick<Platform, "rate" | "post" | "find" | "update" | "probe"> {
+export function slackMessages(
+  client: webApi.WebClient,
+): Pick<PlatformClient, "rate" | "post" | "find" | "update" | "probe"> {
   async function search(place: string, key: string, since: Date) {
     const channel = isUser(place) ? (await client.conversations.open({ users: place })).channel?.id : place;
     if (!channel) return undefined;
@@ -98,13 +101,6 @@ export function slackMessages(client: webApi.WebClient): Pick<Platform, "rate" |
   };
 }
 
-export interface SlackSettings {
-  botToken: string;
-  signingSecret?: string;
-  appToken?: string;
-  apiUrl?: string;
-}
-
 export const SCOPES = [
   "chat:write",
   "commands",
@@ -142,10 +138,10 @@ async function tokenChecks(client: webApi.WebClient): Promise<Check[]> {
   }
 }
 
-export function createSlack(settings: SlackSettings, handle: InteractionHandler, log: Logger): Platform {
+export function createSlack(settings: SlackSettings, handle: InteractionHandler, log: Logger): PlatformClient {
   // The SDK's own retries can post twice, and its wait after a 429 holds up every other call.
   const clientOptions = {
-    ...(settings.apiUrl && { slackApiUrl: settings.apiUrl.replace(/\/?$/, "/") }),
+    ...(settings.apiUrl && { slackApiUrl: settings.apiUrl }),
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
     timeout: 10_000,
@@ -167,7 +163,6 @@ export function createSlack(settings: SlackSettings, handle: InteractionHandler,
   let socket: Connection | undefined;
   const socketFix = "Turn on Socket Mode, and put an app-level token with connections:write in SLACK_APP_TOKEN.";
   return {
-    name: "slack",
     ...slackMessages(client),
     checks: async () => [...(await tokenChecks(client)), ...(socket ? [socket.check(socketFix)] : [])],
     receive: (callback) => receive(app, settings.signingSecret, callback, log),

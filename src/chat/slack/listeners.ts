@@ -1,7 +1,7 @@
 import type { App, BlockButtonAction, RespondFn, SlashCommand, ViewSubmitAction } from "@slack/bolt";
 import { z } from "zod";
 import { type Card, Intent, noteCard, plain } from "../cards/card.ts";
-import type { Account, Command, InteractionHandler, Reply } from "../platform.ts";
+import type { ChatUser, Command, InteractionHandler, Reply } from "../platform.ts";
 import { beforeAckDeadline, parseJson } from "../transport.ts";
 import { COMMENT, renderHome, renderMessage, renderModal } from "./render.ts";
 
@@ -17,7 +17,7 @@ const tell = (respond: RespondFn, reply: Reply) => respond({ ...privately(reply)
 
 /** Slack sends a command's text as markup. People meant the names and addresses that they saw. */
 function readCommand(command: SlashCommand): Command {
-  const mentions: Account[] = [];
+  const mentions: ChatUser[] = [];
   const text = (command.text ?? "")
     .replace(/<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>/g, (_, sigil: string, target: string, label?: string) => {
       if (sigil === "@") mentions.push({ user: target, name: label });

@@ -1,4 +1,4 @@
-/** Receipts follow the wall clock, as the age of a callback does. They outlast Lark's last retry, 7 hours on. */
+/** Receipts follow the wall clock, as the age of a callback does. They outlast a platform's last retry, which can be 7 hours later. */
 import type { Sql } from "../../core/store/sql.ts";
 
 export async function hasReceipt(sql: Sql, id: string): Promise<boolean> {
@@ -47,4 +47,18 @@ export async function secondsOverdue(sql: Sql): Promise<number> {
     select extract(epoch from loopgate_now() - min(due_at))::float8 as seconds from projection
     where due_at is not null and writer is null`;
   return Math.max(0, row.seconds ?? 0);
+}
+
+/** A person has one code at a time. */
+export function putLinkCode(sql: Sql, person: string, hash: string, expires_at: Date) {
+  return sql`
+    insert into chat_link_code (person, hash, expires_at) values (${person}, ${hash}, ${expires_at})
+    on conflict (person) do update set hash = excluded.hash, expires_at = excluded.expires_at`;
+}
+
+/** Uses up a code, and gives its person. */
+export async function takeLinkCode(sql: Sql, hash: string): Promise<string | undefined> {
+  const [code] = await sql<{ person: string }[]>`
+    delete from chat_link_code where hash = ${hash} and expires_at > loopgate_now() returning person`;
+  return code?.person;
 }

@@ -4,7 +4,8 @@
  */
 
 export type Role = "owner" | "member" | "viewer";
-export type Via = "slack" | "lark" | "web" | "api";
+/** Where a person acted: `web`, `api`, or the name of a chat platform. */
+export type Via = string;
 
 /** The one turn, by its row's id, for which a turn's token acts as its agent. */
 export type TurnScope = Readonly<{ goal: string; turn: string }>;

@@ -1,8 +1,15 @@
 import { z } from "zod";
 import { Refusal } from "../kernel/refusal.ts";
 import { issueCredential } from "../store/credentials.ts";
-import { insertPerson, lockPerson, personConflict, updatePerson } from "../store/directory.ts";
-import { listPeople } from "../store/reads/lists.ts";
+import {
+  claimAccount,
+  deleteAccount,
+  insertPerson,
+  lockPerson,
+  peopleAfter,
+  updatePerson,
+} from "../store/directory.ts";
+import type { Sql } from "../store/sql.ts";
 import { Name, optionalText } from "./inputs/basic.ts";
 import { operation } from "./operation.ts";
 import { PersonShape, showPerson } from "./outputs/directory.ts";
@@ -23,6 +30,27 @@ const personFields = {
     .nullish(),
 };
 
+/** The platforms whose accounts have a field of their own. Any other platform's are linked from chat. */
+const ACCOUNT_FIELDS = [
+  ["slack_user_id", "slack"],
+  ["lark_open_id", "lark"],
+] as const;
+type AccountFields = Partial<Record<(typeof ACCOUNT_FIELDS)[number][0], string | null>>;
+
+const takenBy = (person: string, field: string) =>
+  new Refusal("already_exists", `${field}: the person "${person}" has it already. Use that person, or another value.`);
+
+/** A field that is left out keeps its account, and null unlinks it. */
+async function setAccounts(sql: Sql, person: string, fields: AccountFields): Promise<void> {
+  for (const [field, platform] of ACCOUNT_FIELDS) {
+    const user = fields[field];
+    if (user === null) await deleteAccount(sql, person, platform);
+    if (!user) continue;
+    const holder = await claimAccount(sql, { platform, user, person });
+    if (holder !== person) throw takenBy(holder, field);
+  }
+}
+
 export const personOperations = [
   operation({
     name: "person.add",
@@ -32,11 +60,11 @@ export const personOperations = [
     cli: { examples: ["--id owner --slack-user-id U0OWNER"] },
     input: z.strictObject({ id: Name.describe("A name of your choice"), ...personFields }),
     output: z.object({ person: PersonShape, token: z.string().nullable() }),
-    run: ({ input: { id, name = null, slack_user_id = null, lark_open_id = null }, store }) =>
+    run: ({ input: { id, name = null, ...accounts }, store }) =>
       store.change(async (tx) => {
-        const wanted = { id, name, slack_user_id, lark_open_id };
-        const person = await insertPerson(tx.sql, wanted);
-        if (!person) throw (await personConflict(tx.sql, wanted, true)) ?? new Refusal("already_exists", "Try again.");
+        if (!(await insertPerson(tx.sql, id, name))) throw takenBy(id, "id");
+        await setAccounts(tx.sql, id, accounts);
+        const person = await lockPerson(tx.sql, id);
         return { person: showPerson(person), token: issueCredential(tx, "token", { kind: "person", id }) };
       }),
   }),
@@ -47,12 +75,11 @@ export const personOperations = [
     callers: ["admin"],
     input: z.strictObject({ person: Name.describe("The person's id"), ...personFields }),
     output: z.object({ person: PersonShape }),
-    run: ({ input: { person: id, ...patch }, store }) =>
+    run: ({ input: { person: id, name, ...accounts }, store }) =>
       store.change(async (tx) => {
-        const given = Object.entries(patch).filter(([, value]) => value !== undefined);
-        const person = { ...(await lockPerson(tx.sql, id)), ...Object.fromEntries(given) };
-        const conflict = await personConflict(tx.sql, person, false);
-        if (conflict) throw conflict;
+        await lockPerson(tx.sql, id);
+        await setAccounts(tx.sql, id, accounts);
+        const person = { ...(await lockPerson(tx.sql, id)), ...(name !== undefined && { name }) };
         tx.write(updatePerson(tx.sql, person));
         return { person: showPerson(person) };
       }),
@@ -69,7 +96,7 @@ export const personOperations = [
       const { rows, next_cursor } = await page(
         input,
         byName,
-        (slice) => listPeople(runtime.database, slice),
+        ({ after = "", take }) => peopleAfter(runtime.database.sql, after, take),
         ({ id }) => id,
       );
       return { people: rows.map(showPerson), next_cursor };

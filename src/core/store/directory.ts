@@ -2,49 +2,72 @@
 import type { MemberId } from "../kernel/members.ts";
 import type { Role } from "../kernel/model.ts";
 import { notFound, Refusal } from "../kernel/refusal.ts";
-import type { Agent, Person } from "./generated/client.ts";
+import type { Account, Agent, Person as PersonRow } from "./generated/client.ts";
 import type { Sql } from "./sql.ts";
 import type { Statement } from "./write.ts";
 
-export type { Agent, Person };
+export type { Account, Agent };
 
-export async function insertPerson(sql: Sql, person: Omit<Person, "created_at">): Promise<Person | undefined> {
-  const { id, name, slack_user_id, lark_open_id } = person;
-  const [row] = await sql<Person[]>`
-    insert into person (id, name, slack_user_id, lark_open_id, created_at)
-    values (${id}, ${name}, ${slack_user_id}, ${lark_open_id}, loopgate_now())
-    on conflict do nothing returning *`;
-  return row;
+export interface Person extends Pick<PersonRow, "id" | "name"> {
+  /** Their user id on each chat platform where they have one. */
+  accounts: Partial<Record<string, string>>;
 }
 
-/** Says which of a person's unique fields someone else has. */
-export async function personConflict(
-  sql: Sql,
-  person: Omit<Person, "created_at" | "name">,
-  isNew: boolean,
-): Promise<Refusal | null> {
-  const { id, slack_user_id, lark_open_id } = person;
-  const [other] = await sql<Person[]>`
-    select * from person
-    where (id = ${id} or slack_user_id = ${slack_user_id} or lark_open_id = ${lark_open_id}) and (${isNew}::bool or id <> ${id})
-    order by id = ${id} desc limit 1`;
-  if (!other) return null;
-  const field =
-    other.id === id ? "id" : slack_user_id && other.slack_user_id === slack_user_id ? "slack_user_id" : "lark_open_id";
-  return new Refusal(
-    "already_exists",
-    `${field}: the person "${other.id}" has it already. Use that person, or another value.`,
-  );
+const selectPeople = (sql: Sql) => sql`
+  select id, name, (select coalesce(jsonb_object_agg(platform, "user"), '{}') from account where person = p.id) as accounts
+  from person p`;
+
+export function peopleNamed(sql: Sql, ids: readonly string[]): Promise<Person[]> {
+  return sql<Person[]>`${selectPeople(sql)} where id = any(${ids}::text[])`;
 }
 
+export function peopleAfter(sql: Sql, after: string, limit: number): Promise<Person[]> {
+  return sql<Person[]>`${selectPeople(sql)} where id > ${after} order by id limit ${limit}`;
+}
+
+export async function personWithAccount(sql: Sql, platform: string, user: string): Promise<Person | undefined> {
+  const [person] = await sql<Person[]>`
+    ${selectPeople(sql)} where id = (select person from account where platform = ${platform} and "user" = ${user})`;
+  return person;
+}
+
+/** Returns false if the id is taken. */
+export async function insertPerson(sql: Sql, id: string, name: string | null): Promise<boolean> {
+  const { count } = await sql`
+    insert into person (id, name, created_at) values (${id}, ${name}, loopgate_now()) on conflict do nothing`;
+  return count > 0;
+}
+
+/** The lock covers the person's accounts too. They are read after it, so that its last holder's changes are seen. */
 export async function lockPerson(sql: Sql, id: string): Promise<Person> {
-  const [person] = await sql<Person[]>`select * from person where id = ${id} for no key update`;
+  await sql`select from person where id = ${id} for no key update`;
+  const [person] = await peopleNamed(sql, [id]);
   if (!person) throw notFound("person", id);
   return person;
 }
 
-export function updatePerson(sql: Sql, { id, name, slack_user_id, lark_open_id }: Person): Statement {
-  return sql`update person set name = ${name}, slack_user_id = ${slack_user_id}, lark_open_id = ${lark_open_id} where id = ${id}`;
+export function updatePerson(sql: Sql, { id, name }: Person): Statement {
+  return sql`update person set name = ${name} where id = ${id}`;
+}
+
+export async function deleteAccount(sql: Sql, person: string, platform: string): Promise<void> {
+  await sql`delete from account where person = ${person} and platform = ${platform}`;
+}
+
+/**
+ * Gives a person an account in place of the one that they had on its platform, and returns who has it now. If that is
+ * someone else, the caller must refuse, which undoes the transaction. The update changes nothing: it is there so that
+ * the loser of a race waits for the winner and learns their id.
+ */
+export async function claimAccount(sql: Sql, { platform, user, person }: Account): Promise<string> {
+  // Two people who ask for each other's accounts would deadlock if each let go of their own first.
+  const holder = await personWithAccount(sql, platform, user);
+  if (holder) return holder.id;
+  await deleteAccount(sql, person, platform);
+  const [account] = await sql<[Account]>`
+    insert into account (platform, "user", person) values (${platform}, ${user}, ${person})
+    on conflict (platform, "user") do update set person = account.person returning *`;
+  return account.person;
 }
 
 export async function insertAgent(sql: Sql, agent: Omit<Agent, "created_at" | "last_seen_at">): Promise<Agent> {

@@ -2,12 +2,13 @@
  * Calls to Lark's Base API: what its refusals mean, its rate limits, which all processes share, and the monthly
  * budget.
  */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { notSetUp } from "../../chat/delivery/sender.ts";
 import { ChatFailure, failedAs } from "../../chat/failure.ts";
 import type { LarkRequest } from "../../chat/lark/api.ts";
-import { chatOf } from "../../chat/platforms.ts";
+import { lark as larkPlatform } from "../../chat/lark/index.ts";
+import { clientOf, notSetUp } from "../../chat/platforms.ts";
 import { pausedForMs, pauseMethod, takeRateSlot } from "../../chat/sql/channels.ts";
 import { secondsBetween } from "../../core/kernel/time.ts";
 import { perRuntime, type Runtime } from "../../core/runtime/runtime.ts";
@@ -110,7 +111,7 @@ export type Call = <Data>(request: LarkRequest, shape: z.ZodType<Data>) => Promi
 export const IgnoredReply = z.unknown();
 
 function larkOf(runtime: Runtime) {
-  const { lark } = chatOf(runtime).platforms;
+  const lark = clientOf(runtime, larkPlatform);
   if (!lark) throw notSetUp("lark");
   return lark;
 }
@@ -214,7 +215,7 @@ export const meterOf = perRuntime((runtime: Runtime) => {
     async read(): Promise<Allowance> {
       await flush();
       const { used, now } = await callsThisMonth(sql);
-      return allowance(runtime.settings.lark?.monthlyBudget ?? DEFAULT_BUDGET, used, now);
+      return allowance(clientOf(runtime, larkPlatform)?.monthlyBudget ?? DEFAULT_BUDGET, used, now);
     },
   };
 });

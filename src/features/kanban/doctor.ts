@@ -1,4 +1,6 @@
 import { failed } from "../../chat/failure.ts";
+import { lark as larkPlatform } from "../../chat/lark/index.ts";
+import { clientOf } from "../../chat/platforms.ts";
 import { type Check, passed, warning } from "../../core/runtime/feature.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import { faultOf, isLarkFailure, larkCaller, meterOf, tableGone } from "./calls.ts";
@@ -54,5 +56,5 @@ export async function kanbanChecks(runtime: Runtime): Promise<Check[]> {
   const checks: Check[] = [];
   for (const base of bases.slice(0, MOST_BASES)) checks.push(await checkBase(runtime, base));
   if (bases.length > MOST_BASES) checks.push(warning("Kanban", `Only ${MOST_BASES} Bases were checked.`, null));
-  return runtime.settings.lark ? [await checkCalls(runtime), ...checks] : checks;
+  return clientOf(runtime, larkPlatform) ? [await checkCalls(runtime), ...checks] : checks;
 }

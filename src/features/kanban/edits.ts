@@ -1,11 +1,10 @@
 /** Reads a Base's inbox: decides which edits are requests, and marks every edited row to be drawn again. */
 
-import { personWithAccount } from "../../chat/sql/people.ts";
 import { fingerprint } from "../../core/kernel/fingerprint.ts";
 import { PRIORITIES } from "../../core/kernel/model.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
 import type { Service } from "../../core/runtime/service.ts";
-import { goalsOf, type Person } from "../../core/store/directory.ts";
+import { goalsOf, type Person, personWithAccount } from "../../core/store/directory.ts";
 import type { InputOf, OutputOf } from "../../server/registry.ts";
 import { fromEvent } from "./cells.ts";
 import {

@@ -1,5 +1,6 @@
 import type { ChatFeatureParts } from "../../chat/commands/command.ts";
-import { chatOf } from "../../chat/platforms.ts";
+import { lark as larkPlatform } from "../../chat/lark/index.ts";
+import { chatOf, clientOf } from "../../chat/platforms.ts";
 import type { Feature, Service } from "../../core/runtime/service.ts";
 import { meterOf } from "./calls.ts";
 import { kanbanCommand } from "./command.ts";
@@ -13,7 +14,7 @@ const LONGEST_BOARD_REST_SECONDS = 6 * 3600;
 
 function attach(service: Service): ChatFeatureParts {
   const chat = chatOf(service);
-  const { lark } = chat.platforms;
+  const lark = clientOf(service, larkPlatform);
   const meter = meterOf(service);
   if (lark) {
     chat.boardRestSeconds.lark = async () => Math.min((await meter.read()).secondsPerCall, LONGEST_BOARD_REST_SECONDS);

@@ -1,6 +1,5 @@
 import { noteCard } from "../../chat/cards/card.ts";
 import { ChatFailure, plainerIfRefused } from "../../chat/failure.ts";
-import type { PlatformName } from "../../chat/platform.ts";
 import { chatOf } from "../../chat/platforms.ts";
 import { bindingsOf } from "../../chat/sql/channels.ts";
 import { fingerprint } from "../../core/kernel/fingerprint.ts";
@@ -26,7 +25,7 @@ async function postFault(writer: Writer, { cause, fix }: Fault): Promise<boolean
   for (const goal of await goalsIn(sql, base.id)) {
     const card = noteCard(`${baseWords(goal.language).reply.stopped(goal.id)} ${cause} ${fix}`, goal.language);
     for (const { platform, channel } of await bindingsOf(sql, goal.id)) {
-      const chat = chatOf(runtime).platforms[platform as PlatformName];
+      const chat = chatOf(runtime).platforms[platform];
       if (!chat || posted.has(channel)) continue;
       posted.add(channel);
       await writer.renew();

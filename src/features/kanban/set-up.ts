@@ -4,11 +4,11 @@ import { z } from "zod";
 import { ChatFailure } from "../../chat/failure.ts";
 import type { LarkRequest } from "../../chat/lark/api.ts";
 import { bindingsOf } from "../../chat/sql/channels.ts";
-import { peopleNamed } from "../../chat/sql/people.ts";
 import type { Actor, Goal } from "../../core/kernel/model.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
 import { after } from "../../core/kernel/time.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
+import { peopleNamed } from "../../core/store/directory.ts";
 import { databaseNow, type Sql } from "../../core/store/sql.ts";
 import { type Call, failedWith, faultOf, IgnoredReply, isLarkFailure, larkCaller, tryLater } from "./calls.ts";
 import type { Base } from "./model.ts";
@@ -132,7 +132,7 @@ async function subscribe(writer: Writer): Promise<string[]> {
 async function share(writer: Writer, goal: Goal): Promise<string[]> {
   const { sql, base } = writer;
   const chats = (await bindingsOf(sql, goal.id)).flatMap((bound) => (bound.platform === "lark" ? bound.channel : []));
-  const owners = (await peopleNamed(sql, goal.owners)).flatMap(({ lark_open_id }) => lark_open_id ?? []);
+  const owners = (await peopleNamed(sql, goal.owners)).flatMap(({ accounts }) => accounts.lark ?? []);
   const [member_type, members] = chats.length > 0 ? ["openchat", chats] : ["openid", owners];
   if (members.length === 0 && base.made_for && base.layout.shared.length === 0) {
     return [`Nobody can open the Base yet. Bind ${goal.id} to a Lark chat, then run kanban.create again.`];

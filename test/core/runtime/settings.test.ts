@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { PLATFORMS } from "../../../src/chat/platforms.ts";
 import { readSettings } from "../../../src/core/runtime/settings/index.ts";
 import { ensureAdminToken } from "../../../src/server/admin-token.ts";
 import { withEnvFile } from "../../../src/shared/env-file.ts";
@@ -21,8 +22,6 @@ test("with nothing set, it is embedded, on loopback, with its data under the hom
     dataDir: "/home/owner/.local/state/loopgate",
     databaseUrl: undefined,
     rateLimit: 100,
-    slack: undefined,
-    lark: undefined,
   });
   expect(readSettings({ XDG_STATE_HOME: "/state" }).dataDir).toBe("/state/loopgate");
   expect(readSettings({ HOME: "/home/owner", LOOPGATE_DATA_DIR: "~/data" }).dataDir).toBe("/home/owner/data");
@@ -35,9 +34,6 @@ test("values are taken as people type them", () => {
     LOOPGATE_PUBLIC_URL: "HTTPS://Gate.Example.com/loop/",
     LOOPGATE_LOG_LEVEL: "WARN",
     LOOPGATE_WAKE_ALLOW: "LocalHost, 10.0.0.0/8 fd00::/8",
-    LARK_APP_ID: "cli_1",
-    LARK_APP_SECRET: "secret",
-    LARK_DOMAIN: "Feishu",
   };
   expect(readSettings(env)).toMatchObject({
     port: 0,
@@ -45,11 +41,8 @@ test("values are taken as people type them", () => {
     publicUrl: "https://gate.example.com/loop",
     logLevel: "warn",
     wakeAllow: ["localhost", "10.0.0.0/8", "fd00::/8"],
-    lark: { domain: "feishu" },
   });
 });
-
-const LARK = { LARK_APP_ID: "cli_1", LARK_APP_SECRET: "hunter2" };
 
 test.each([
   ["PORT", { PORT: "80a" }],
@@ -64,12 +57,6 @@ test.each([
   ["DATABASE_URL", { DATABASE_URL: "postgres://u:hunter2#@db/x" }],
   ["DATABASE_URL", { DATABASE_URL: "postgres://u:hunter2@db/x?schema=other" }],
   ["REDIS_URL", { REDIS_URL: "redis://:hunter2@cache" }],
-  ["SLACK_BOT_TOKEN", { SLACK_SIGNING_SECRET: "hunter2" }],
-  ["SLACK_SIGNING_SECRET", { SLACK_BOT_TOKEN: "xoxb-hunter2" }],
-  ["SLACK_BOT_TOKEN", { SLACK_BOT_TOKEN: "xapp-hunter2", SLACK_APP_TOKEN: "xoxb-hunter2" }],
-  ["LARK_APP_SECRET", { LARK_APP_ID: "cli_1" }],
-  ["LARK_ENCRYPT_KEY", { ...LARK, LARK_VERIFICATION_TOKEN: "hunter2" }],
-  ["LARK_DOMAIN", { ...LARK, LARK_DOMAIN: "larksuite" }],
 ])("a wrong %s is named in one line, with no secret (%#)", (name, env) => {
   expect(() => readSettings(env)).toThrow(new RegExp(`^${name} (?!.*hunter2).*$`));
 });
@@ -90,9 +77,11 @@ test.each([
   expect(fromFile(content)).toMatchObject({ port: 8000, adminToken: "quoted", host: "0.0.0.0" });
 });
 
-test("the environment wins over .env, and .env.example copied as it is changes nothing", () => {
+test("the environment wins over .env, and .env.example copied as it is changes nothing", async () => {
   expect(fromFile(CLEAN, { PORT: "9000" }).port).toBe(9000);
-  expect(fromFile(readFileSync(".env.example"))).toEqual(readSettings({}));
+  const example = fromFile(readFileSync(".env.example"));
+  expect({ ...example, env: {} }).toEqual(readSettings({}));
+  for (const platform of PLATFORMS) expect(await platform.createClient(example.env)).toBeUndefined();
 });
 
 test("starts at the same moment agree on one admin token, which only its owner can read", async () => {

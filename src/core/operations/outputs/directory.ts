@@ -11,8 +11,8 @@ export const PersonShape = z
   })
   .meta({ id: "Person" });
 
-export function showPerson({ id, name, slack_user_id, lark_open_id }: Person): z.output<typeof PersonShape> {
-  return { id, name, slack_user_id, lark_open_id };
+export function showPerson({ id, name, accounts }: Person): z.output<typeof PersonShape> {
+  return { id, name, slack_user_id: accounts.slack ?? null, lark_open_id: accounts.lark ?? null };
 }
 
 export const AgentShape = z

@@ -24,7 +24,7 @@ export const AnswerShape = z
     option: z.string(),
     effect: z.enum(EFFECTS),
     by: z.string(),
-    via: z.enum(["slack", "lark", "web", "api"]),
+    via: z.string().describe("`web`, `api`, or the name of a chat platform"),
     comment: z.string().nullable(),
     at: Instant,
   })

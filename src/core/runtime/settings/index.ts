@@ -2,10 +2,7 @@ import { isIP } from "node:net";
 import { dataDir } from "../../../shared/data-dir.ts";
 import type { Env } from "../../../shared/env-file.ts";
 import { StartupError } from "../../../shared/startup-error.ts";
-import { type LarkSettings, readLark, readSlack, type SlackSettings } from "./chat.ts";
 import { baseUrl, oneOf, secret, text, url, wholeNumber } from "./values.ts";
-
-export type { LarkSettings, SlackSettings };
 
 const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"] as const;
 const CHAT_CREATORS = ["anyone", "people", "nobody"] as const;
@@ -25,8 +22,8 @@ export interface Settings {
   logLevel: (typeof LOG_LEVELS)[number];
   /** The private hosts, addresses and CIDR ranges that wake-ups may reach, in lower case. */
   wakeAllow: string[];
-  slack: SlackSettings | undefined;
-  lark: LarkSettings | undefined;
+  /** All that these were read from. Each chat platform reads its own settings from it. */
+  env: Env;
   /** Who may create a goal from chat. */
   chatCreators: (typeof CHAT_CREATORS)[number];
   githubWebhookSecret: string | undefined;
@@ -57,8 +54,7 @@ export function readSettings(env: Env): Settings {
     rateLimit: wholeNumber(env, "LOOPGATE_RATE_LIMIT", 1_000_000) ?? 100,
     logLevel: oneOf(env, "LOOPGATE_LOG_LEVEL", LOG_LEVELS) ?? "info",
     wakeAllow: wakeAllow(env),
-    slack: readSlack(env),
-    lark: readLark(env),
+    env,
     chatCreators: oneOf(env, "LOOPGATE_CHAT_CREATORS", CHAT_CREATORS) ?? "anyone",
     githubWebhookSecret: text(env, "GITHUB_WEBHOOK_SECRET"),
   };

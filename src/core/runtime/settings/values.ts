@@ -56,3 +56,10 @@ export function baseUrl(env: Env, name: string): string | undefined {
     throw new StartupError(`${name} must have no query, fragment or user name. Remove it.`);
   return origin + pathname.replace(/\/+$/, "");
 }
+
+/** Refuses any of `others` that is set without `name`. */
+export function requireWith(env: Env, name: string, others: string[]): void {
+  const other = others.find((candidate) => text(env, candidate));
+  if (other && !text(env, name))
+    throw new StartupError(`${name} is missing, though ${other} is set. Set it, or unset ${other}.`);
+}

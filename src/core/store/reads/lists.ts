@@ -3,7 +3,7 @@ import type { MemberId } from "../../kernel/members.ts";
 import type { Gate, Member, Status, Todo, Turn } from "../../kernel/model.ts";
 import type { Event, GoalVersion, Handoff, Note } from "../../kernel/records.ts";
 import type { Database } from "../database/open.ts";
-import type { Agent, Person } from "../directory.ts";
+import { type Agent, type Person, peopleNamed } from "../directory.ts";
 import type { Sql } from "../sql.ts";
 
 export interface Slice<Cursor = number> {
@@ -123,15 +123,11 @@ export function listVersions({ prisma }: Database, goal: string, { take, after }
   return prisma.goalVersion.findMany({ where: { goal, revision: { gt: after } }, orderBy: { revision: "asc" }, take });
 }
 
-export function listPeople({ prisma }: Database, { take, after }: Slice<string>): Promise<Person[]> {
-  return prisma.person.findMany({ where: { id: { gt: after } }, orderBy: { id: "asc" }, take });
-}
-
 export type Seated = Member & { person?: Person; agent?: Agent; has_token: boolean };
 
 /** People first, then agents. The cursor is `<kind>:<id>`. */
 export async function listMembers(
-  { prisma }: Database,
+  { prisma, sql }: Database,
   goal: string,
   { take, after }: Slice<string>,
 ): Promise<Seated[]> {
@@ -142,7 +138,7 @@ export async function listMembers(
   );
   const ids = { in: members.map((member) => member.id) };
   const [people, agents, tokens] = await Promise.all([
-    prisma.person.findMany({ where: { id: ids } }),
+    peopleNamed(sql, ids.in),
     prisma.agent.findMany({ where: { id: ids } }),
     prisma.credential.findMany({ where: { holder_kind: { in: ["person", "agent"] }, holder: ids, kind: "token" } }),
   ]);
