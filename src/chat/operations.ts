@@ -46,7 +46,7 @@ export const chatOperations = [
     summary: "Post a goal's cards to a chat channel, starting with its open gates. All who see the channel see them.",
     callers: PEOPLE,
     role: "owner",
-    cli: { examples: ["--goal ship --platform slack --channel C0TEAM"] },
+    cli: { examples: [`--goal ship --platform ${first.name} --channel ${first.exampleChannel}`] },
     input: Where,
     output: z.object({ binding: BindingShape }),
     async run({ input: { goal, ...where }, caller, store }) {
