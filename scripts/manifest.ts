@@ -8,18 +8,17 @@ import type { CommandEntry, Manifest } from "../src/shared/manifest.ts";
 const COMMANDS = new URL("../src/agent/cli/commands/", import.meta.url);
 const EXTENSION = extname(import.meta.url);
 
-export async function loadCommand(name: string): Promise<Command> {
-  const module = (await import(new URL(name + EXTENSION, COMMANDS).href)) as { default: Command };
-  return module.default;
+export async function loadCommands(file: string): Promise<Command[]> {
+  return Object.values((await import(new URL(file + EXTENSION, COMMANDS).href)) as Record<string, Command>);
 }
 
 /** Runs at build time: it loads the registry and every command. */
 export async function deriveManifest(version: string): Promise<Manifest> {
   const files = (await readdir(COMMANDS)).filter((file) => file.endsWith(EXTENSION) && !file.endsWith(".d.ts"));
   const commands: CommandEntry[] = [];
-  for (const name of files.map((file) => file.slice(0, -EXTENSION.length)).sort()) {
-    const { summary, operation, arguments: positional, options, examples } = await loadCommand(name);
-    commands.push({ name, summary, operation, arguments: positional, options, examples });
+  for (const file of files.map((name) => name.slice(0, -EXTENSION.length))) {
+    for (const { run: _run, ...help } of await loadCommands(file)) commands.push({ ...help, file });
   }
+  commands.sort((a, b) => (a.name < b.name ? -1 : 1));
   return { version, operations: operationEntries(operations), commands };
 }

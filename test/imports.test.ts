@@ -78,3 +78,53 @@ test.each(["src/client/index.ts", "src/agent/cli/main.ts"])("%s loads no server 
     [],
   );
 });
+
+/** What each folder of src may import besides its own files. The core's jobs count as core. */
+const MAY_IMPORT = {
+  server: ["features", "chat", "core", "client", "shared"],
+  features: ["chat", "core", "shared"],
+  chat: ["core", "shared"],
+  core: ["shared"],
+  agent: ["client", "shared"],
+  console: ["client", "shared"],
+  client: ["shared"],
+  shared: [],
+};
+
+const folderOf = (file) => (file.startsWith("jobs/") ? "core" : file.split("/")[1]);
+const featureOf = (file) => /^src\/features\/([^/]+)\//.exec(file)?.[1];
+const describeImport = ({ file, target }) => `${file} imports ${target}`;
+
+/** Anyone may import the registry's types, so those imports are left out. */
+const ourImports = imports.filter(
+  ({ target, how }) => source.has(target) && !(how === "type" && target === "src/server/registry.ts"),
+);
+
+test("imports run one way, from the server down to shared", () => {
+  const runsServerCode = /^src\/agent\/cli\/commands\/(service|lane)\.ts$/;
+  const isAllowed = ({ file, target, how }) =>
+    [folderOf(file), ...MAY_IMPORT[folderOf(file)]].includes(folderOf(target)) ||
+    (how === "lazy" && runsServerCode.test(file));
+  expect(ourImports.length).toBeGreaterThan(1000);
+  expect(ourImports.filter((one) => !isAllowed(one)).map(describeImport)).toEqual([]);
+});
+
+test("a feature is reached only through its index, and never by another feature", () => {
+  const entering = ourImports.filter(({ file, target }) => featureOf(target) && featureOf(target) !== featureOf(file));
+  expect(entering.length).toBeGreaterThan(0);
+  const isAllowed = ({ file, target }) => !featureOf(file) && target === `src/features/${featureOf(target)}/index.ts`;
+  expect(entering.filter((one) => !isAllowed(one)).map(describeImport)).toEqual([]);
+});
+
+test("no files import each other in a circle, even for types or lazily", () => {
+  const circles = [];
+  const visited = new Set();
+  function visit(file, path) {
+    if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(" → "));
+    if (visited.has(file)) return;
+    visited.add(file);
+    for (const { target } of ourImports.filter((one) => one.file === file)) visit(target, [...path, file]);
+  }
+  for (const file of files) visit(file, []);
+  expect(circles).toEqual([]);
+});

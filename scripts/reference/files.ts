@@ -1,5 +1,4 @@
-import type { Manifest } from "../../src/shared/manifest.ts";
-import { requires } from "../../src/shared/manifest-schema.ts";
+import { type Manifest, requires } from "../../src/shared/manifest.ts";
 import { deriveManifest } from "../manifest.ts";
 import { referencePage } from "./page.ts";
 

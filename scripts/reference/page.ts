@@ -1,9 +1,8 @@
 import type { Operation } from "../../src/core/operations/operation.ts";
 import { jsonSchema } from "../../src/server/catalog.ts";
 import { operationsByName } from "../../src/server/registry.ts";
-import type { CommandEntry, Manifest, Schema } from "../../src/shared/manifest.ts";
-import { requires, valueSchema } from "../../src/shared/manifest-schema.ts";
-import { agentOperations, toolName } from "../../src/shared/mcp/tools.ts";
+import { type CommandEntry, type Manifest, requires, type Schema, valueSchema } from "../../src/shared/manifest.ts";
+import { toolName, toolOperations } from "../../src/shared/mcp/tools.ts";
 
 const INTRODUCTION = `# Reference
 
@@ -95,7 +94,7 @@ function commandSection({
 }
 
 export function referencePage(manifest: Manifest): string {
-  const tools = new Set(agentOperations(manifest.operations).map(({ name }) => name));
+  const tools = new Set(toolOperations(manifest.operations).map(({ name }) => name));
   const operations = [...operationsByName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
   const shapes: Record<string, Schema> = {};
   const sections = operations.flatMap((operation) => {

@@ -1,12 +1,12 @@
 /** Starts a program so that it, and all that it starts, can be stopped together. */
+
 import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-
-export type Env = Record<string, string | undefined>;
+import type { Env } from "../shared/environment.ts";
 
 export interface Program {
   argv: readonly string[];
@@ -65,14 +65,14 @@ export async function spawnTree({ argv: [program = "", ...args], cwd, env }: Pro
   };
 }
 
-export interface Run extends Program {
+export interface ProgramRun extends Program {
   stdin?: string;
   signal: AbortSignal;
   onOutput(stream: "stdout" | "stderr", text: string): void;
 }
 
 /** Runs a program until it exits or the signal stops it. Null means that a signal ended it. */
-export async function runToEnd({ stdin = "", signal, onOutput, ...program }: Run): Promise<number | null> {
+export async function runToEnd({ stdin = "", signal, onOutput, ...program }: ProgramRun): Promise<number | null> {
   if (signal.aborted) return null;
   const tree = await spawnTree(program);
   for (const stream of ["stdout", "stderr"] as const)

@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Logger } from "pino";
 import type { Check } from "../core/runtime/feature.ts";
-import type { Env } from "../shared/env-file.ts";
+import type { Env } from "../shared/environment.ts";
 import type { Card, Intent } from "./cards/card.ts";
 import type { Fidelity } from "./cards/fit.ts";
 

@@ -1,15 +1,97 @@
+import { QueryClientProvider } from "@tanstack/preact-query";
 import { render } from "preact";
-import { signedOut } from "./data/api.ts";
-import { language } from "./data/preferences.ts";
-import { route } from "./data/route.ts";
-import { useSignal } from "./data/signal.ts";
-import { Shell } from "./pages/shell.tsx";
-import { SignIn } from "./pages/sign-in.tsx";
+import { useEffect, useRef } from "preact/hooks";
+import { LocationProvider } from "preact-iso/router";
+import { post, queryClient, signedOut, useQuery } from "./data/api.ts";
+import { connection, stayLive } from "./data/live.ts";
+import { usePath } from "./data/route.ts";
+import { GoalPage } from "./goal/page.tsx";
+import { LanguageChoice, SignIn, ThemeChoice } from "./pages/account.tsx";
+import { GoalsPage } from "./pages/goals.tsx";
+import { InboxPage } from "./pages/inbox.tsx";
+import { ErrorMessage, Loaded } from "./ui/elements.tsx";
+import { useAction } from "./ui/form.tsx";
+import { count, t } from "./words/index.ts";
 
-function App() {
-  useSignal(language);
-  const path = useSignal(route);
-  return useSignal(signedOut) || path[0] === "sign-in" ? <SignIn /> : <Shell path={path} />;
+function Account({ me }: { me: string }) {
+  const { error, run } = useAction();
+  return (
+    <>
+      <button type="button" class="quiet account" popovertarget="account">
+        <span class="avatar" aria-hidden="true">
+          {me.slice(0, 1)}
+        </span>
+        <span class="person">{me}</span>
+      </button>
+      <div id="account" class="card menu" popover="auto">
+        <LanguageChoice />
+        <ThemeChoice />
+        <button type="button" onClick={() => run(() => post("sign-out", {}).then(() => (signedOut.value = true)))}>
+          {t("Sign out")}
+        </button>
+        <ErrorMessage error={error} />
+      </div>
+    </>
+  );
 }
 
-render(<App />, document.body.appendChild(document.createElement("div")));
+function Page({ path: [section, goal, ...rest], me }: { path: string[]; me: string }) {
+  if (goal) return <GoalPage key={goal} id={goal} path={rest} me={me} />;
+  return section === "goals" ? <GoalsPage /> : <InboxPage me={me} />;
+}
+
+export function Shell({ path }: { path: string[] }) {
+  const caller = useQuery("caller.get", { limit: 1 }, { restMs: 30_000 });
+  const me = caller.data?.caller.id;
+  const waiting = useQuery("inbox.list", me ? { limit: 1 } : null).data?.total ?? 0;
+  const state = connection.value;
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => (me ? stayLive() : undefined), [me]);
+  useEffect(() => window.scrollTo(0, 0), [path[0], path[1]]);
+
+  return (
+    <>
+      <header class="top">
+        <button type="button" class="skip" onClick={() => main.current?.focus()}>
+          {t("Skip to the content")}
+        </button>
+        <a class="brand" href="./">
+          <img src="console/icon.svg" alt="" width={24} height={24} />
+          Loopgate
+        </a>
+        <nav aria-label={t("Main")}>
+          <a href="./" aria-current={path.length === 0 ? "page" : undefined}>
+            {t("Inbox")} {waiting > 0 && <span class="badge">{count(waiting)}</span>}
+          </a>
+          <a href="goals" aria-current={path[0] === "goals" ? "page" : undefined}>
+            {t("Goals")}
+          </a>
+        </nav>
+        <span class="live wide-only" data-tone={state}>
+          {state === "live" && t("Live")}
+        </span>
+        {me && <Account key={me} me={me} />}
+      </header>
+      <div role="status" class="offline">
+        {state === "lost" && t("Connection lost. Trying again; the page will catch up.")}
+      </div>
+      <main ref={main} tabIndex={-1}>
+        <Loaded query={caller}>{(reply) => <Page path={path} me={reply.caller.id} />}</Loaded>
+      </main>
+    </>
+  );
+}
+
+function App() {
+  const path = usePath();
+  return signedOut.value || path[0] === "sign-in" ? <SignIn /> : <Shell path={path} />;
+}
+
+render(
+  <QueryClientProvider client={queryClient}>
+    <LocationProvider>
+      <App />
+    </LocationProvider>
+  </QueryClientProvider>,
+  document.body.appendChild(document.createElement("div")),
+);

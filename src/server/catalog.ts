@@ -1,3 +1,4 @@
+/** The registry as plain data: the entries of the manifest, and the OpenAPI document. */
 import { z } from "zod";
 import type { Operation } from "../core/operations/operation.ts";
 import type { OperationEntry, Schema } from "../shared/manifest.ts";
@@ -31,4 +32,87 @@ export function operationEntries(operations: Iterable<Operation>): OperationEntr
     tool,
     input: jsonSchema(input, "input"),
   }));
+}
+
+const FAILURES: Record<number, string> = {
+  400: "`invalid_input`: the message names the field.",
+  401: "`unauthenticated`: no token, or one that was revoked.",
+  403: "`forbidden`: not for this caller.",
+  404: "`not_found`: an unknown id, or a goal that is not yours.",
+  409: "Refused by a rule, such as `lease_lost`; or `already_exists`, `idempotency_conflict`.",
+  413: "`too_large`: the body is over its limit.",
+  429: "`rate_limited`: try again after `Retry-After` seconds.",
+  503: "`unavailable`: try again with the same idempotency key.",
+};
+
+const FAILURE = {
+  type: "object",
+  required: ["error"],
+  properties: {
+    error: {
+      type: "object",
+      required: ["code", "message"],
+      properties: { code: { type: "string" }, message: { type: "string" } },
+    },
+  },
+};
+
+const IDEMPOTENCY_KEY = {
+  name: "Idempotency-Key",
+  in: "header",
+  description: "The same key, operation and body give the first reply again, for at least 24 hours.",
+  schema: { type: "string" },
+};
+
+const json = (schema: object) => ({ "application/json": { schema } });
+const failures = <Value>(make: (status: string, description: string) => Value) =>
+  Object.fromEntries(Object.entries(FAILURES).map(([status, description]) => [status, make(status, description)]));
+
+/** What `/openapi.json` serves. */
+export function openApiDocument(operations: readonly Operation[], version: string): Record<string, unknown> {
+  const schemas: Record<string, unknown> = { Failure: FAILURE };
+  /** Named shapes move to `components`, so that generated clients have one `Todo` and not one for each operation. */
+  function shared(declared: z.ZodType, io: "input" | "output"): object {
+    const text = JSON.stringify(jsonSchema(declared, io)).replaceAll('"#/$defs/', '"#/components/schemas/');
+    const { $defs, ...schema } = JSON.parse(text) as { $defs?: object };
+    Object.assign(schemas, $defs);
+    return schema;
+  }
+
+  const paths = operations.map(({ name, summary, callers, input, output }) => {
+    const post = {
+      operationId: name.replace(/[.-]/g, "_"),
+      tags: [name.split(".")[0]],
+      summary,
+      description: `Callers: ${callers.join(", ")}.`,
+      parameters: [{ $ref: "#/components/parameters/IdempotencyKey" }],
+      requestBody: { required: true, content: json(shared(input, "input")) },
+      responses: {
+        200: { description: "Done.", content: json(shared(output, "output")) },
+        ...failures((status) => ({ $ref: `#/components/responses/${status}` })),
+      },
+    };
+    return [`/v1/${name}`, { post }];
+  });
+  return {
+    openapi: "3.1.0",
+    info: {
+      title: "Loopgate",
+      version,
+      description: "A control plane for long-running AI agents.",
+      license: { name: "MIT", identifier: "MIT" },
+    },
+    servers: [{ url: "/" }],
+    security: [{ token: [] }],
+    paths: Object.fromEntries(paths),
+    components: {
+      securitySchemes: { token: { type: "http", scheme: "bearer" } },
+      parameters: { IdempotencyKey: IDEMPOTENCY_KEY },
+      schemas,
+      responses: failures((_, description) => ({
+        description,
+        content: json({ $ref: "#/components/schemas/Failure" }),
+      })),
+    },
+  };
 }

@@ -14,7 +14,7 @@ import { trajectory } from "../features/trajectory/index.ts";
 import { wake } from "../features/wake/index.ts";
 import { webConsole } from "./console/index.ts";
 import { doctor } from "./doctor.ts";
-import { agentApi } from "./http/index.ts";
+import { agentApi } from "./http/agent-api.ts";
 import { metrics } from "./metrics.ts";
 
 /** They are attached and started, and their reactions run, in this order. */
@@ -38,6 +38,7 @@ export const FEATURES = [
 type Declared = (typeof coreOperations)[number] | (typeof FEATURES)[number]["operations"][number];
 type Named<Name extends OperationName> = Extract<Declared, { name: Name }>;
 
+export type { EventType } from "../core/kernel/records.ts";
 export type OperationName = Declared["name"];
 export type InputOf<Name extends OperationName> = z.input<Named<Name>["input"]>;
 export type OutputOf<Name extends OperationName> = z.output<Named<Name>["output"]>;

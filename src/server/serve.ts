@@ -2,14 +2,13 @@ import { once } from "node:events";
 import { ADMIN } from "../core/kernel/model.ts";
 import { OPERATOR } from "../core/operations/goal.ts";
 import type { Duties } from "../core/runtime/feature.ts";
-import { readSettings } from "../core/runtime/settings/index.ts";
-import { adminTokenPath } from "../shared/data-dir.ts";
-import { withEnvFile } from "../shared/env-file.ts";
-import { StartupError } from "../shared/startup-error.ts";
-import { type Running, startService } from "./start.ts";
+import { readSettings } from "../core/runtime/settings.ts";
+import { adminTokenPath, withEnvFile } from "../shared/environment.ts";
+import { StartupError } from "../shared/errors.ts";
+import { type RunningService, startService } from "./start.ts";
 
 /** Runs until SIGTERM or SIGINT, then drains. `alongside` runs once it listens, and is how the demo starts. */
-export async function serve(duties: Duties, alongside?: (service: Running) => Promise<void>): Promise<void> {
+export async function serve(duties: Duties, alongside?: (service: RunningService) => Promise<void>): Promise<void> {
   const settings = readSettings(withEnvFile());
   if (!settings.databaseUrl && !(duties.http && duties.worker)) {
     throw new StartupError(
@@ -26,7 +25,7 @@ export async function serve(duties: Duties, alongside?: (service: Running) => Pr
   await service.stop();
 }
 
-async function welcome(service: Running): Promise<string> {
+async function welcome(service: RunningService): Promise<string> {
   const { settings } = service;
   // The service is up by now, and a database that blinks must not end it.
   const url = await service.call("console.link", { person: OPERATOR }, ADMIN).then(

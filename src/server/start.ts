@@ -1,25 +1,26 @@
 import { setMaxListeners } from "node:events";
 import { coreJobs } from "../../jobs/index.ts";
+import { Refusal } from "../core/kernel/refusal.ts";
 import { OPERATOR } from "../core/operations/goal.ts";
+import { invoke } from "../core/operations/invoke.ts";
+import { suggestion } from "../core/operations/parse.ts";
 import type { Duties, FeatureParts } from "../core/runtime/feature.ts";
 import { startHints } from "../core/runtime/hints.ts";
-import { createLog } from "../core/runtime/log.ts";
+import { asRefusal, createLog } from "../core/runtime/log.ts";
 import { type Queue, startQueue } from "../core/runtime/queue/start.ts";
 import type { Runtime } from "../core/runtime/runtime.ts";
 import type { Service } from "../core/runtime/service.ts";
-import type { Settings } from "../core/runtime/settings/index.ts";
+import type { Settings } from "../core/runtime/settings.ts";
 import { cascades } from "../core/store/cascades.ts";
 import { type Database, openDatabase } from "../core/store/database/open.ts";
 import { isUnavailable } from "../core/store/database/outage.ts";
 import { insertPerson } from "../core/store/directory.ts";
-import { StartupError } from "../shared/startup-error.ts";
-import { ensureAdminToken } from "./admin-token.ts";
-import { authenticator } from "./authenticate.ts";
-import { dispatcher } from "./dispatch.ts";
+import { StartupError } from "../shared/errors.ts";
+import { authenticator, ensureAdminToken } from "./authenticate.ts";
 import { listen, localUrl } from "./http/server.ts";
 import { FEATURES, operationsByName } from "./registry.ts";
 
-export interface Running extends Service {
+export interface RunningService extends Service {
   /** Where it listens, as seen from this machine. */
   url: string;
   /** Answers the waiters, lets calls and jobs end, and disconnects. */
@@ -31,7 +32,7 @@ type Undo = () => unknown;
 export async function startService(
   settings: Settings,
   duties: Duties = { http: true, worker: true },
-): Promise<Running> {
+): Promise<RunningService> {
   const adminToken = await ensureAdminToken(settings);
   const database = await openDatabase(
     settings.databaseUrl ? { url: settings.databaseUrl } : { dataDir: settings.dataDir },
@@ -124,4 +125,28 @@ async function assemble({ settings, duties, adminToken, database, stopping }: Pa
   queue = await startQueue({ database, redisUrl: settings.redisUrl, jobs, work: duties.worker, log });
   for (const feature of features) await feature.start?.(duties);
   return Object.assign(service, { url });
+}
+
+export function dispatcher(runtime: Runtime): Service["dispatch"] {
+  return async (name, body, caller, options) => {
+    const operation = operationsByName.get(name);
+    if (!operation) {
+      const hint = suggestion(name, [...operationsByName.keys()]) || " /openapi.json lists them.";
+      throw new Refusal("not_found", `There is no such operation.${hint}`);
+    }
+    const started = performance.now();
+    const observe = (code: string, reply: object | null) => {
+      const call = { operation: name, code, reply, seconds: (performance.now() - started) / 1000 };
+      for (const feature of runtime.features) feature.observe?.(call);
+    };
+    try {
+      const reply = await invoke(runtime, operation, body, caller, options);
+      observe("ok", reply);
+      return reply;
+    } catch (error) {
+      const refusal = asRefusal(error, options?.log ?? runtime.log);
+      observe(refusal.code, null);
+      throw refusal;
+    }
+  };
 }

@@ -38,3 +38,8 @@ export function isLoopgateError(error: unknown, ...codes: ErrorCode[]): error is
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Something that the operator must put right before Loopgate can start. Its message is one line, shown with no stack. */
+export class StartupError extends Error {
+  override name = "StartupError";
+}

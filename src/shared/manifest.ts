@@ -25,6 +25,7 @@ export interface OperationTraits {
   tool?: ToolTraits | false;
 }
 
+/** @public The declarations that the build writes name this type. */
 export interface CliTraits {
   /** Flags for its help. Without them, one example is made from the required fields. */
   examples?: readonly string[];
@@ -43,6 +44,7 @@ export interface CliTraits {
 /** Who is shown a tool: every model, one that waits for its own gates, or one that also begins its own turns. */
 export type ToolAudience = "turn" | "wait" | "loop";
 
+/** @public The declarations that the build writes name this type. */
 export interface ToolTraits {
   /**
    * Every listed tool costs tokens in every request, so without this it is listed only on request.
@@ -65,6 +67,8 @@ export interface OperationEntry extends OperationTraits {
 }
 
 export interface CommandHelp {
+  /** Its words joined by dots: `board.export` is `loopgate board export`. */
+  name: string;
   summary: string;
   /** Takes this operation's flags too. */
   operation?: string;
@@ -76,8 +80,8 @@ export interface CommandHelp {
 }
 
 export interface CommandEntry extends CommandHelp {
-  /** Its words joined by dots, which is also its file's name. */
-  name: string;
+  /** The file in `commands/` that exports it, with no extension. A command derived from an operation has none. */
+  file?: string;
 }
 
 /** All that the CLI needs to know of the registry, written by the build so that no call loads zod or server code. */
@@ -85,4 +89,19 @@ export interface Manifest {
   version: string;
   operations: OperationEntry[];
   commands: CommandEntry[];
+}
+
+/** The schema of a field's value when it is not null. */
+export function valueSchema(schema: Schema): Schema {
+  const value = schema.anyOf?.find((choice) => choice.type !== "null");
+  if (value) return { ...schema, anyOf: undefined, ...valueSchema(value) };
+  return Array.isArray(schema.type) ? { ...schema, type: schema.type.find((type) => type !== "null") } : schema;
+}
+
+export function isNullable(schema: Schema): boolean {
+  return [schema.type].flat().includes("null") || (schema.anyOf?.some(isNullable) ?? false);
+}
+
+export function requires(schema: Schema, field: string): boolean {
+  return schema.required?.includes(field) ?? false;
 }

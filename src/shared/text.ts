@@ -33,3 +33,11 @@ export function textDecoder(head: Uint8Array, options?: { fatal: boolean }): Ins
 
 /** JSON can spell a NUL or half of a character, and Postgres can store neither. */
 export const storable = (text: string) => text.replace(/[\0\p{Surrogate}]/gu, "\ufffd");
+
+/** Controls, the marks that reorder text, and whatever prints as nothing or passes for a plain space. */
+const UNSEEN = /(?![\n\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+
+/** A command with each unseen character spelled out. The kernel, which imports nothing, has a copy that a test keeps equal. */
+export function visible(command: string): string {
+  return command.replace(UNSEEN, (mark) => `‹U+${mark.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}›`);
+}

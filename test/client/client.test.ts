@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { createClient, LoopgateError, verifyWakeUp, withTurn } from "../../src/client/index.ts";
-import { keepLease } from "../../src/client/lease.ts";
+import { keepLease } from "../../src/client/turn.ts";
 import { startTestService } from "../support/service.ts";
 
 const loopgate = await startTestService({ env: { LOOPGATE_WAKE_ALLOW: "127.0.0.1" } });

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { onTestFinished } from "vitest";
-import { deriveManifest, loadCommand } from "../../scripts/manifest.ts";
+import { deriveManifest, loadCommands } from "../../scripts/manifest.ts";
 import { runCli } from "../../src/agent/cli/program.ts";
 import { scratchFolder } from "./scratch.ts";
 
@@ -25,7 +25,7 @@ export function shell(settings, { cwd = scratchFolder(), home = scratchFolder() 
       print: (line) => void stdout.push(line),
       warn: (line) => void stderr.push(line),
     };
-    const code = await runCli(argv, terminal, { manifest: await (manifest ??= deriveManifest("1.0.0")), loadCommand });
+    const code = await runCli(argv, terminal, { manifest: await (manifest ??= deriveManifest("1.0.0")), loadCommands });
     const out = stdout.join("\n");
     return { code, out, err: stderr.join("\n"), json: () => JSON.parse(out) };
   }

@@ -1,4 +1,4 @@
-import { readSettings } from "../../src/core/runtime/settings/index.ts";
+import { readSettings } from "../../src/core/runtime/settings.ts";
 import { operationsByName } from "../../src/server/registry.ts";
 import { startService } from "../../src/server/start.ts";
 import { freshDatabase, type Mode, shiftClock } from "./database.ts";

@@ -1,8 +1,6 @@
 import { isRecord } from "../../shared/json.ts";
-import type { OperationEntry, Schema } from "../../shared/manifest.ts";
-import { requires, valueSchema } from "../../shared/manifest-schema.ts";
-import type { Terminal } from "./command.ts";
-import { usageError } from "./exit.ts";
+import { type OperationEntry, requires, type Schema, valueSchema } from "../../shared/manifest.ts";
+import { type Terminal, usageError } from "./command.ts";
 import { readInput } from "./text-file.ts";
 import { parseJson, parseValue } from "./values.ts";
 

@@ -1,4 +1,4 @@
-import { usageError } from "./exit.ts";
+import { usageError } from "./command.ts";
 
 const COMMANDS: Record<string, string[]> = {
   "refresh-state": ["state", "refresh"],

@@ -1,9 +1,8 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { withEnvFile } from "../../shared/env-file.ts";
+import { withEnvFile } from "../../shared/environment.ts";
 import type { Manifest } from "../../shared/manifest.ts";
-import type { Command, Terminal } from "./command.ts";
-import { usageError } from "./exit.ts";
+import { type Command, type Terminal, usageError } from "./command.ts";
 import { withDotEnv } from "./identity.ts";
 import { isServiceFolder, markServiceFolder } from "./private-files.ts";
 import { runCli } from "./program.ts";
@@ -56,6 +55,7 @@ process.exitCode = await runCli(
   },
   {
     manifest: JSON.parse(readFileSync(MANIFEST, "utf8")) as Manifest,
-    loadCommand: async (name) => ((await import(new URL(`${name}.js`, COMMANDS).href)) as { default: Command }).default,
+    loadCommands: async (file) =>
+      Object.values((await import(new URL(`${file}.js`, COMMANDS).href)) as Record<string, Command>),
   },
 );

@@ -1,8 +1,7 @@
 import { briefMarkdown } from "../../client/brief.ts";
 import type { Output } from "../../client/types.ts";
 import type { OperationEntry } from "../../shared/manifest.ts";
-import type { Cli } from "./command.ts";
-import { EXIT } from "./exit.ts";
+import { type Cli, EXIT } from "./command.ts";
 import { table } from "./render.ts";
 
 function decisionLine({ decision, reason, todo, gate, next_check_seconds }: Output<"quota.should-run">): string {

@@ -1,9 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import type { Terminal } from "./command.ts";
+import type { Env } from "../../shared/environment.ts";
 
-type Env = Terminal["env"];
+/** Where a command runs. */
+export interface ProcessContext {
+  env: Env;
+  cwd: string;
+}
 
 export function homeOf(env: Env): string {
   return env.HOME || homedir();
@@ -52,20 +56,18 @@ export function projectFolder(cwd: string): string {
   return folderAndParents(cwd).find((folder) => existsSync(join(folder, ".git"))) ?? cwd;
 }
 
-type Folder = Pick<Terminal, "env" | "cwd">;
-
-const servicePath = ({ env, cwd }: Folder, { HOST = "", PORT = "" }: Env) =>
+const servicePath = ({ env, cwd }: ProcessContext, { HOST = "", PORT = "" }: Env) =>
   recordPath(env, "services", cwd, HOST, PORT);
 
 /** Whether the `HOST` and `PORT` in this folder's `.env` are Loopgate's: it is Loopgate's checkout, or a service runs here. */
-export function isServiceFolder(folder: Folder, lines: Env): boolean {
+export function isServiceFolder(folder: ProcessContext, lines: Env): boolean {
   if (!lines.HOST && !lines.PORT) return false;
   const name = readRecord<{ name?: unknown }>(join(folder.cwd, "package.json"))?.name;
   return name === "loopgate" || existsSync(servicePath(folder, lines));
 }
 
 /** Records that a service runs in this folder, and returns what to call when it has ended. */
-export function markServiceFolder(folder: Folder, lines: Env): () => void {
+export function markServiceFolder(folder: ProcessContext, lines: Env): () => void {
   // A second service, which is about to fail, must not remove the first one's record.
   if ((!lines.HOST && !lines.PORT) || isServiceFolder(folder, lines)) return () => {};
   const path = servicePath(folder, lines);

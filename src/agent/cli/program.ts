@@ -1,15 +1,16 @@
-import { Command as Commander, CommanderError } from "commander";
+/** Turns the manifest into a command line: its commands, their flags and their help. */
+import { Command as Commander, CommanderError, Option } from "commander";
 import { isLoopgateError, messageOf } from "../../shared/errors.ts";
-import type { CommandEntry, Manifest } from "../../shared/manifest.ts";
-import type { Terminal } from "./command.ts";
-import { declare, type Program } from "./declare.ts";
-import { EXIT, exitCodeOf } from "./exit.ts";
-import { nounSummary, ROOT_HELP } from "./help.ts";
+import type { CommandEntry, Manifest, OperationEntry } from "../../shared/manifest.ts";
+import { type Cli, type Command, EXIT, EXIT_MEANINGS, exitCodeOf, type Terminal } from "./command.ts";
+import { bodyOf, type Flag, flagsOf, placeholderOf } from "./flags.ts";
 import { translateLoopx } from "./loopx-names.ts";
-import { printable } from "./render.ts";
+import { runOperation } from "./operation.ts";
+import { printable, render } from "./render.ts";
+import { cliSession } from "./session.ts";
 
 /** Runs one command line and returns its exit code. */
-export async function runCli(typed: string[], terminal: Terminal, program: Program): Promise<number> {
+export async function runCli(typed: string[], terminal: Terminal, catalog: CommandCatalog): Promise<number> {
   let json = typed.includes("--json");
   let exitCode: number = EXIT.ok;
   try {
@@ -17,7 +18,7 @@ export async function runCli(typed: string[], terminal: Terminal, program: Progr
     json = argv.slice(0, argv[0] === "run" ? argv.indexOf("--") : undefined).includes("--json");
     const root = new Commander("loopgate")
       .description("A control plane for long-running AI agents.")
-      .version(program.manifest.version)
+      .version(catalog.manifest.version)
       .enablePositionalOptions()
       .exitOverride()
       .configureOutput({
@@ -26,13 +27,13 @@ export async function runCli(typed: string[], terminal: Terminal, program: Progr
       })
       .addHelpText("after", ROOT_HELP);
     // Declaring every command, or every command's flags, would slow every call.
-    const entries = entriesOf(program.manifest);
+    const entries = entriesOf(catalog.manifest);
     const ofNoun = entries.filter(({ name }) => name.split(".")[0] === argv[0]);
     for (const entry of ofNoun.length > 0 ? ofNoun : entries) {
       const words = entry.name.split(".");
       const leaf = words.reduce(subcommand, root).description(entry.summary);
       if (words.every((word) => argv.includes(word))) {
-        declare(leaf, entry, terminal, program, (code) => {
+        declareCommand(leaf, entry, terminal, catalog, (code) => {
           exitCode = code;
         });
       }
@@ -68,4 +69,109 @@ function report(error: unknown, terminal: Terminal, json: boolean): number {
     printable(code === "failed" ? `loopgate: ${messageOf(error)}` : `loopgate: ${code}: ${messageOf(error)}`),
   );
   return exitCodeOf(error);
+}
+
+export interface CommandCatalog {
+  manifest: Manifest;
+  loadCommands(file: string): Promise<Command[]>;
+}
+
+const OPERATION_OPTIONS = [
+  ["body", "<json|file|->", "The whole body as JSON, from a file or from stdin; flags override it"],
+  ["idempotency-key", "<key>", "Makes running this command again safe"],
+] as const;
+
+const COMMON_OPTIONS = [
+  ["json", "", "Print JSON"],
+  ["agent-id", "<id>", "Act as this agent, where several are connected"],
+  ["admin", "", "Act as the admin"],
+] as const;
+
+/** Gives one command its flags, its help and its action. */
+export function declareCommand(
+  leaf: Commander,
+  entry: CommandEntry,
+  terminal: Terminal,
+  catalog: CommandCatalog,
+  exit: (code: number) => void,
+) {
+  const { manifest } = catalog;
+  const operation = manifest.operations.find(({ name }) => name === entry.operation);
+  const taken = (name: string) => leaf.options.some((option) => option.long === `--${name}`);
+  for (const [name, help] of Object.entries(entry.arguments ?? {})) leaf.argument(name, help);
+  for (const [flags, help] of Object.entries(entry.options ?? {})) {
+    const option = new Option(flags.replace("...>", ">"), help);
+    if (flags.includes("...>")) option.argParser((value, all: string[] | undefined) => [...(all ?? []), value]);
+    leaf.addOption(option);
+  }
+  const given: [Flag, string][] = [];
+  for (const flag of operation ? flagsOf(operation).filter(({ name }) => !taken(name)) : []) {
+    leaf.addOption(new Option(`--${flag.name} ${placeholderOf(flag)}`, flag.help).hideHelp(flag.help === undefined));
+    leaf.on(`option:${flag.name}`, (value: string | null) => given.push([flag, value ?? "true"]));
+  }
+  for (const [name, value, help] of [...(operation ? OPERATION_OPTIONS : []), ...COMMON_OPTIONS]) {
+    if (!taken(name)) leaf.addOption(new Option(`--${name} ${value}`.trim(), help).helpGroup("For any command:"));
+  }
+  leaf.addHelpText("after", examplesOf(entry, operation));
+
+  leaf.action(async () => {
+    const options = leaf.opts<Cli["options"]>();
+    const text = (name: string) => (typeof options[name] === "string" ? options[name] : undefined);
+    const json = options.json === true;
+    let body: Promise<Record<string, unknown>> | undefined;
+    const cli: Cli = {
+      ...terminal,
+      ...cliSession(terminal, manifest, {
+        operation,
+        goal: text("goal") ?? text("goalId"),
+        admin: options.admin === true,
+        agent: text("agentId"),
+        host: entry.name === "hook" ? leaf.args[0] : undefined,
+        idempotencyKey: text("idempotencyKey"),
+      }),
+      manifest,
+      args: leaf.args,
+      options,
+      json,
+      input: () => (body ??= bodyOf(terminal, text("body"), given)),
+      show: (reply, shown) => terminal.print(json ? JSON.stringify(reply) : printable(shown ?? render(reply))),
+    };
+    const written = entry.file ? await catalog.loadCommands(entry.file) : [];
+    const command = written.find(({ name }) => name === entry.name);
+    exit((await (command ? command.run(cli) : operation && runOperation(cli, operation))) ?? EXIT.ok);
+  });
+}
+
+const exitLines = Object.entries(EXIT_MEANINGS).map(
+  ([name, meaning]) => `  ${EXIT[name as keyof typeof EXIT]}  ${meaning}`,
+);
+
+export const ROOT_HELP = `
+Examples:
+  loopgate goal create --id ship --objective "Ship 2.0"
+  loopgate agent register --id builder --goals ship
+  LOOPGATE_TOKEN=<its token> loopgate run --host claude-code --check tests="npm test"
+  loopgate gate ask --question "Deploy to production?" --wait && ./deploy.sh
+
+Settings: LOOPGATE_URL, LOOPGATE_TOKEN, LOOPGATE_GOAL. Any --field can be read from a file: --field-file <path|->.
+
+Exit codes:
+${exitLines.join("\n")}`;
+
+export function exampleLines(entry: CommandEntry, operation: OperationEntry | undefined): string[] {
+  if (entry.examples || !operation) return entry.examples ?? [];
+  const required = (operation.input.required ?? []).filter((field) => !["goal", "fence"].includes(field));
+  const flags = operation.cli?.examples ?? [
+    required.map((field) => `--${field.replaceAll("_", "-")} <${field}>`).join(" "),
+  ];
+  return flags.map((line) => `loopgate ${entry.name.replace(".", " ")} ${line}`.trim());
+}
+
+export function examplesOf(entry: CommandEntry, operation: OperationEntry | undefined): string {
+  const lines = exampleLines(entry, operation);
+  return lines.length > 0 ? ["", "Examples:", ...lines.map((line) => `  ${line}`)].join("\n") : "";
+}
+
+export function nounSummary(noun: Commander): string {
+  return noun.commands.map((verb) => verb.name()).join(", ");
 }

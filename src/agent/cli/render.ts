@@ -1,4 +1,7 @@
+import { createRequire } from "node:module";
+import type stringWidth from "string-width";
 import { isRecord } from "../../shared/json.ts";
+import { shorten } from "../../shared/text.ts";
 
 const CELL_WIDTH = 60;
 const MOST_COLUMNS = 7;
@@ -18,8 +21,6 @@ const COLUMNS = [
   "at",
 ];
 const TEXT_COLUMNS = ["title", "question", "objective", "summary", "label", "text"];
-const WIDE =
-  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu;
 
 /** Agents write much of this text, and an escape sequence in it must not drive the reader's terminal. */
 export function printable(text: string): string {
@@ -61,12 +62,14 @@ export function table(rows: Record<string, unknown>[]): string[] {
 }
 
 function cell(value: unknown): string {
-  const characters = [...(isEmpty(value) ? "-" : inline(value).replace(/\s+/g, " "))];
-  return characters.length > CELL_WIDTH ? `${characters.slice(0, CELL_WIDTH - 1).join("")}…` : characters.join("");
+  return shorten(isEmpty(value) ? "-" : inline(value).replace(/\s+/g, " "), CELL_WIDTH);
 }
 
+/** The library takes long to load, so it is loaded only for text that is not plain ASCII. */
 function widthOf(text: string): number {
-  return [...text.replace(WIDE, "  ")].length;
+  if (/^[ -~]*$/.test(text)) return text.length;
+  const library = createRequire(import.meta.url)("string-width") as { default: typeof stringWidth };
+  return library.default(printable(text));
 }
 
 function inline(value: unknown): string {

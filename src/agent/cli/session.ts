@@ -1,63 +1,62 @@
+/** Calls the service for a command, and remembers the caller's goal and turn from one command to the next. */
 import { type Client, createClient } from "../../client/client.ts";
 import { isLoopgateError, LoopgateError } from "../../shared/errors.ts";
-import type { Manifest, OperationEntry } from "../../shared/manifest.ts";
-import { requires } from "../../shared/manifest-schema.ts";
+import { type Manifest, type OperationEntry, requires } from "../../shared/manifest.ts";
 import { onlyGoal } from "../../shared/only-goal.ts";
-import type { Cli, Terminal } from "./command.ts";
-import { usageError } from "./exit.ts";
-import { identify, type Role, setting, type Wanted } from "./identity.ts";
-import { forgetTurn, recall, remember } from "./memory.ts";
+import { type Cli, type Terminal, usageError } from "./command.ts";
+import { type Identity, type IdentityChoice, identify, setting, type TokenSearch } from "./identity.ts";
+import { type ProcessContext, projectFolder, readRecord, recordPath, writeRecord } from "./private-files.ts";
 
-export interface SessionOptions extends Omit<Wanted, "role"> {
+export interface SessionOptions extends Omit<IdentityChoice, "search"> {
   operation: OperationEntry | undefined;
   /** `--goal`. */
   goal: string | undefined;
   idempotencyKey: string | undefined;
 }
 
-function roleFor(operation: OperationEntry | undefined): Role {
+function tokenSearchFor(operation: OperationEntry | undefined): TokenSearch {
   return !operation || (operation.callers.includes("admin") && !operation.cli?.neverAsAdmin) ? "member" : "agent";
 }
 
 /** One command's way to the service: who calls, and what is filled in for them. */
-export function openSession(
+export function cliSession(
   terminal: Terminal,
   manifest: Manifest,
   options: SessionOptions,
 ): Pick<Cli, "identity" | "client" | "goal" | "call"> {
-  const identity = (role = roleFor(options.operation)) => identify(terminal, { ...options, role });
-  const client = (role?: Role) => {
-    const { url, token } = identity(role);
+  const identity = (search = tokenSearchFor(options.operation)) => identify(terminal, { ...options, search });
+  const client = (search?: TokenSearch) => {
+    const { url, token } = identity(search);
     return createClient({ url, token, retries: 2 });
   };
 
-  async function goal(role?: Role): Promise<string> {
-    const who = identity(role);
+  async function goal(search?: TokenSearch): Promise<string> {
+    const who = identity(search);
     const memory = recall(terminal, who);
     // A look at another goal does not move a connected folder; a turn in one does.
     const current = memory.turn ? memory.goal : (who.connection?.goal ?? memory.goal);
     const named = options.goal ?? setting(terminal.env, "LOOPGATE_GOAL") ?? current;
-    return (named ?? (await soleGoal(client(role)))).trim().toLowerCase();
+    return (named ?? (await soleGoal(client(search)))).trim().toLowerCase();
   }
 
   async function call(name: string, given: Record<string, unknown>): Promise<Record<string, unknown>> {
     const operation = manifest.operations.find((entry) => entry.name === name);
     if (!operation) throw usageError(`There is no operation ${name}.`);
-    const role = roleFor(operation);
-    const who = identity(role);
-    if (options.agent && !who.connection) await requireCaller(client(role), options.agent);
+    const search = tokenSearchFor(operation);
+    const who = identity(search);
+    if (options.agent && !who.connection) await requireCaller(client(search), options.agent);
 
     const body = { ...given };
     const { withoutGoal, goalField = "goal", endsTurn } = operation.cli ?? {};
     if (withoutGoal && !body.goal) throw usageError(withoutGoal);
-    if (requires(operation.input, "goal")) body.goal ??= await goal(role);
+    if (requires(operation.input, "goal")) body.goal ??= await goal(search);
     const named = body[goalField];
     const goalId = typeof named === "string" ? named.trim().toLowerCase() : undefined;
     const memory = recall(terminal, who);
     fillTurn(operation, body, (memory.goal ?? goalId) === goalId ? memory : {});
 
     try {
-      const reply = (await client(role).send(name, body, { idempotencyKey: options.idempotencyKey })) as typeof body;
+      const reply = (await client(search).send(name, body, { idempotencyKey: options.idempotencyKey })) as typeof body;
       if (goalId) remember(terminal, who, goalId, reply);
       if (goalId && endsTurn) forgetTurn(terminal, who, goalId);
       return reply;
@@ -97,5 +96,52 @@ async function requireCaller(client: Client, agent: string): Promise<void> {
   const { caller } = await client.call("caller.get", {});
   if (caller.id !== agent.trim().toLowerCase()) {
     throw usageError(`--agent-id is ${agent}, but LOOPGATE_TOKEN belongs to ${caller.id}. Use that agent's token.`);
+  }
+}
+
+/** Where one agent stands in one folder, so that no id is copied from one command to the next. */
+export interface CurrentTurn {
+  goal?: string;
+  todo?: string;
+  turn?: string;
+  fence?: number;
+}
+
+function pathOf({ env, cwd }: ProcessContext, { token }: Identity): string {
+  return recordPath(env, "turns", token, projectFolder(cwd));
+}
+
+/** The turn that a runner has opened for this process, if one has. */
+export function runnersTurn(env: ProcessContext["env"]): CurrentTurn | undefined {
+  const [goal, todo, turn, fence] = ["GOAL", "TODO", "TURN", "FENCE"].map((name) => setting(env, `LOOPGATE_${name}`));
+  return turn ? { goal, todo, turn, fence: fence ? Number(fence) : undefined } : undefined;
+}
+
+export function recall(context: ProcessContext, identity: Identity): CurrentTurn {
+  return runnersTurn(context.env) ?? readRecord<CurrentTurn>(pathOf(context, identity)) ?? {};
+}
+
+/** Keeps the goal that a call used and the turn that its reply opened. The call has happened, so this never fails it. */
+export function remember(terminal: Terminal, identity: Identity, goal: string, reply: Record<string, unknown>): void {
+  if (setting(terminal.env, "LOOPGATE_TURN")) return;
+  const known = recall(terminal, identity);
+  const { turn, lease } = reply as { turn?: { id: string; todo: string } | null; lease?: { fence: number } | null };
+  const opened = turn && lease ? { goal, todo: turn.todo, turn: turn.id, fence: lease.fence } : null;
+  // A look at another goal must not lose a turn in this one.
+  if (!opened && (known.goal === goal || known.turn)) return;
+  store(terminal, identity, opened ?? { goal });
+}
+
+export function forgetTurn(terminal: Terminal, identity: Identity, goal: string): void {
+  if (!setting(terminal.env, "LOOPGATE_TURN") && recall(terminal, identity).goal === goal)
+    store(terminal, identity, { goal });
+}
+
+function store(terminal: Terminal, identity: Identity, memory: CurrentTurn): void {
+  const path = pathOf(terminal, identity);
+  try {
+    writeRecord(path, memory);
+  } catch {
+    if (memory.turn) terminal.warn(`Cannot write ${path}, so pass --turn, or --todo and --fence, to later commands.`);
   }
 }

@@ -1,8 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { textDecoder } from "../../shared/text.ts";
-import type { Terminal } from "./command.ts";
-import { usageError } from "./exit.ts";
+import { type Terminal, usageError } from "./command.ts";
 
 export const MAX_INPUT_BYTES = 4 * 1024 * 1024;
 

@@ -1,7 +1,6 @@
 import { messageOf } from "../../shared/errors.ts";
-import type { Schema } from "../../shared/manifest.ts";
-import { isNullable, valueSchema } from "../../shared/manifest-schema.ts";
-import { usageError } from "./exit.ts";
+import { isNullable, type Schema, valueSchema } from "../../shared/manifest.ts";
+import { usageError } from "./command.ts";
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 const DURATION_PART =

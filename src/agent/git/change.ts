@@ -2,7 +2,7 @@
 import { type OpenWorktree, refsOf } from "./record.ts";
 import { askGit, changedPaths, commitOf, headOf, listGit, privateCommit, runGit, tryGit } from "./repository.ts";
 
-export interface Change {
+export interface BranchChange {
   /** What the branch would hold without the todo's own work. It may be a commit that is on no branch. */
   base: string;
   head: string;
@@ -37,7 +37,7 @@ export async function othersWork(tree: OpenWorktree): Promise<string[]> {
   return [head, upstream, ...dependencies].filter((commit) => commit !== null);
 }
 
-export async function ownChange(tree: OpenWorktree): Promise<Change> {
+export async function ownChange(tree: OpenWorktree): Promise<BranchChange> {
   const head = (await commitOf(tree, `refs/heads/${tree.branch}`)) ?? (await headOf(tree));
   const [first = tree.record.bases[0] ?? tree.record.tip, ...others] = (await currentBases(tree, head)).toSorted();
   let base = first;

@@ -7,12 +7,12 @@ import { textOf } from "./location.ts";
 import {
   askGit,
   changedPaths,
+  gitStatus,
   type Repository,
   type Result,
   RUNNER_IDENTITY,
   runGit,
   runProgram,
-  statusOf,
   tryGit,
 } from "./repository.ts";
 
@@ -34,7 +34,7 @@ export async function commitAll(repository: Committing, message: string, stage: 
   // The second round is for a hook that rewrites files, whether it then passes or fails.
   for (let round = 1; round <= 2; round++) {
     const merging = (await askGit(repository, ["rev-parse", "--quiet", "--verify", "MERGE_HEAD"])) !== null;
-    if (!merging && (await statusOf(repository)).length === 0) return null;
+    if (!merging && (await gitStatus(repository)).length === 0) return null;
     await stage();
     if (!merging && (await changedPaths(repository, ["--cached"])).length === 0) return null;
     const before = await runGit(repository, ["write-tree"]);

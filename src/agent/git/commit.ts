@@ -2,7 +2,7 @@
 import { mkdirSync } from "node:fs";
 import { relative } from "node:path";
 import { messageOf } from "../../shared/errors.ts";
-import { type Change, ownChange } from "./change.ts";
+import { type BranchChange, ownChange } from "./change.ts";
 import { type Committing, commitAll, runHook } from "./commit-rules.ts";
 import { protectCopies, stageWork } from "./included-files.ts";
 import { filesWithMarkers, howToResolve, isMerging, mergeAll, unmergedDependencies } from "./merge.ts";
@@ -10,7 +10,7 @@ import { recordTip, withWorktree } from "./open.ts";
 import { keepCommit, type OpenWorktree } from "./record.ts";
 import { repair } from "./repair.ts";
 import { keepSnapshot } from "./repair-head.ts";
-import { headOf, isAncestor, named, privateCommit, runGit, statusOf, unmergedPaths } from "./repository.ts";
+import { gitStatus, headOf, isAncestor, namedList, privateCommit, runGit, unmergedPaths } from "./repository.ts";
 import { commitSubmodules, isCheckedOut, submodulesOf, updateSubmodules } from "./submodules.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -75,12 +75,12 @@ export function setAside(worktree: Worktree): Promise<string | null> {
       places.push(...found);
       await protectCopies(tree);
     }
-    return places.length > 0 ? `Changes that are no part of the work were set aside as ${named(places)}.` : null;
+    return places.length > 0 ? `Changes that are no part of the work were set aside as ${namedList(places)}.` : null;
   });
 }
 
 /** The todo's own change over all its turns, as far as it is committed. `git diff <base> <head>` shows it. */
-export function changeOf(worktree: Worktree): Promise<Change> {
+export function changeOf(worktree: Worktree): Promise<BranchChange> {
   return inWorktree(worktree, [], ownChange);
 }
 
@@ -104,9 +104,9 @@ async function commitOwnWork(tree: OpenWorktree, message: string): Promise<strin
   const { record } = tree;
   const unresolved = await filesWithMarkers(tree);
   if (unresolved.length > 0) return `Conflict markers remain. ${howToResolve(unresolved)}`;
-  const linked = (await statusOf(tree)).filter(({ path }) => path.endsWith("/")).map(({ path }) => path);
+  const linked = (await gitStatus(tree)).filter(({ path }) => path.endsWith("/")).map(({ path }) => path);
   if (linked.length > 0)
-    return `${named(linked)} is another git worktree inside this one. Bring its work here, and remove it.`;
+    return `${namedList(linked)} is another git worktree inside this one. Bring its work here, and remove it.`;
   // A merge without conflicts is open only because this hook refused it, and `git commit` would not ask it again.
   const refusal = isMerging(tree) && !record.conflict ? await runHook(tree, "pre-merge-commit") : null;
   if (refusal) return `The repository refused the merge. Mend what its hook reports:\n${refusal}`;
@@ -123,11 +123,11 @@ async function commitOwnWork(tree: OpenWorktree, message: string): Promise<strin
 }
 
 async function whatIsLeft(tree: OpenWorktree): Promise<string | null> {
-  const left = (await statusOf(tree)).map(({ path }) => path);
+  const left = (await gitStatus(tree)).map(({ path }) => path);
   if (left.length === 0) return null;
   const copies = left.filter((path) => tree.record.copied.includes(path));
-  if (copies.length > 0) return `${named(copies)} must never be committed. Have .gitignore ignore it again.`;
-  return `These files are still uncommitted, as happens when a hook changes them at every commit: ${named(left)}.`;
+  if (copies.length > 0) return `${namedList(copies)} must never be committed. Have .gitignore ignore it again.`;
+  return `These files are still uncommitted, as happens when a hook changes them at every commit: ${namedList(left)}.`;
 }
 
 /** Resets a repository and its submodules to a commit, and returns the refs that keep what they held. */
@@ -144,7 +144,7 @@ async function resetKeeping(
     const stageAll = () => runGit(submodule, ["add", "--all"]);
     places.push(...(await resetKeeping(tree, submodule, submodule.recorded, stageAll)));
   }
-  const isDirty = (await statusOf(repository)).length > 0;
+  const isDirty = (await gitStatus(repository)).length > 0;
   if (!isDirty && head === target) return places;
   // Staged files are the ones that the reset removes, so nothing goes that the commit lacks.
   await stage();

@@ -2,9 +2,9 @@
 import { appendFileSync, constants, existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync } from "node:fs";
 import { cp, symlink } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import type { Env } from "../../shared/environment.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { folderAndParents } from "../cli/private-files.ts";
-import type { Env } from "../process-tree.ts";
 import { isWithin, textOf } from "./location.ts";
 import type { OpenWorktree } from "./record.ts";
 import {
@@ -12,7 +12,7 @@ import {
   changedPaths,
   headOf,
   listGit,
-  named,
+  namedList,
   type Repository,
   runGit,
   tryGit,
@@ -42,7 +42,7 @@ export async function copyIncludedFiles(tree: OpenWorktree): Promise<void> {
   for (const path of files)
     await copyFile(checkout.root, tree.root, path).catch((error) => failures.push(`${path} (${messageOf(error)})`));
   if (failures.length > 0)
-    tree.remarks.push(`These files in .worktreeinclude could not be copied: ${named(failures)}.`);
+    tree.remarks.push(`These files in .worktreeinclude could not be copied: ${namedList(failures)}.`);
 }
 
 async function copyFile(fromRoot: string, toRoot: string, path: string): Promise<void> {
@@ -106,7 +106,7 @@ async function uncommitCopies(tree: OpenWorktree): Promise<void> {
   // Otherwise those commits would be found there, and kept as dropped work.
   await runGit(tree, ["reflog", "expire", "--expire=all", "HEAD"]);
   tree.remarks.push(
-    `${named([...new Set(committed)])} came from the checkout's ignored files and must not be committed, so this turn's commits were undone. Their other changes were kept.`,
+    `${namedList([...new Set(committed)])} came from the checkout's ignored files and must not be committed, so this turn's commits were undone. Their other changes were kept.`,
   );
 }
 

@@ -125,7 +125,7 @@ export async function requireBranchFree(todo: TodoBranch, root: string): Promise
 }
 
 /** Makes the worktree and its git folder point at each other, and returns what had to be moved for that. */
-export function connect(todo: TodoBranch, { root, gitDir }: Location): string[] {
+export function linkWorktree(todo: TodoBranch, { root, gitDir }: Location): string[] {
   makeParent(root);
   if (!fs.lstatSync(root, { throwIfNoEntry: false })?.isDirectory()) fs.rmSync(root, { force: true });
   fs.mkdirSync(root, { recursive: true });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { underRules } from "./commit-rules.ts";
 import { textOf } from "./location.ts";
 import { type OpenWorktree, saveRecord } from "./record.ts";
-import { askGit, commitOf, headOf, listGit, named, runGit, tryGit, unmergedPaths } from "./repository.ts";
+import { askGit, commitOf, headOf, listGit, namedList, runGit, tryGit, unmergedPaths } from "./repository.ts";
 import { updateSubmodules } from "./submodules.ts";
 
 const MARKER = /^(?:(?:<{7,}|>{7,}|\|{7,})(?: .*)?|={7})$/gm;
@@ -39,7 +39,7 @@ export async function mergeAll(tree: OpenWorktree, refs: string[]): Promise<stri
   if (!problem) return null;
   await recordConflict(tree);
   const later = postponed.slice(1).map(shortName);
-  return later.length > 0 ? `${problem} After that, ${named(later)} will be merged in the same way.` : problem;
+  return later.length > 0 ? `${problem} After that, ${namedList(later)} will be merged in the same way.` : problem;
 }
 
 const shortName = (ref: string) => ref.replace(/^refs\/heads\//, "");
@@ -60,7 +60,7 @@ async function merge(tree: OpenWorktree, ref: string): Promise<string | null> {
 }
 
 export function howToResolve(files: string[]): string {
-  return `Resolve the conflicts in ${named(files)} by editing the files, and remove the conflict markers. A file that has no markers, because it is binary or one side deleted it, is taken as you leave it. Do not abort or commit: the runner commits when you finish.`;
+  return `Resolve the conflicts in ${namedList(files)} by editing the files, and remove the conflict markers. A file that has no markers, because it is binary or one side deleted it, is taken as you leave it. Do not abort or commit: the runner commits when you finish.`;
 }
 
 /** The index forgets a conflict as soon as anyone stages the file, markers and all. */

@@ -5,12 +5,12 @@ import { currentBases } from "./change.ts";
 import { runHook } from "./commit-rules.ts";
 import { copyIncludedFiles } from "./included-files.ts";
 import {
-  connect,
   findWorktree,
   hasFiles,
   isHalfRegistered,
   isShared,
   type Location,
+  linkWorktree,
   moveWorktree,
   newRoot,
   oldRoot,
@@ -90,7 +90,7 @@ async function place(todo: TodoBranch, opening: Opening, remarks: string[]) {
 
   if (!found && !tip) await runGit(checkout, ["update-ref", `refs/heads/${branch}`, record.tip]);
   let location: Location = found ? { root, gitDir: found.gitDir } : await registerWorktree(todo, root);
-  remarks.push(...connect(todo, location));
+  remarks.push(...linkWorktree(todo, location));
   if ("root" in opening ? root !== opening.root : root === oldRoot(todo))
     location = await moveWorktree(todo, location, freshRoot());
   if ("root" in opening && location.root !== opening.root)

@@ -12,7 +12,7 @@ import {
   headOf,
   isAncestor,
   listGit,
-  named,
+  namedList,
   privateCommit,
   runGit,
   tryGit,
@@ -135,7 +135,7 @@ async function endOtherOperations(tree: OpenWorktree): Promise<void> {
       .split("\n")
       .slice(1);
     await runGit(tree, ["cherry-pick", "--quit"]);
-    const rest = skipped.length > 0 ? ` These steps were not taken: ${named(skipped)}.` : "";
+    const rest = skipped.length > 0 ? ` These steps were not taken: ${namedList(skipped)}.` : "";
     tree.remarks.push(`An unfinished cherry-pick or revert was ended where it stood.${rest}`);
   }
   if (has("rebase-apply/applying")) tree.remarks.push("An unfinished `git am` was ended where it stood.");

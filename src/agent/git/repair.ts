@@ -7,7 +7,7 @@ import { hasFiles, removeNestedRepository } from "./location.ts";
 import { recordConflict } from "./merge.ts";
 import { keepCommit, type OpenWorktree, refsOf } from "./record.ts";
 import { repairHead } from "./repair-head.ts";
-import { askGit, commitOf, headOf, listGit, named, statusOf, tryGit, updateIndex } from "./repository.ts";
+import { askGit, commitOf, gitStatus, headOf, listGit, namedList, tryGit, updateIndex } from "./repository.ts";
 import { submodulesOf } from "./submodules.ts";
 
 /** Only this many of HEAD's latest moves are searched for dropped commits. */
@@ -84,7 +84,7 @@ async function keepDroppedCommits(tree: OpenWorktree): Promise<void> {
     const subjects = await listGit(tree, ["log", "--no-show-signature", '--format="%<(80,trunc)%s"', ...missing]);
     const titles = subjects.map((subject) => subject.replace(/ +"$/, '"'));
     if (titles.length > 0)
-      tree.remarks.push(`These commits are not on ${tree.branch}, and are kept as ${ref}: ${named(titles)}.`);
+      tree.remarks.push(`These commits are not on ${tree.branch}, and are kept as ${ref}: ${namedList(titles)}.`);
   }
 }
 
@@ -97,7 +97,7 @@ async function findStashes(tree: OpenWorktree): Promise<void> {
     if (!stash || (branch !== tree.branch && branch !== tree.todo) || tree.record.stashes.includes(stash)) continue;
     // An agent that worked on after stashing may have meant to be rid of it.
     const isLastAct =
-      (await commitOf(tree, `${stash}^`)) === (await headOf(tree)) && (await statusOf(tree)).length === 0;
+      (await commitOf(tree, `${stash}^`)) === (await headOf(tree)) && (await gitStatus(tree)).length === 0;
     await restoreStash(tree, stash, isLastAct);
   }
 }

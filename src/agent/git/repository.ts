@@ -1,6 +1,7 @@
 /** Runs git on one named repository: it never searches for another, never prompts, and always ends. */
 import { execFile } from "node:child_process";
-import { type Env, runToEnd } from "../process-tree.ts";
+import type { Env } from "../../shared/environment.ts";
+import { runToEnd } from "../process-tree.ts";
 import { withoutRepository } from "./git.ts";
 
 export interface Repository {
@@ -136,7 +137,7 @@ export function changedPaths(repository: Repository, args: string[], options?: G
 }
 
 /** What is uncommitted. `state` is the two letters of `git status --short`. */
-export async function statusOf(repository: Repository): Promise<{ state: string; path: string }[]> {
+export async function gitStatus(repository: Repository): Promise<{ state: string; path: string }[]> {
   const everything = ["--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
   const entries = await listGit(repository, ["status", "--porcelain", "-z", ...everything]);
   return entries.map((entry) => ({ state: entry.slice(0, 2), path: entry.slice(3) }));
@@ -165,7 +166,7 @@ export function privateCommit(repository: Repository, tree: string, parents: str
 const MAX_NAMED = 20;
 
 /** A list for a sentence. */
-export function named(items: readonly string[]): string {
+export function namedList(items: readonly string[]): string {
   const more = items.length - MAX_NAMED;
   return items.slice(0, MAX_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }

@@ -1,15 +1,15 @@
 /** Enters a todo's own git worktree. commit.ts saves what is done there. */
 import { mkdirSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { Env } from "../../shared/environment.ts";
 import { folderAndParents } from "../cli/private-files.ts";
-import type { Env } from "../process-tree.ts";
 import { gitOrNull } from "./git.ts";
 import { findWorktree, hasFiles, isWithin } from "./location.ts";
 import { filesWithMarkers, howToResolve, isMerging, mergeAll, unmergedDependencies } from "./merge.ts";
 import { recordTip, withWorktree } from "./open.ts";
 import { branchOf, loadRecord, type OpenWorktree, saveRecord, type TodoBranch } from "./record.ts";
 import { repair } from "./repair.ts";
-import { commitOf, headOf, listGit, named, runGit, statusOf, unmergedPaths } from "./repository.ts";
+import { commitOf, gitStatus, headOf, listGit, namedList, runGit, unmergedPaths } from "./repository.ts";
 import { updateSubmodules } from "./submodules.ts";
 
 export interface Worktree extends TodoBranch {
@@ -90,7 +90,7 @@ async function goToJudged(tree: OpenWorktree, name: string, commit: string | nul
   if (!commit) return void remarks.push(`The commit ${name} is not in this clone, so this worktree does not show it.`);
   const head = await headOf(tree);
   if (head === commit) return;
-  if (record.bases.includes(head) && (await statusOf(tree)).length === 0) {
+  if (record.bases.includes(head) && (await gitStatus(tree)).length === 0) {
     await runGit(tree, ["reset", "--quiet", "--hard", commit]);
     await updateSubmodules(tree, head);
     record.bases = [commit];
@@ -105,8 +105,8 @@ async function mergeDependencies(tree: OpenWorktree): Promise<void> {
   const conflicted = record.conflict ? [...(await unmergedPaths(tree)), ...(await filesWithMarkers(tree))] : [];
   if (conflicted.length > 0) remarks.push(`An earlier turn left a conflict. ${howToResolve([...new Set(conflicted)])}`);
   if (waiting.length === 0) return;
-  if (conflicted.length > 0 || isMerging(tree) || (await statusOf(tree)).some(({ state }) => state !== "??")) {
-    const names = named(waiting.map((ref) => ref.replace("refs/heads/", "")));
+  if (conflicted.length > 0 || isMerging(tree) || (await gitStatus(tree)).some(({ state }) => state !== "??")) {
+    const names = namedList(waiting.map((ref) => ref.replace("refs/heads/", "")));
     remarks.push(`When you finish, the runner commits what is here and completes the merging of ${names}.`);
     return;
   }
@@ -124,12 +124,12 @@ async function noteMissingWork(tree: OpenWorktree, ids: readonly string[]): Prom
   const present = await listGit(tree, ["for-each-ref", "--format=%(refname:lstrip=2)", ...refs]);
   const absent = ids.filter((id) => !present.includes(branchOf(tree.goal, id)));
   if (absent.length > 0)
-    tree.remarks.push(`This clone has no branch for these dependencies, so none was merged: ${named(absent)}.`);
+    tree.remarks.push(`This clone has no branch for these dependencies, so none was merged: ${namedList(absent)}.`);
   for (const todo of ids) {
     const theirs = findWorktree({ ...tree, todo, branch: branchOf(tree.goal, todo) }, null);
     if (!theirs || !hasFiles(theirs.root)) continue;
     // Its runner may be at work there, and a failed look is no reason to fail this turn.
-    if ((await statusOf({ ...theirs, env: tree.env }).catch(() => [])).length > 0)
+    if ((await gitStatus({ ...theirs, env: tree.env }).catch(() => [])).length > 0)
       tree.remarks.push(`The dependency ${todo} has uncommitted files in ${theirs.root}, which are not merged here.`);
   }
 }

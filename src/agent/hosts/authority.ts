@@ -4,10 +4,8 @@ import { resolve } from "node:path";
 import type { CallOptions, Client } from "../../client/client.ts";
 import type { Gate } from "../../client/types.ts";
 import { isLoopgateError } from "../../shared/errors.ts";
-import { gitOrNull } from "../git/git.ts";
-import { commitStamp, type Stamp } from "../git/stamp.ts";
-import { plainCommands } from "./plain-commands.ts";
-import { performs, simpleCommands } from "./shell-words.ts";
+import { commitStamp, gitOrNull, type Stamp } from "../git/git.ts";
+import { performs, plainCommands, simpleCommands } from "./shell-words.ts";
 
 export const MAX_COMMAND_LENGTH = 200_000;
 

@@ -1,6 +1,6 @@
 /** What Loopgate knows of an agent host. Each host has a folder, and nothing outside it knows that host's formats. */
-import type { Env } from "../process-tree.ts";
-import type { Edit } from "./connect/edits.ts";
+import type { Env } from "../../shared/environment.ts";
+import type { ConfigEdit } from "./connect/edits.ts";
 import type { Dialect } from "./hooks/dialects.ts";
 
 export interface Host {
@@ -26,7 +26,7 @@ export interface ConnectSetup {
 }
 
 export interface ConnectProfile {
-  edits(setup: ConnectSetup): Edit[];
+  edits(setup: ConnectSetup): ConfigEdit[];
   dialect: Dialect;
   /** What the user must do once in the host. */
   trust?: string;
@@ -80,11 +80,11 @@ export interface Launch {
    * Sees every shell command, subagents' too, before the host's own rules do. It may wait for a person.
    * Null leaves the command to those rules. After a yes, the command runs without `ask`.
    */
-  screen(request: ShellRequest): Promise<Verdict | null>;
+  screen(request: ShellRequest): Promise<PermissionAnswer | null>;
   /** Whether `screen` would put this command to a person. It asks nobody. */
   needsPerson(command: string): boolean;
   /** Answers whatever the host would have asked its user. It may wait for a person. */
-  ask(request: PermissionRequest): Promise<Verdict>;
+  ask(request: PermissionRequest): Promise<PermissionAnswer>;
   emit(event: HostEvent): void;
   /** True once the outcome stands. A driver then starts no further prompt of its own. */
   isOver?(): boolean;
@@ -105,7 +105,7 @@ export type PermissionRequest =
   | { kind: "read" | "edit"; paths: string[]; reason?: string }
   | { kind: "tool"; name: string; input: unknown; reason?: string };
 
-export type Verdict = { allow: true } | { allow: false; message: string };
+export type PermissionAnswer = { allow: true } | { allow: false; message: string };
 
 /** Totals for the session so far, subagents included. `input` leaves out the tokens that were read from a cache. */
 export interface Usage {

@@ -1,4 +1,4 @@
-import { usageError } from "../cli/exit.ts";
+import { usageError } from "../cli/command.ts";
 import { acp, gemini } from "./acp/index.ts";
 import { claudeCode } from "./claude-code/index.ts";
 import { codex } from "./codex/index.ts";

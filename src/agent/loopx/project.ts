@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import type { PlannedGoal, Report } from "../../shared/loopx-plan.ts";
-import { usageError } from "../cli/exit.ts";
+import { usageError } from "../cli/command.ts";
 import { readHistory } from "./history.ts";
 import {
   databasesIn,

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import { z } from "zod";
-import { usageError } from "../cli/exit.ts";
+import { usageError } from "../cli/command.ts";
 import { lineAt } from "../cli/text-file.ts";
 import { damaged, digest, parseJsonAt, readLoopxFile } from "./text.ts";
 

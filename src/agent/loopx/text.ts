@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import { type ParseError, parse } from "jsonc-parser";
 import type { Report } from "../../shared/loopx-plan.ts";
-import { usageError } from "../cli/exit.ts";
+import { usageError } from "../cli/command.ts";
 import { lineAt, readTextFile } from "../cli/text-file.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;

@@ -1,6 +1,6 @@
 /** The agent's part of a turn under `run -- <command>`. */
 import { messageOf } from "../../shared/errors.ts";
-import { usageError } from "../cli/exit.ts";
+import { usageError } from "../cli/command.ts";
 import { readRecord, recordPath, writeRecord } from "../cli/private-files.ts";
 import { gitOrNull } from "../git/git.ts";
 import type { Host, HostEvent, Usage } from "../hosts/host.ts";
@@ -8,7 +8,7 @@ import { rateLimitReset } from "../hosts/rate-limit.ts";
 import { runToEnd } from "../process-tree.ts";
 import { hostStartedBy, readOutput } from "./command-output.ts";
 import { DEFAULT_IDLE_SECONDS, dollarsLeft, startMeter } from "./meter.ts";
-import type { Attempt, Ending, Runner, Work } from "./runner.ts";
+import type { AgentEnding, Attempt, Runner, Work } from "./runner.ts";
 import { quotable } from "./secrets.ts";
 import { askToTryAgain, readTurn } from "./service.ts";
 
@@ -102,7 +102,7 @@ export async function runCommand(work: Work, prompt: string, claimed: AbortSigna
   // A run that ended well is not undone by a last call that went over the budget.
   const stopped = meter.signal.aborted && (work.signal.aborted || !succeeded || (output.host && !result));
 
-  async function ending(): Promise<Ending> {
+  async function ending(): Promise<AgentEnding> {
     const { claim } = await readTurn(work);
     const title = host?.title ?? "The command";
     // Only a failed script's last lines count: a test named "handles rate limits" is not a rate limit.
@@ -135,7 +135,7 @@ export async function runCommand(work: Work, prompt: string, claimed: AbortSigna
 }
 
 /** The next turn would be denied the same tools, so the todo waits for a person. */
-async function askAboutDenials(work: Work, host: Host, denied: string[]): Promise<Ending> {
+async function askAboutDenials(work: Work, host: Host, denied: string[]): Promise<AgentEnding> {
   const { runner } = work;
   const advice = `${useHostFlag(host)}, which puts such requests to a person, or allow them in ${host.title}'s settings.`;
   runner.log(`${host.title} was denied tools, so its exit code proves nothing. ${advice}`);

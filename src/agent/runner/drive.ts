@@ -5,7 +5,7 @@ import type { HostWith } from "../hosts/index.ts";
 import { openSession } from "./host-session.ts";
 import { DEFAULT_IDLE_SECONDS, dollarsLeft, NO_COST, startMeter } from "./meter.ts";
 import { startPermissions } from "./permissions.ts";
-import type { Attempt, Claim, Ending, Work } from "./runner.ts";
+import type { AgentEnding, Attempt, StatedOutcome, Work } from "./runner.ts";
 import { quotable } from "./secrets.ts";
 import { readTurn } from "./service.ts";
 import { turnTools } from "./tools.ts";
@@ -40,13 +40,13 @@ export async function driveHost(
   meter.signal.addEventListener("abort", () => rests.add({ type: "stopped" }));
 
   /** The outcome, once it stands. */
-  let stated: Claim | undefined;
+  let stated: StatedOutcome | undefined;
   let retries = 0;
   let judging: Promise<unknown> = Promise.resolve();
   let finalMessage: NodeJS.Timeout | undefined;
 
   /** Null once the outcome stands, whether or not it held; else what the model must mend. */
-  function judge(claim: Claim): Promise<LoopgateError | null> {
+  function judge(claim: StatedOutcome): Promise<LoopgateError | null> {
     const judged = judging.then(async () => {
       if (stated) return null;
       const fault = await meter.during("Checking the work", () => verifier.rehearse(claim, meter.signal));
@@ -62,13 +62,13 @@ export async function driveHost(
     return judged;
   }
 
-  async function finish(claim: Claim): Promise<object> {
+  async function finish(claim: StatedOutcome): Promise<object> {
     const fault = await judge(claim);
     if (fault) throw fault;
     return { outcome: stated?.outcome, next: OVER };
   }
 
-  async function converse(send: (text: string) => Promise<void>): Promise<Ending> {
+  async function converse(send: (text: string) => Promise<void>): Promise<AgentEnding> {
     let reminded = false;
     let claimSeen = "";
     for (let next = prompt; !meter.signal.aborted; ) {
@@ -133,7 +133,7 @@ export async function driveHost(
   }
 }
 
-const broke = (why: string): Ending => ({ kind: "unfinished", why: why.trim(), failed: true });
+const broke = (why: string): AgentEnding => ({ kind: "unfinished", why: why.trim(), failed: true });
 
 function queue<Item>() {
   const items: Item[] = [];

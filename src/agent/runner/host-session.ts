@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Tools } from "../../shared/mcp/server.ts";
 import { checkoutFolders } from "../git/worktree.ts";
-import type { HostEvent, Launch, Session, Verdict } from "../hosts/host.ts";
+import type { HostEvent, Launch, PermissionAnswer, Session } from "../hosts/host.ts";
 import type { HostWith } from "../hosts/index.ts";
 import { runToEnd } from "../process-tree.ts";
 import type { Runner } from "./runner.ts";
@@ -56,7 +56,7 @@ export async function openSession(
 
 /** A session that is allowed nothing. */
 function openIdleSession(runner: Runner, host: DrivenHost, emit: (event: HostEvent) => void): Promise<Session> {
-  const refuse = async (): Promise<Verdict> => ({ allow: false, message: "No turn is open. Reply in words." });
+  const refuse = async (): Promise<PermissionAnswer> => ({ allow: false, message: "No turn is open. Reply in words." });
   const guard = { screen: refuse, ask: refuse, needsPerson: () => false };
   const env = agentEnvironment(runner);
   return openSession(runner, host, idleTools(runner.manifest), { ...guard, env, budgetUsd: null, emit });

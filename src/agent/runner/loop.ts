@@ -1,5 +1,7 @@
 /** The runner's life between turns: it waits for work, and for a provider that has failed. */
+
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoff } from "../../shared/backoff.ts";
 import { isLoopgateError, messageOf } from "../../shared/errors.ts";
 import { gitOrNull } from "../git/git.ts";
 import { commandAnswers, requireGuard } from "./command.ts";
@@ -41,7 +43,7 @@ export async function runTurns(runner: Runner): Promise<boolean> {
   async function awaitProvider(): Promise<void> {
     runner.log("No more turns are taken until a retry works.");
     while (!signal.aborted) {
-      await pause(Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** retries++));
+      await pause(backoff(retries++, FIRST_RETRY_MS, LONGEST_RETRY_MS));
       const advice = await client.call("quota.should-run", { goal }, options).catch(unlessStopped);
       if (!advice || advice.decision === "stop" || (until === "idle" && advice.reason === "nothing_to_do")) return;
       if (advice.should_run && (await providerAnswers(runner))) return runner.log("The provider answers again.");
@@ -80,7 +82,7 @@ export async function runTurns(runner: Runner): Promise<boolean> {
       // The pause keeps growing while retries work and whole turns do not.
       retries = 0;
       // A command that cannot work at all must not spend the quota in seconds.
-      await pause(failures > 1 ? Math.min(LONGEST_BACKOFF_MS, 125 * 2 ** failures) : 0);
+      await pause(failures > 1 ? backoff(failures - 2, 500, LONGEST_BACKOFF_MS) : 0);
     } else if (ending.failure.cause === "rate_limit") {
       const resetAt = ending.failure.resetAt ?? Date.now() + UNKNOWN_RATE_LIMIT_MS;
       runner.log(`The provider's rate limit was reached. Sleeping until ${new Date(resetAt).toISOString()}.`);

@@ -3,11 +3,11 @@ import { createHash } from "node:crypto";
 import { dirname, join, relative, resolve } from "node:path";
 import { waitForGate } from "../../client/gates.ts";
 import type { Gate } from "../../client/types.ts";
-import { dataDir } from "../../shared/data-dir.ts";
+import { dataDir } from "../../shared/environment.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { homeOf, recordPath } from "../cli/private-files.ts";
 import { keepWork } from "../git/commit.ts";
-import type { Stamp } from "../git/stamp.ts";
+import type { Stamp } from "../git/git.ts";
 import {
   findGuarded,
   type Guarded,
@@ -16,11 +16,11 @@ import {
   subjectOf,
   useGrantFor,
 } from "../hosts/authority.ts";
-import type { Launch, PermissionRequest, ShellRequest, Verdict } from "../hosts/host.ts";
+import type { Launch, PermissionAnswer, PermissionRequest, ShellRequest } from "../hosts/host.ts";
 import { shellQuote } from "../hosts/shell-words.ts";
 import { inWords, type Meter } from "./meter.ts";
 import type { Work } from "./runner.ts";
-import { type Bounds, isSafe } from "./safe-requests.ts";
+import { isSafe, type SafeLimits } from "./safe-requests.ts";
 import { maskCommand, quotable } from "./secrets.ts";
 import { retryForever } from "./service.ts";
 
@@ -37,8 +37,8 @@ const CREDENTIALS = [
   ".docker",
   ".kube",
 ];
-const YES: Verdict = { allow: true };
-const no = (message: string): Verdict => ({ allow: false, message });
+const YES: PermissionAnswer = { allow: true };
+const no = (message: string): PermissionAnswer => ({ allow: false, message });
 
 export interface Permissions extends Pick<Launch, "screen" | "ask" | "needsPerson"> {
   /** The model used this gate's grant itself, so the command that it covers may run once. */
@@ -64,7 +64,7 @@ export async function awaitAnswer({ runner, open }: Work, meter: Meter, gate: Ga
   return new Promise(() => {});
 }
 
-function boundsOf({ runner, worktree, cwd }: Work): Bounds {
+function boundsOf({ runner, worktree, cwd }: Work): SafeLimits {
   const { env, host } = runner;
   const home = homeOf(env);
   const settings = host?.connect?.edits({ folder: cwd, program: [] }).map(({ file }) => file.split("/")[0] ?? file);
@@ -106,12 +106,15 @@ export async function startPermissions(work: Work, meter: Meter, mayAct: () => P
   const honoured = new Set<Gate>();
   let { authority } = (await runner.client.call("goal.get", { goal }, options)).goal;
 
-  function refuse(line: string, message: string): Verdict {
+  function refuse(line: string, message: string): PermissionAnswer {
     meter.see({ type: "denied", what: line });
     return no(message);
   }
 
-  async function askPerson(request: PermissionRequest, guarded?: { action: string; subject: Stamp }): Promise<Verdict> {
+  async function askPerson(
+    request: PermissionRequest,
+    guarded?: { action: string; subject: Stamp },
+  ): Promise<PermissionAnswer> {
     const line = lineOf(request, cwd);
     const command = maskCommand(line, env);
     if (command.length > MAX_SHOWN_LENGTH)
@@ -143,7 +146,7 @@ export async function startPermissions(work: Work, meter: Meter, mayAct: () => P
     return useGrantFor(runner.client, goal, guarded, now, options);
   }
 
-  async function screen(request: ShellRequest): Promise<Verdict | null> {
+  async function screen(request: ShellRequest): Promise<PermissionAnswer | null> {
     if (request.command.length > MAX_COMMAND_LENGTH)
       return no(`Loopgate checks commands of up to ${MAX_COMMAND_LENGTH} characters. Split this one.`);
     // An owner may add to the authority during a turn. With the service down, the last one seen holds.
@@ -168,7 +171,7 @@ export async function startPermissions(work: Work, meter: Meter, mayAct: () => P
     );
   }
 
-  async function ask(request: PermissionRequest): Promise<Verdict> {
+  async function ask(request: PermissionRequest): Promise<PermissionAnswer> {
     const command = request.kind === "shell" ? request.command : request.kind === "tool" ? request.name : "";
     if (findGuarded(command, authority, cwd))
       return (request.kind === "shell" && (await screen(request))) || askPerson(request);
@@ -183,7 +186,7 @@ export async function startPermissions(work: Work, meter: Meter, mayAct: () => P
 
   /** Whatever goes wrong, the answer is no. */
   function guard<Request, Answer>(decide: (request: Request) => Promise<Answer>) {
-    return async (request: Request): Promise<Answer | Verdict> => {
+    return async (request: Request): Promise<Answer | PermissionAnswer> => {
       if (!(await mayAct())) return no("This turn is over. Reply with your final message.");
       return decide(request).catch((error: unknown) => no(`Loopgate could not approve this: ${messageOf(error)}`));
     };

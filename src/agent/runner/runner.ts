@@ -1,11 +1,11 @@
 /** What the runner's parts share. */
 import type { Client } from "../../client/client.ts";
 import type { Input, OpenTurn, TurnReport } from "../../client/types.ts";
+import type { Env } from "../../shared/environment.ts";
 import type { Manifest } from "../../shared/manifest.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { ProviderFailure } from "../hosts/host.ts";
 import type { HostWith } from "../hosts/index.ts";
-import type { Env } from "../process-tree.ts";
 
 export const PERMISSION_MODES = ["ask", "allow", "deny"] as const;
 
@@ -75,12 +75,12 @@ export interface Work {
 export type Cost = Pick<TurnReport, "usd" | "tokens" | "estimated">;
 
 /** How the agent says that its turn ended. Nothing has been proved yet. */
-export type Claim = Pick<TurnReport, "outcome" | "handoff" | "evidence" | "reviewer">;
+export type StatedOutcome = Pick<TurnReport, "outcome" | "handoff" | "evidence" | "reviewer">;
 
 /** How the agent's part of a turn ended. */
-export type Ending =
+export type AgentEnding =
   /** `by` is set where nobody stated the outcome, and an exit code of 0 stands for it. */
-  | { kind: "claim"; claim: Claim; by?: "script's exit" | "host's exit" }
+  | { kind: "claim"; claim: StatedOutcome; by?: "script's exit" | "host's exit" }
   /** With `failed`, a turn taken at once would probably fare no better. With `verdict`, a review sends the work back. */
   | { kind: "unfinished"; why: string; failed?: true; verdict?: true }
   /** The command itself gave the todo back. */
@@ -88,7 +88,7 @@ export type Ending =
   | { kind: "provider"; failure: ProviderFailure; title: string };
 
 export interface Attempt {
-  ending: Ending;
+  ending: AgentEnding;
   cost: Cost;
   /** The host's final message, or the end of a script's output. */
   lastWords: string;

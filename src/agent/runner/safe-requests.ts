@@ -2,9 +2,9 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import type { PermissionRequest } from "../hosts/host.ts";
-import { plainCommands } from "../hosts/plain-commands.ts";
+import { plainCommands } from "../hosts/shell-words.ts";
 
-export interface Bounds {
+export interface SafeLimits {
   /** The folder that the agent may change, and the one in it where the host starts. */
   root: string;
   cwd: string;
@@ -62,12 +62,12 @@ function contains(folder: string, path: string): boolean {
 }
 
 /** Not `resolve`, which would take `link/..` for the folder that holds the link. */
-function locate(path: string, from: string, { home }: Bounds): string | null {
+function locate(path: string, from: string, { home }: SafeLimits): string | null {
   const expanded = path.replace(/^~(?=\/|$)/, home);
   return expanded.startsWith("~") ? null : followLinks(isAbsolute(expanded) ? expanded : `${from}/${expanded}`);
 }
 
-function mayRead(path: string, from: string, bounds: Bounds): boolean {
+function mayRead(path: string, from: string, bounds: SafeLimits): boolean {
   const real = locate(path, from, bounds);
   if (real === null) return false;
   if (contains(bounds.root, real)) return true;
@@ -76,7 +76,7 @@ function mayRead(path: string, from: string, bounds: Bounds): boolean {
   return !bounds.privatePaths.some((one) => contains(one, real) || contains(searched, followLinks(one) ?? one));
 }
 
-function mayEdit(path: string, bounds: Bounds): boolean {
+function mayEdit(path: string, bounds: SafeLimits): boolean {
   const real = locate(path, bounds.cwd, bounds);
   if (real === null || !contains(bounds.root, real)) return false;
   const inGit = /(^|\/)\.git(\/|$)/i.test(relative(followLinks(bounds.root) ?? bounds.root, real));
@@ -84,7 +84,7 @@ function mayEdit(path: string, bounds: Bounds): boolean {
 }
 
 /** `*` stands for any text, and `npm install *` also covers a bare `npm install`. */
-export function matches(pattern: string, text: string): boolean {
+export function matchesPattern(pattern: string, text: string): boolean {
   const [first = "", ...pieces] = pattern.split("*");
   if (pieces.length === 0 || text === pattern.replace(/ \*$/, "")) return text === pattern.replace(/ \*$/, "");
   const last = pieces.pop() ?? "";
@@ -97,7 +97,7 @@ export function matches(pattern: string, text: string): boolean {
 }
 
 /** Every part of a compound line must be safe by itself. */
-function mayRun(line: string, cwd: string, bounds: Bounds): boolean {
+function mayRun(line: string, cwd: string, bounds: SafeLimits): boolean {
   const inside = (folder: string | null) => folder !== null && contains(bounds.root, folder);
   let folder = locate(cwd, bounds.cwd, bounds);
   if (!inside(folder)) return false;
@@ -112,14 +112,14 @@ function mayRun(line: string, cwd: string, bounds: Bounds): boolean {
       return inside(folder);
     }
     if (words.length === 0) return false;
-    if (checks.includes(JSON.stringify(words)) || bounds.allow.some((one) => matches(one, words.join(" "))))
+    if (checks.includes(JSON.stringify(words)) || bounds.allow.some((one) => matchesPattern(one, words.join(" "))))
       return true;
     const paths = words.slice(1).map((word) => word.replace(/^-[^=/~]*=?/, ""));
     return onlyReads(words) && paths.every((path) => mayRead(path, from, bounds));
   });
 }
 
-export function isSafe(request: PermissionRequest, bounds: Bounds): boolean {
+export function isSafe(request: PermissionRequest, bounds: SafeLimits): boolean {
   switch (request.kind) {
     case "shell":
       return mayRun(request.command, request.cwd ?? bounds.cwd, bounds);
@@ -128,6 +128,6 @@ export function isSafe(request: PermissionRequest, bounds: Bounds): boolean {
     case "edit":
       return request.paths.length > 0 && request.paths.every((path) => mayEdit(path, bounds));
     case "tool":
-      return bounds.allow.some((pattern) => matches(pattern, request.name));
+      return bounds.allow.some((pattern) => matchesPattern(pattern, request.name));
   }
 }

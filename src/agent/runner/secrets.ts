@@ -1,7 +1,9 @@
 /** Keeps the service's secrets from the agent, and the agent's secrets from all that the runner stores. */
+
 import { stripVTControlCharacters } from "node:util";
+import type { Env } from "../../shared/environment.ts";
+import { shorten } from "../../shared/text.ts";
 import { withoutRepository } from "../git/git.ts";
-import type { Env } from "../process-tree.ts";
 
 /** All of Loopgate's own settings go, and the few that the command needs are set again. */
 const SERVICE_SETTINGS =
@@ -65,7 +67,7 @@ export function maskFields<Fields>(fields: Fields, env: Env): Fields {
 /** Text that people will read in chat: no secrets, no control characters, and at most `limit` characters. */
 export function quotable(output: string, env: Env, limit: number, keep: "start" | "end" = "end"): string {
   const text = maskSecrets(stripVTControlCharacters(output).replace(/[^\P{Cc}\n\t]|\p{Cs}/gu, ""), env).trim();
+  if (keep === "start") return shorten(text, limit);
   const characters = [...text];
-  if (characters.length <= limit) return text;
-  return keep === "end" ? `…${characters.slice(1 - limit).join("")}` : `${characters.slice(0, limit - 1).join("")}…`;
+  return characters.length > limit ? `…${characters.slice(1 - limit).join("")}` : text;
 }

@@ -5,14 +5,13 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import type { Gate, Input } from "../../client/types.ts";
 import { LoopgateError } from "../../shared/errors.ts";
-import type { Manifest, OperationEntry } from "../../shared/manifest.ts";
-import { requires } from "../../shared/manifest-schema.ts";
+import { type Manifest, type OperationEntry, requires } from "../../shared/manifest.ts";
 import { heldFields, type Tools, toolServer } from "../../shared/mcp/server.ts";
 import { listedOperations, toolOf } from "../../shared/mcp/tools.ts";
-import { commitStamp } from "../git/stamp.ts";
+import { commitStamp } from "../git/git.ts";
 import type { Meter } from "./meter.ts";
 import { awaitAnswer, commitSoFar, type Permissions } from "./permissions.ts";
-import type { Claim, Work } from "./runner.ts";
+import type { StatedOutcome, Work } from "./runner.ts";
 import { maskFields, quotable } from "./secrets.ts";
 import { retryForever } from "./service.ts";
 
@@ -59,7 +58,7 @@ export interface TurnParts {
   meter: Meter;
   permissions: Permissions;
   /** Proves the claim, and gives the model's reply or throws what it must mend. */
-  finish(claim: Claim): Promise<object>;
+  finish(claim: StatedOutcome): Promise<object>;
 }
 
 export function turnTools(work: Work, { meter, permissions, finish }: TurnParts): Tools {
@@ -115,7 +114,7 @@ export function turnTools(work: Work, { meter, permissions, finish }: TurnParts)
         );
       }
       // The service checks each of these, and its refusal goes back to the model.
-      const { outcome, handoff, evidence } = input as Claim;
+      const { outcome, handoff, evidence } = input as StatedOutcome;
       if (operation.name === "turn.finish") return finish({ outcome, handoff, evidence });
       if (operation.name === "gate.ask") return askGate(input as Input<"gate.ask">);
       if (operation.name === "grant.use") return useGrant(input as Input<"grant.use">);

@@ -1,18 +1,21 @@
 /** The model claims, the runner proves: commits the work, runs the check at that commit, and only then reports. */
 
+import { fstatSync, lstatSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import type { TurnReport } from "../../client/types.ts";
 import { isLoopgateError, LoopgateError, messageOf } from "../../shared/errors.ts";
-import { commitWork, keepWork, setAside } from "../git/commit.ts";
-import { type Stamp, treeStamp } from "../git/stamp.ts";
+import { readRecord, recordPath, writeRecord } from "../cli/private-files.ts";
+import { changeOf, commitWork, keepWork, setAside } from "../git/commit.ts";
+import { gitOrNull, type Stamp, treeStamp } from "../git/git.ts";
+import type { Worktree } from "../git/worktree.ts";
 import { runToEnd } from "../process-tree.ts";
 import { inWords } from "./meter.ts";
-import { anyUntouchedSince, changedFiles } from "./own-change.ts";
-import type { Claim, Ending, Work } from "./runner.ts";
+import type { AgentEnding, StatedOutcome, Work } from "./runner.ts";
 import { quotable } from "./secrets.ts";
 import { finish, readTodo, record, retryForever } from "./service.ts";
 
 type Evidence = NonNullable<TurnReport["evidence"]>[number];
-type Stated = Extract<Ending, { kind: "claim" }>;
+type Stated = Extract<AgentEnding, { kind: "claim" }>;
 
 /** The check that a host's change gets when its todo names none. */
 export const DEFAULT_CHECK = "tests";
@@ -21,7 +24,7 @@ const MOST_TRIES = 4;
 const NOTHING_CHANGED = "No file was changed, so the check proves nothing, and a person is asked to look.";
 
 /** Why a claim does not hold. With `final`, the agent gets no second try in this turn. */
-export interface Fault {
+export interface ProofFailure {
   error: LoopgateError;
   final?: boolean;
   /** The work itself was found wanting, so in a review this is a verdict. */
@@ -34,14 +37,14 @@ export interface Verifier {
   /** What git and the runner did that the next reader should know. */
   remarks: Set<string>;
   /** Does all but end the turn. */
-  rehearse(claim: Claim, signal: AbortSignal): Promise<Fault | null>;
+  rehearse(claim: StatedOutcome, signal: AbortSignal): Promise<ProofFailure | null>;
   /** Ends the turn as claimed, unless there is a fault. `complete` adds the handoff and the cost. */
-  conclude(stated: Stated, complete: (report: TurnReport) => TurnReport): Promise<Fault | null>;
+  conclude(stated: Stated, complete: (report: TurnReport) => TurnReport): Promise<ProofFailure | null>;
   /** Saves unfinished work. */
   keep(): Promise<void>;
 }
 
-const notDone = (message: string, more: Omit<Fault, "error"> = {}): Fault => ({
+const notDone = (message: string, more: Omit<ProofFailure, "error"> = {}): ProofFailure => ({
   error: new LoopgateError("not_done", message, 409),
   ...more,
 });
@@ -63,7 +66,7 @@ export function startVerifier(work: Work): Verifier {
   /** The files as the latest check left them. */
   let afterCheck: Stamp | null = null;
   /** How the latest rehearsal ended, and the files as they were then. */
-  let rehearsal: { fault: Fault | null; report?: TurnReport; files: Stamp | null } | undefined;
+  let rehearsal: { fault: ProofFailure | null; report?: TurnReport; files: Stamp | null } | undefined;
 
   function remark(...sentences: (string | null)[]): void {
     for (const sentence of sentences) if (sentence) remarks.add(sentence);
@@ -93,7 +96,7 @@ export function startVerifier(work: Work): Verifier {
   }
 
   /** Runs the check at the present revision, and sends the claim with all its evidence. */
-  async function handIn({ claim, by }: Stated, send: Send, signal: AbortSignal): Promise<Fault | null> {
+  async function handIn({ claim, by }: Stated, send: Send, signal: AbortSignal): Promise<ProofFailure | null> {
     const problem = await commit(signal);
     if (problem) return notDone(problem);
     const { todo, evidence: earlier } = await readTodo(work);
@@ -139,7 +142,7 @@ export function startVerifier(work: Work): Verifier {
     }
   }
 
-  async function prove(stated: Stated, send: Send, signal: AbortSignal): Promise<Fault | null> {
+  async function prove(stated: Stated, send: Send, signal: AbortSignal): Promise<ProofFailure | null> {
     const { claim } = stated;
     if (handsIn(claim)) return handIn(stated, send, signal);
     await keep();
@@ -197,7 +200,7 @@ function refusalOf(work: Work, report: TurnReport): ReturnType<Send> {
 }
 
 /** The service forgives case and spaces in an outcome, so " Done" must get the check too. */
-function handsIn({ outcome }: Claim): boolean {
+function handsIn({ outcome }: StatedOutcome): boolean {
   return ["done", "review"].includes(String(outcome).trim().toLowerCase());
 }
 
@@ -209,7 +212,7 @@ async function stampOf({ cwd, lane, judged }: Work): Promise<Stamp | null> {
 }
 
 /** The agent's evidence is about the commit that the runner made, unless it names something else. */
-function stamped({ readOnly, open }: Work, evidence: Claim["evidence"], stamp: Stamp | null): Evidence[] {
+function stamped({ readOnly, open }: Work, evidence: StatedOutcome["evidence"], stamp: Stamp | null): Evidence[] {
   // Anything but a list goes on as it is, for the service to refuse by name.
   if (!Array.isArray(evidence)) return evidence ?? [];
   const reportsOnOthers = readOnly || open.turn.kind === "monitor";
@@ -258,4 +261,46 @@ function stampedCopies(recorded: Awaited<ReturnType<typeof readTodo>>["evidence"
   return [...new Map(recorded.map((one) => [one.kind, one])).values()]
     .filter((one) => one.passed && !one.ref)
     .map(({ kind, summary, url, metrics }) => ({ kind, summary, url, metrics, ...stamp, source: "agent" }));
+}
+
+// Tells whether the agent itself changed a file, as against `--setup`, the check or the runner's own log.
+
+/** When each file was last written, by its whole path. A deleted file has 0. */
+export type WriteTimes = Record<string, number>;
+
+const writtenAt = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const timesOf = (paths: string[]): WriteTimes => Object.fromEntries(paths.map((path) => [path, writtenAt(path)]));
+const setupRecord = ({ runner }: Work, { root }: Worktree) => recordPath(runner.env, "setup-files", root);
+
+/** Remembers, for this and later turns, the files that `--setup` has left and that git does not ignore. Returns their names. */
+export async function noteSetupFiles(work: Work, worktree: Worktree): Promise<string[]> {
+  const listed = await gitOrNull(worktree.root, "ls-files", "-z", "--modified", "--others", "--exclude-standard");
+  const names = listed?.split("\0").filter(Boolean) ?? [];
+  if (names.length > 0)
+    writeRecord(setupRecord(work, worktree), timesOf(names.map((name) => join(worktree.root, name))));
+  return names;
+}
+
+/** The files that the todo's turns have changed. Outside git, only their times tell, so `since` is when the work began. */
+export async function changedFiles(work: Work, since: number): Promise<WriteTimes> {
+  const { worktree, cwd } = work;
+  if (!worktree) {
+    const logs = [1, 2].map((stream) => fstatSync(stream).ino);
+    return timesOf(filesUnder(cwd).filter((path) => writtenAt(path) >= since && !logs.includes(lstatSync(path).ino)));
+  }
+  const bySetup = readRecord<WriteTimes>(setupRecord(work, worktree)) ?? {};
+  const paths = (await changeOf(worktree)).files.map((name) => join(worktree.root, name));
+  return timesOf(paths.filter((path) => bySetup[path] !== writtenAt(path)));
+}
+
+/** A file that the check has just written again is the check's output, although the agent's run of it came first. */
+export function anyUntouchedSince(files: WriteTimes): boolean {
+  return Object.entries(files).some(([path, time]) => writtenAt(path) === time);
+}
+
+function filesUnder(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    if (entry.name === "node_modules") return [];
+    return entry.isDirectory() ? filesUnder(join(folder, entry.name)) : join(folder, entry.name);
+  });
 }

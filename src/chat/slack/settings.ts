@@ -1,32 +1,39 @@
-import { baseUrl, requireWith, secret } from "../../core/runtime/settings/values.ts";
-import type { Env } from "../../shared/env-file.ts";
-import { StartupError } from "../../shared/startup-error.ts";
+import { z } from "zod";
+import { BaseUrl, isSet, parseEnv, requireWith, Secret } from "../../core/runtime/settings.ts";
+import type { Env } from "../../shared/environment.ts";
+import { StartupError } from "../../shared/errors.ts";
 
-export interface SlackSettings {
-  botToken: string;
-  /** Set whenever `appToken` is not. */
-  signingSecret: string | undefined;
-  /** With it, Socket Mode. */
-  appToken: string | undefined;
-  /** Ends with a slash. */
-  apiUrl: string | undefined;
-}
+const SlackEnv = z.object({
+  SLACK_BOT_TOKEN: Secret.refine(
+    (token) => !token.startsWith("xapp-"),
+    "holds an app token. Use the one that starts with xoxb-.",
+  ),
+  SLACK_SIGNING_SECRET: Secret.optional(),
+  SLACK_APP_TOKEN: Secret.refine(
+    (token) => !token.startsWith("xoxb-"),
+    "holds a bot token. Use the one that starts with xapp-.",
+  ).optional(),
+  SLACK_API_URL: BaseUrl.transform((address) => `${address}/`).optional(),
+});
 
-export function readSlack(env: Env): SlackSettings | undefined {
+export function readSlack(env: Env) {
   requireWith(env, "SLACK_BOT_TOKEN", ["SLACK_SIGNING_SECRET", "SLACK_APP_TOKEN"]);
-  const botToken = secret(env, "SLACK_BOT_TOKEN");
-  const signingSecret = secret(env, "SLACK_SIGNING_SECRET");
-  const appToken = secret(env, "SLACK_APP_TOKEN");
-  if (!botToken) return undefined;
-  if (!signingSecret && !appToken) {
+  if (!isSet(env, "SLACK_BOT_TOKEN")) return undefined;
+  const set = parseEnv(SlackEnv, env);
+  if (!set.SLACK_SIGNING_SECRET && !set.SLACK_APP_TOKEN) {
     throw new StartupError(
       "SLACK_SIGNING_SECRET is missing. Set it to take Slack's callbacks over HTTP, or set SLACK_APP_TOKEN for Socket Mode.",
     );
   }
-  if (botToken.startsWith("xapp-"))
-    throw new StartupError("SLACK_BOT_TOKEN holds an app token. Use the one that starts with xoxb-.");
-  if (appToken?.startsWith("xoxb-"))
-    throw new StartupError("SLACK_APP_TOKEN holds a bot token. Use the one that starts with xapp-.");
-  const apiUrl = baseUrl(env, "SLACK_API_URL");
-  return { botToken, signingSecret, appToken, apiUrl: apiUrl && `${apiUrl}/` };
+  return {
+    botToken: set.SLACK_BOT_TOKEN,
+    /** Set whenever `appToken` is not. */
+    signingSecret: set.SLACK_SIGNING_SECRET,
+    /** With it, Socket Mode. */
+    appToken: set.SLACK_APP_TOKEN,
+    /** Ends with a slash. */
+    apiUrl: set.SLACK_API_URL,
+  };
 }
+
+export type SlackSettings = NonNullable<ReturnType<typeof readSlack>>;

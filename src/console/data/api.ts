@@ -1,5 +1,7 @@
+/** Calls to the service, and the cache that keeps their replies fresh. */
+import { signal } from "@preact/signals";
+import { keepPreviousData, QueryClient, skipToken, useQuery as useCachedQuery } from "@tanstack/preact-query";
 import type { InputOf, OperationName, OutputOf } from "../../server/registry.ts";
-import { signal } from "./signal.ts";
 
 export type { InputOf, OperationName, OutputOf };
 export type Goal = OutputOf<"goal.get">["goal"];
@@ -11,10 +13,8 @@ export const CONSOLE_HEADER = { "x-loopgate-console": "1" };
 const TIMEOUT_MS = 40_000;
 
 export const signedOut = signal(false);
-/** The goals that have just changed; null if any may have. */
-export const changes = signal<readonly string[] | null>(null);
 
-export class Failure extends Error {
+export class ApiError extends Error {
   readonly code: string;
 
   constructor(code: string, message: string) {
@@ -25,7 +25,7 @@ export class Failure extends Error {
 
 export async function post<Reply>(path: string, body: object, headers = {}): Promise<Reply> {
   const unreachable = (): never => {
-    throw new Failure("unreachable", "");
+    throw new ApiError("unreachable", "");
   };
   const response = await fetch(`console/${path}`, {
     method: "POST",
@@ -35,8 +35,8 @@ export async function post<Reply>(path: string, body: object, headers = {}): Pro
   }).catch(unreachable);
   const reply = (await response.json().catch(unreachable)) as Reply & { error?: { code: string; message: string } };
   if (response.ok) return reply;
-  if (response.status === 401) signedOut.set(true);
-  throw reply.error ? new Failure(reply.error.code, reply.error.message) : unreachable();
+  if (response.status === 401) signedOut.value = true;
+  throw reply.error ? new ApiError(reply.error.code, reply.error.message) : unreachable();
 }
 
 export function read<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>> {
@@ -52,10 +52,84 @@ export async function act<Name extends OperationName>(name: Name, input: InputOf
   unanswered = undefined;
   try {
     const reply = await post<OutputOf<Name>>(`call/${name}`, input, { "idempotency-key": key });
-    changes.set(null);
+    markChanged(null);
     return reply;
   } catch (error) {
-    if (error instanceof Failure && ["unreachable", "unavailable"].includes(error.code)) unanswered = { request, key };
+    if (error instanceof ApiError && ["unreachable", "unavailable"].includes(error.code)) unanswered = { request, key };
     throw error;
   }
+}
+
+export interface Query<Reply> {
+  data?: Reply;
+  error?: unknown;
+}
+
+interface QueryOptions {
+  /** The least time between two readings, for one that costs more. */
+  restMs?: number;
+  /** Keeps the old reply on the page while that of a new input is on its way. */
+  keep?: boolean;
+}
+
+const TRANSIENT = ["unreachable", "unavailable", "rate_limited"];
+
+/** The live stream says when to read again. A reply is dropped once no page shows it, so the next person sees none. */
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: { retry: true, retryDelay: 3000, gcTime: 0, networkMode: "always", refetchOnWindowFocus: false },
+  },
+});
+
+/** The queries whose goal changed after their last reading began. The cache's own mark misses a change during a reading. */
+const outdated = new WeakSet<object>();
+
+/** Has every reply about these goals read again, or all replies for null. */
+export function markChanged(goals: readonly string[] | null): void {
+  for (const query of queryClient.getQueryCache().getAll()) {
+    const goal = query.meta?.goal;
+    if (goals && !(typeof goal === "string" ? goals.includes(goal) : goals.length > 0)) continue;
+    outdated.add(query);
+    query.setState({ isInvalidated: true });
+  }
+}
+
+/** An operation's reply, read again whenever its goal changes. A null input reads nothing. */
+export function useQuery<Name extends OperationName>(
+  name: Name,
+  input: InputOf<Name> | null,
+  { restMs = 0, keep }: QueryOptions = {},
+): Query<OutputOf<Name>> {
+  const queryKey = [name, input];
+
+  // What was shown stays through an outage, but a refusal replaces it, as the right to see it may have gone.
+  async function readAgain(given: InputOf<Name>): Promise<Query<OutputOf<Name>>> {
+    const query = queryClient.getQueryCache().find({ queryKey });
+    if (query) outdated.delete(query);
+    try {
+      return { data: await read(name, given) };
+    } catch (error) {
+      if (error instanceof ApiError && TRANSIENT.includes(error.code)) throw error;
+      return { error };
+    }
+  }
+
+  const { data, failureReason, isPlaceholderData } = useCachedQuery<Query<OutputOf<Name>>>({
+    queryKey,
+    queryFn: input ? () => readAgain(input) : skipToken,
+    meta: { goal: (input as { goal?: string } | null)?.goal },
+    placeholderData: keep ? keepPreviousData : undefined,
+    refetchInterval: (query) =>
+      outdated.has(query) &&
+      query.state.fetchStatus === "idle" &&
+      Math.max(1, query.state.dataUpdatedAt + restMs - Date.now()),
+  });
+  return data && !(isPlaceholderData && failureReason) ? data : { error: failureReason };
+}
+
+/** The titles of the todos that a list names only by id. */
+export function useTitles(goal: string, ids: readonly (string | null)[]): Map<string, string> {
+  const todos = [...new Set(ids.filter((id) => id !== null))].slice(0, 200);
+  const { data } = useQuery("todo.titles", todos.length > 0 ? { goal, todos } : null, { keep: true, restMs: 5000 });
+  return new Map(data?.todos.map(({ id, title }) => [id, title]));
 }

@@ -1,5 +1,8 @@
-import { CONSOLE_HEADER, changes, signedOut } from "./api.ts";
-import { signal } from "./signal.ts";
+/** The stream on which the service says which goals have changed. */
+import { signal } from "@preact/signals";
+import { EventSourceParserStream } from "eventsource-parser/stream";
+import { backoff } from "../../shared/backoff.ts";
+import { CONSOLE_HEADER, markChanged, signedOut } from "./api.ts";
 
 /** The service speaks at least every 5 seconds. */
 const SILENCE_MS = 15_000;
@@ -9,22 +12,21 @@ const REFRESH_MS = 30_000;
 
 export const connection = signal<"connecting" | "live" | "lost">("connecting");
 
-let clockOffset = 0;
+/** Set anew by each event, so that whatever shows a time relative to `now` is drawn again. */
+const clock = signal({ offsetMs: 0 });
 
 /** The service's time, since the browser's clock may be wrong. */
-export const now = (): number => Date.now() + clockOffset;
+export const now = (): number => Date.now() + clock.value.offsetMs;
 
 async function* events(signal: AbortSignal): AsyncGenerator<{ changed: string[]; now: string }> {
   const response = await fetch("console/live", { headers: CONSOLE_HEADER, signal });
-  if (response.status === 401) signedOut.set(true);
+  if (response.status === 401) signedOut.value = true;
   if (!response.ok || !response.body) return;
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const whole = (unfinished + chunk.value).split("\n\n");
-    unfinished = whole.pop() ?? "";
-    for (const event of whole) yield JSON.parse(event.slice("data: ".length));
-  }
+  const reader = response.body
+    .pipeThrough(new TextDecoderStream())
+    .pipeThrough(new EventSourceParserStream())
+    .getReader();
+  for (let event = await reader.read(); !event.done; event = await reader.read()) yield JSON.parse(event.value.data);
 }
 
 async function listen(stop: AbortController): Promise<void> {
@@ -33,11 +35,11 @@ async function listen(stop: AbortController): Promise<void> {
   for await (const event of events(stop.signal)) {
     clearTimeout(silence);
     silence = setTimeout(() => stop.abort(), SILENCE_MS);
-    clockOffset = Date.parse(event.now) - Date.now();
-    connection.set("live");
+    clock.value = { offsetMs: Date.parse(event.now) - Date.now() };
+    connection.value = "live";
     const everything = Date.now() - refreshed > REFRESH_MS;
     if (everything) refreshed = Date.now();
-    changes.set(everything ? null : event.changed);
+    markChanged(everything ? null : event.changed);
   }
 }
 
@@ -59,9 +61,9 @@ export function stayLive(): () => void {
     const attempt = (current = new AbortController());
     const ended = () => {
       if (current !== attempt) return;
-      failures = connection.get() === "live" ? 0 : failures + 1;
-      connection.set(failures > 0 ? "lost" : "connecting");
-      retry = setTimeout(connect, Math.min(MAX_RETRY_MS, 500 * failures));
+      failures = connection.value === "live" ? 0 : failures + 1;
+      connection.value = failures > 0 ? "lost" : "connecting";
+      retry = setTimeout(connect, failures > 0 ? backoff(failures - 1, 500, MAX_RETRY_MS) : 0);
     };
     listen(attempt).then(ended, ended);
   }

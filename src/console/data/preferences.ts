@@ -1,4 +1,4 @@
-import { type Signal, signal } from "./signal.ts";
+import { signal } from "@preact/signals";
 
 /** A browser may refuse its storage; the choice then lasts for the page. */
 function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
@@ -14,15 +14,17 @@ function preference<const Value extends string>(
   values: readonly Value[],
   fallback: Value,
   apply: (value: Value) => void,
-): Signal<Value> {
+) {
   const stored = withStorage((storage) => storage.getItem(`loopgate.${name}`));
-  const chosen = signal(values.find((value) => value === stored) ?? fallback);
-  apply(chosen.get());
-  chosen.listen((value) => {
-    apply(value);
-    withStorage((storage) => storage.setItem(`loopgate.${name}`, value));
-  });
-  return chosen;
+  const chosen = signal<Value>(values.find((value) => value === stored) ?? fallback);
+  chosen.subscribe(apply);
+  return {
+    current: () => chosen.value,
+    choose: (value: Value) => {
+      chosen.value = value;
+      withStorage((storage) => storage.setItem(`loopgate.${name}`, value));
+    },
+  };
 }
 
 const page = document.documentElement;

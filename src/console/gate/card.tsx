@@ -1,13 +1,76 @@
-import { useState } from "preact/hooks";
-import { visible } from "../../core/kernel/visible.ts";
-import type { Gate, Goal } from "../data/api.ts";
-import { useQuery } from "../data/query.ts";
+/** A gate as a card with its answer buttons: alone, in a list, or in a sheet. */
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { shorten, visible } from "../../shared/text.ts";
+import { act, type Gate, type Goal, useQuery, useTitles } from "../data/api.ts";
 import { goalPath, todoPath } from "../data/route.ts";
-import { EvidenceList } from "../todo/evidence.tsx";
-import { Facts, Pill, When } from "../ui/bits.tsx";
+import { EvidenceList } from "../todo/records.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { ErrorMessage, FactList, Loaded, Pill, When } from "../ui/elements.tsx";
+import { useAction } from "../ui/form.tsx";
 import { named, t } from "../words/index.ts";
 import { DELIVERY, PLATFORM } from "../words/names.ts";
-import { Answer } from "./answer.tsx";
+
+type Option = Gate["options"][number];
+
+/** An option's label is the agent's, so the page says beside it what the option really does. */
+function effectOf({ effect }: Option, { blocks, kind, command }: Gate): string {
+  if (command) return t(effect === "approve" ? "It runs this once." : "It is told no and goes on.");
+  if (effect === "revise")
+    return t(kind === "review" ? "Sends the work back, with your comment." : "Work goes on, with your comment.");
+  if (effect === "approve") return t(kind === "review" ? "Completes the todo." : "Work goes on.");
+  const rejected = {
+    todo: "Blocks the todo until an owner reopens it.",
+    goal: "Pauses the goal.",
+    nothing: "Tells the agent no.",
+  } as const;
+  return t(rejected[blocks]);
+}
+
+export function AnswerButtons({ gate, onAnswered }: { gate: Gate; onAnswered?(label: string): void }) {
+  const { busy, error, run } = useAction();
+  const comment = useRef<HTMLTextAreaElement>(null);
+
+  function choose(option: Option): void {
+    const text = comment.current?.value.trim();
+    if (option.effect === "revise" && !text) comment.current?.focus();
+    run(async () => {
+      if (option.effect === "revise" && !text) throw new Error(t("Say in the comment what should change."));
+      await act("gate.answer", { goal: gate.goal, gate: gate.id, option: option.id, comment: text });
+      onAnswered?.(option.label);
+    });
+  }
+
+  const suggested = gate.recommend ?? gate.options.find(({ effect }) => effect === "approve")?.id;
+  return (
+    <div class="answer" aria-busy={busy}>
+      <textarea
+        ref={comment}
+        rows={1}
+        aria-label={t("Comment for the agent")}
+        placeholder={t("Comment for the agent")}
+      />
+      <ErrorMessage error={error} />
+      {gate.options.map((option) => (
+        <div class="option" key={option.id}>
+          <button
+            type="button"
+            class={option.effect === "reject" ? "danger" : option.id === suggested ? "primary" : ""}
+            aria-describedby={`${gate.id}-${option.id}`}
+            onClick={() => choose(option)}
+          >
+            {option.label}
+          </button>
+          <small id={`${gate.id}-${option.id}`}>
+            {option.id === gate.recommend && <b>{t("Recommended.")} </b>}
+            {effectOf(option, gate)}
+            {option.description && <span>{option.description}</span>}
+          </small>
+        </div>
+      ))}
+    </div>
+  );
+}
 
 const LONG_CONTEXT = 600;
 
@@ -40,7 +103,7 @@ function Context({ text }: { text: string }) {
   const [whole, showWhole] = useState(text.length <= LONG_CONTEXT);
   return (
     <div>
-      <p class="prose">{whole ? text : `${[...text].slice(0, LONG_CONTEXT).join("")}…`}</p>
+      <p class="prose">{whole ? text : shorten(text, LONG_CONTEXT)}</p>
       {!whole && (
         <button type="button" class="small" onClick={() => showWhole(true)}>
           {t("Show all")}
@@ -99,7 +162,7 @@ export function GateCard({ gate, me, mayAnswer: allowed, showGoal, todoTitle, on
         {open && showGoal && gate.kind === "review" && gate.todo && (
           <LatestEvidence goal={gate.goal} todo={gate.todo} />
         )}
-        <Facts
+        <FactList
           rows={[
             [
               t(gate.blocks === "todo" ? "Holds up" : "About"),
@@ -120,7 +183,7 @@ export function GateCard({ gate, me, mayAnswer: allowed, showGoal, todoTitle, on
       </div>
       <div class="gate-answer">
         <Votes gate={gate} />
-        {asking && <Answer gate={gate} onAnswered={onAnswered} />}
+        {asking && <AnswerButtons gate={gate} onAnswered={onAnswered} />}
         {open && !asking && (
           <p class="meta">
             {t("Waiting for {people}", { people: gate.approvers.filter((person) => person !== me).join(", ") })}
@@ -138,5 +201,44 @@ export function GateCard({ gate, me, mayAnswer: allowed, showGoal, todoTitle, on
         )}
       </div>
     </article>
+  );
+}
+
+const SETTLE_MS = 700;
+
+/** When a card leaves, another slides under the pointer. A click that was meant for the first must not answer it. */
+export function GateList({ ids, children }: { ids: readonly string[]; children: ComponentChildren }) {
+  const list = useRef<HTMLDivElement>(null);
+  const before = useRef(ids);
+  useLayoutEffect(() => {
+    if (before.current.some((id, place) => ids[place] !== id)) {
+      list.current?.animate({ opacity: [0.4, 1], pointerEvents: ["none", "none"] }, SETTLE_MS);
+    }
+    before.current = ids;
+  }, [ids.join()]);
+  return (
+    <div ref={list} class="gates">
+      {children}
+    </div>
+  );
+}
+
+export function GateSheet({ goal, id, me, onClose }: { goal: Goal; id: string; me: string; onClose(): void }) {
+  const query = useQuery("gate.get", { goal: goal.id, gate: id });
+  const titles = useTitles(goal.id, [query.data?.gate.todo ?? null]);
+  return (
+    <Dialog sheet title={t("Gate")} onClose={onClose}>
+      <Loaded query={query}>
+        {({ gate }) => (
+          <GateCard
+            gate={gate}
+            me={me}
+            mayAnswer={mayAnswer(goal, gate, me)}
+            showGoal
+            todoTitle={titles.get(gate.todo ?? "")}
+          />
+        )}
+      </Loaded>
+    </Dialog>
   );
 }

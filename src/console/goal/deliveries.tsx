@@ -1,9 +1,7 @@
-import type { Goal, OutputOf } from "../data/api.ts";
-import { useQuery } from "../data/query.ts";
+import { type Goal, type OutputOf, useQuery } from "../data/api.ts";
 import { gatePath } from "../data/route.ts";
-import { Empty, Loaded, Pill, Section, When } from "../ui/bits.tsx";
+import { Empty, Loaded, Pill, Section, Snippet, When } from "../ui/elements.tsx";
 import { Pager, Table, usePages } from "../ui/lists.tsx";
-import { Snippet } from "../ui/snippet.tsx";
 import { named, t } from "../words/index.ts";
 import { DELIVERY, MESSAGE, PLATFORM } from "../words/names.ts";
 

@@ -1,7 +1,6 @@
-import { act, type Goal, type OutputOf } from "../data/api.ts";
-import { useQuery } from "../data/query.ts";
+import { act, type Goal, type OutputOf, useQuery } from "../data/api.ts";
 import { todoPath } from "../data/route.ts";
-import { Empty, Loaded, OutsideLink, Pill, Problem, Section, When } from "../ui/bits.tsx";
+import { Empty, ErrorMessage, Loaded, OutsideLink, Pill, Section, When } from "../ui/elements.tsx";
 import { useAction } from "../ui/form.tsx";
 import { Pager, usePages } from "../ui/lists.tsx";
 import { type Phrase, t } from "../words/index.ts";
@@ -96,7 +95,7 @@ export function Explore({ goal }: { goal: Goal }) {
   );
   return (
     <Section title={t("Questions, hypotheses and findings")} aside={plan}>
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       <Loaded query={query}>
         {(graph) => {
           const here = new Set<string | null>(graph.nodes.map(({ id }) => id));

@@ -1,14 +1,11 @@
 import { useState } from "preact/hooks";
-import type { Goal, OutputOf } from "../data/api.ts";
-import { useQuery, useTitles } from "../data/query.ts";
+import { type Goal, type OutputOf, useQuery, useTitles } from "../data/api.ts";
 import { gatePath, todoPath } from "../data/route.ts";
 import { Notes } from "../todo/records.tsx";
-import { Empty, Loaded, Pill, Section } from "../ui/bits.tsx";
+import { Empty, Loaded, Pill, Section } from "../ui/elements.tsx";
 import { Pager, Select, Table, usePages } from "../ui/lists.tsx";
-import { EVENT, EVENT_NOUN } from "../words/events.ts";
-import { dateTime } from "../words/format.ts";
-import { named, t } from "../words/index.ts";
-import { OUTCOME } from "../words/names.ts";
+import { dateTime, named, t } from "../words/index.ts";
+import { EVENT, EVENT_NOUN, OUTCOME } from "../words/names.ts";
 
 type Event = OutputOf<"event.list">["events"][number];
 
@@ -72,7 +69,7 @@ function Events({ goal, events }: { goal: string; events: Event[] }) {
   );
 }
 
-export function History({ goal: { id: goal } }: { goal: Goal }) {
+export function HistoryTab({ goal: { id: goal } }: { goal: Goal }) {
   const [type, setType] = useState("");
   const [actor, setActor] = useState("");
   const pages = usePages(`${type} ${actor}`);

@@ -1,7 +1,6 @@
-import { act, type Goal, type OutputOf } from "../data/api.ts";
-import { useQuery } from "../data/query.ts";
+import { act, type Goal, type OutputOf, useQuery } from "../data/api.ts";
 import { gatePath } from "../data/route.ts";
-import { Empty, Loaded, Pill, Problem, Section } from "../ui/bits.tsx";
+import { Empty, ErrorMessage, Loaded, Pill, Section } from "../ui/elements.tsx";
 import { useAction } from "../ui/form.tsx";
 import { Pager, Table, usePages } from "../ui/lists.tsx";
 import { type Phrase, t } from "../words/index.ts";
@@ -51,7 +50,7 @@ export function Lessons({ goal: { id: goal, role } }: { goal: Goal }) {
             </small>
           }
         >
-          <Problem error={error} />
+          <ErrorMessage error={error} />
           {lessons.length === 0 ? (
             <Empty title={t("No lessons yet")}>
               {t("While Reward Memory is on, an owner's comment on a gate becomes a proposed lesson.")}

@@ -1,15 +1,75 @@
-import { useRef } from "preact/hooks";
-import { Failure, type Goal } from "../data/api.ts";
-import { useQuery } from "../data/query.ts";
-import { goalPath, navigate } from "../data/route.ts";
-import { GateSheet } from "../gate/sheet.tsx";
+/** A goal's page and its tabs. */
+import type { ComponentType } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { ApiError, type Goal, useQuery } from "../data/api.ts";
+import { goalPath, useNavigate } from "../data/route.ts";
+import { GateSheet } from "../gate/card.tsx";
 import { TodoSheet } from "../todo/sheet.tsx";
-import { Empty, Loaded, useTitle } from "../ui/bits.tsx";
-import { t } from "../words/index.ts";
-import { AddAgent, TokenDialog } from "./agent-token.tsx";
-import { GoalHeader } from "./header.tsx";
-import { Running } from "./running.tsx";
-import { Tabs, tabAt } from "./tabs.tsx";
+import { Empty, Loaded, useTitle } from "../ui/elements.tsx";
+import { type Phrase, t } from "../words/index.ts";
+import { Board, TodoList } from "./board.tsx";
+import { Deliveries } from "./deliveries.tsx";
+import { Explore } from "./explore.tsx";
+import { GoalHeader, RunningTurns } from "./header.tsx";
+import { HistoryTab } from "./history.tsx";
+import { Lessons } from "./lessons.tsx";
+import { Questions } from "./questions.tsx";
+import { QuotaTab } from "./quota.tsx";
+import { AddAgent, Team, TokenDialog } from "./team.tsx";
+import { TrajectoryTab } from "./trajectory.tsx";
+
+type Tab = [path: string, label: Phrase, view: ComponentType<{ goal: Goal; filter?: string }>];
+
+function Overview({ goal }: { goal: Goal }) {
+  return (
+    <>
+      <Questions goal={goal} />
+      <h2 class="unseen">{t("Board")}</h2>
+      <Board goal={goal} />
+    </>
+  );
+}
+
+const TABS: [Tab, ...Tab[]] = [
+  ["", "Overview", Overview],
+  ["trajectory", "Trajectory", TrajectoryTab],
+  ["list", "Todos", TodoList],
+  ["team", "Team", Team],
+  ["quota", "Quota", QuotaTab],
+  ["history", "History", HistoryTab],
+  ["deliveries", "Deliveries", Deliveries],
+  ["explore", "Explore", Explore],
+  ["lessons", "Lessons", Lessons],
+];
+
+export const tabAt = (path: string | undefined): Tab => TABS.find(([tab]) => tab === path) ?? TABS[0];
+
+/** Explore and Lessons get a tab only in a goal that uses them. */
+export function Tabs({ goal, current }: { goal: string; current: string }) {
+  const nodes = useQuery("explore.get", { goal, limit: 1 }, { restMs: 10_000 }).data?.nodes;
+  const memory = useQuery("lesson.list", { goal, limit: 1 }, { restMs: 10_000 }).data;
+  const unused: Record<string, boolean> = {
+    explore: !nodes?.length,
+    lessons: !memory?.agents.length && !memory?.lessons.length,
+  };
+  const bar = useRef<HTMLElement>(null);
+  useEffect(() => {
+    bar.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  }, [current, unused.explore]);
+  return (
+    <nav ref={bar} class="tabs" aria-label={t("Goal")}>
+      {TABS.filter(([tab]) => tab === current || !unused[tab]).map(([tab, label]) => (
+        <a
+          key={tab}
+          href={tab ? goalPath(goal, tab) : goalPath(goal)}
+          aria-current={tab === current ? "page" : undefined}
+        >
+          {t(label)}
+        </a>
+      ))}
+    </nav>
+  );
+}
 
 const SHEETS = new Map([
   ["todos", TodoSheet],
@@ -18,6 +78,7 @@ const SHEETS = new Map([
 
 function Content({ goal, path, me }: { goal: Goal; path: string[]; me: string }) {
   const health = useQuery("goal.health", { goal: goal.id }).data?.health;
+  const navigate = useNavigate();
   const [kind = "", id = ""] = path;
   const Sheet = id ? SHEETS.get(kind) : undefined;
   // A todo or a gate opens over the tab that was showing.
@@ -37,7 +98,7 @@ function Content({ goal, path, me }: { goal: Goal; path: string[]; me: string })
           <AddAgent goal={goal.id} />
         </div>
       )}
-      {current === "" && health && <Running goal={goal.id} health={health} />}
+      {current === "" && health && <RunningTurns goal={goal.id} health={health} />}
       <View goal={goal} filter={beneath.current[1]} />
       {Sheet && <Sheet goal={goal} id={id} me={me} onClose={() => navigate(goalPath(goal.id, ...beneath.current))} />}
       <TokenDialog goal={goal.id} />
@@ -48,7 +109,7 @@ function Content({ goal, path, me }: { goal: Goal; path: string[]; me: string })
 export function GoalPage({ id, path, me }: { id: string; path: string[]; me: string }) {
   useTitle(id);
   const query = useQuery("goal.get", { goal: id });
-  if (query.error instanceof Failure && ["not_found", "invalid_input"].includes(query.error.code)) {
+  if (query.error instanceof ApiError && ["not_found", "invalid_input"].includes(query.error.code)) {
     return (
       <>
         <div class="page-head">

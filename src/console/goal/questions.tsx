@@ -1,12 +1,10 @@
 import type { ComponentChildren } from "preact";
-import type { Goal, OutputOf } from "../data/api.ts";
-import { useQuery } from "../data/query.ts";
+import { type Goal, type OutputOf, useQuery } from "../data/api.ts";
 import { gatePath, todoPath } from "../data/route.ts";
-import { Loaded } from "../ui/bits.tsx";
-import { length, relative } from "../words/format.ts";
-import { named, type Phrase, t } from "../words/index.ts";
+import { Loaded } from "../ui/elements.tsx";
+import { length, named, type Phrase, relative, t } from "../words/index.ts";
 import { REASON, SOURCE, STATUS } from "../words/names.ts";
-import { Meters } from "./meters.tsx";
+import { Meters } from "./quota.tsx";
 
 type Packet = OutputOf<"packet.get">["packet"];
 type Line = { href: string; text: string; tone: string; note: string };

@@ -1,21 +1,119 @@
 import { useState } from "preact/hooks";
-import { act, type Goal } from "../data/api.ts";
+import { timeTicks } from "../../shared/trajectory/draw.ts";
+import { act, type Goal, type OutputOf, useQuery } from "../data/api.ts";
 import { now } from "../data/live.ts";
-import { useQuery } from "../data/query.ts";
-import { Loaded, Section } from "../ui/bits.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
-import { Field, Form, numberOf, type Values } from "../ui/form.tsx";
+import { Loaded, Section, useWidth } from "../ui/elements.tsx";
+import { Field, Form, type FormValues, numberOf } from "../ui/form.tsx";
 import { Segments } from "../ui/lists.tsx";
-import { length } from "../words/format.ts";
-import { t } from "../words/index.ts";
-import { RESOURCES } from "./meters.tsx";
-import { QuotaChart } from "./quota-chart.tsx";
+import { AMOUNT, length, locale, t } from "../words/index.ts";
+
+export const RESOURCE = { slots: "Turns", usd: "Spend", tokens: "Tokens" } as const;
+export const RESOURCES = ["slots", "usd", "tokens"] as const;
+
+function toneOf(share: number): string {
+  if (share >= 1) return "failed";
+  return share >= 0.8 ? "user_gate" : "running";
+}
+
+/** What is used of each limit. Turns always show, and money as soon as some is spent. */
+export function Meters({ quota }: { quota: Goal["quota"] }) {
+  const shown = RESOURCES.filter(
+    (name) => name === "slots" || quota[name] !== null || (name === "usd" && quota.usd_used > 0),
+  );
+  return (
+    <div class="meters">
+      {shown.map((name) => {
+        const [used, limit] = [quota[`${name}_used`], quota[name]];
+        const share = limit === null ? 0 : limit === 0 ? 1 : Math.min(1, used / limit);
+        return (
+          <div class="meter" key={name}>
+            <div>
+              <span>{t(RESOURCE[name])}</span>
+              <span>
+                <b>{AMOUNT[name](used)}</b> / {limit === null ? t("no limit") : AMOUNT[name](limit)}
+              </span>
+            </div>
+            {limit !== null && (
+              <div class="bar">
+                <i data-tone={toneOf(share)} style={{ width: `${share * 100}%` }} />
+              </div>
+            )}
+          </div>
+        );
+      })}
+    </div>
+  );
+}
+
+const [HEIGHT, TOP, BOTTOM, LEFT] = [170, 20, 146, 52];
+
+interface Props extends OutputOf<"quota.history"> {
+  resource: keyof typeof RESOURCE;
+  limit: number | null;
+}
+
+/** A round top for the axis, whose half is round too. */
+function ceiling(value: number): number {
+  const magnitude = 10 ** Math.floor(Math.log10(value));
+  return ([1, 1.2, 1.6, 2, 3, 4, 5, 6, 8].find((step) => step * magnitude >= value) ?? 10) * magnitude;
+}
+
+export function QuotaChart({ points, resource, limit }: Props) {
+  const [element, width] = useWidth();
+  const times = points.map(({ at }) => Date.parse(at));
+  const [from, to] = [Math.min(...times), Math.max(...times)];
+  const peak = Math.max(...points.map((point) => point[resource]));
+  const top = ceiling(Math.max(peak, limit ?? 0, resource === "usd" ? 1 : 2));
+  const x = (time: number) => LEFT + ((time - from) / (to - from)) * (width - LEFT - 16);
+  const y = (value: number) => BOTTOM - (value / top) * (BOTTOM - TOP);
+  const line = points.map((point) => `${x(Date.parse(point.at))},${y(point[resource])}`).join(" ");
+  const show = AMOUNT[resource];
+  const summary = t("Now {now}, at most {peak}", { now: show(points.at(-1)?.[resource] ?? 0), peak: show(peak) });
+  return (
+    <div class="card padded">
+      <div class="section-head">
+        <h3>{t(RESOURCE[resource])}</h3>
+        <small>{summary}</small>
+      </div>
+      <div ref={element} class="chart">
+        {width > 0 && (
+          <svg width={width} height={HEIGHT} role="img" aria-label={`${t(RESOURCE[resource])}: ${summary}`}>
+            {[0, top / 2, top].map((value) => (
+              <g key={value}>
+                <line class="grid" x1={LEFT} x2={x(to)} y1={y(value)} y2={y(value)} />
+                <text x={LEFT - 8} y={y(value) + 4} text-anchor="end">
+                  {show(value)}
+                </text>
+              </g>
+            ))}
+            {timeTicks(from, to, width / 90, locale(), -new Date().getTimezoneOffset()).map(({ time, label }) => (
+              <text key={time} x={x(time)} y={HEIGHT - 6} text-anchor="middle">
+                {label}
+              </text>
+            ))}
+            <polygon class="area" points={`${LEFT},${BOTTOM} ${line} ${x(to)},${BOTTOM}`} />
+            <polyline class="curve" points={line} />
+            {limit !== null && (
+              <g class="limit">
+                <line x1={LEFT} x2={x(to)} y1={y(limit)} y2={y(limit)} />
+                <text x={LEFT + 2} y={y(limit) - 6}>
+                  {t("Limit now: {amount}", { amount: show(limit) })}
+                </text>
+              </g>
+            )}
+          </svg>
+        )}
+      </div>
+    </div>
+  );
+}
 
 const DAY = 86_400;
 const SPANS = [3600, DAY, 7 * DAY, 30 * DAY];
 
 function ChangeQuota({ goal: { id, quota } }: { goal: Goal }) {
-  function save({ slots, usd, tokens, hours }: Partial<Values>) {
+  function save({ slots, usd, tokens, hours }: Partial<FormValues>) {
     const window_seconds = hours ? Math.round(Number(hours) * 3600) : undefined;
     return act("goal.update", {
       goal: id,
@@ -45,7 +143,7 @@ function ChangeQuota({ goal: { id, quota } }: { goal: Goal }) {
   );
 }
 
-export function Quota({ goal }: { goal: Goal }) {
+export function QuotaTab({ goal }: { goal: Goal }) {
   const age = (now() - Date.parse(goal.created_at)) / 1000;
   const [span, setSpan] = useState(SPANS.find((seconds) => seconds > age) ?? 7 * DAY);
   const query = useQuery("quota.history", { goal: goal.id, span_seconds: span }, { keep: true, restMs: 3000 });

@@ -1,12 +1,76 @@
-import { act, type Goal, type OutputOf } from "../data/api.ts";
-import { useQuery } from "../data/query.ts";
-import { Empty, Loaded, Pill, Section, When } from "../ui/bits.tsx";
-import { ConfirmButton, DialogButton } from "../ui/dialog.tsx";
-import { Field, Form, type Values } from "../ui/form.tsx";
+import { signal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
+import { act, type Goal, type OutputOf, useQuery } from "../data/api.ts";
+import { serviceUrl } from "../data/route.ts";
+import { ConfirmButton, Dialog, DialogButton } from "../ui/dialog.tsx";
+import { Empty, Loaded, Pill, Section, Snippet, When } from "../ui/elements.tsx";
+import { Field, Form, type FormValues, listOf } from "../ui/form.tsx";
 import { Pager, Table, usePages } from "../ui/lists.tsx";
 import { named, t } from "../words/index.ts";
 import { ROLE } from "../words/names.ts";
-import { AddAgent, issued } from "./agent-token.tsx";
+
+/** Held apart from the button that issued it, which may leave the page as soon as the agent exists. */
+export const issued = signal<{ agent: string; token: string | null } | null>(null);
+
+export function AddAgent({ goal }: { goal: string }) {
+  async function register({ id = "", capabilities }: FormValues): Promise<void> {
+    const { agent, token } = await act("agent.register", {
+      id: id.replace(/\s+/g, "-"),
+      goals: [goal],
+      capabilities: listOf(capabilities),
+    });
+    issued.value = { agent: agent.id, token };
+  }
+  return (
+    <DialogButton label={t("Add agent")} look="primary">
+      {(close) => (
+        <Form submit={t("Get its token")} onCancel={close} onSubmit={(values) => register(values).then(close)}>
+          <Field name="id" label={t("Short name")} required placeholder="builder" />
+          <Field
+            name="capabilities"
+            label={t("Capabilities")}
+            placeholder="code, review"
+            hint={t("Optional. A todo may ask for them.")}
+          />
+        </Form>
+      )}
+    </DialogButton>
+  );
+}
+
+export function TokenDialog({ goal }: { goal: string }) {
+  const shown = issued.value;
+  const close = () => {
+    issued.value = null;
+  };
+  useEffect(() => close, []);
+  if (!shown) return null;
+  return (
+    <Dialog title={t("The token of {agent}", { agent: shown.agent })} onClose={close}>
+      {shown.token ? (
+        <>
+          <p>{t("It is shown only now. Set these where the agent runs:")}</p>
+          <Snippet
+            text={`export LOOPGATE_URL=${serviceUrl}\nexport LOOPGATE_GOAL=${goal}\nexport LOOPGATE_TOKEN=${shown.token}`}
+          />
+          <p>{t("Then connect its host: claude-code, codex, opencode, cursor or shell.")}</p>
+          <Snippet text="loopgate connect claude-code" />
+          <p>{t("Or be the agent yourself, and watch the question reach your inbox:")}</p>
+          <Snippet
+            text={`curl $LOOPGATE_URL/v1/gate.ask -H "Authorization: Bearer $LOOPGATE_TOKEN" -d '{"goal": "${goal}", "question": "May I begin?"}'`}
+          />
+        </>
+      ) : (
+        <p>{t("The reply that held the token was lost. Issue a new one on the Team tab.")}</p>
+      )}
+      <div class="actions end">
+        <button type="button" class="primary" onClick={close}>
+          {t("I have copied it")}
+        </button>
+      </div>
+    </Dialog>
+  );
+}
 
 type Member = OutputOf<"member.list">["members"][number];
 
@@ -23,7 +87,7 @@ function Remove({ goal, member: { kind, id } }: { goal: string; member: Member }
 
 function AgentActions({ goal, member }: { goal: string; member: Member }) {
   const agent = member.id;
-  const rotate = () => act("token.rotate", { agent }).then(({ token }) => issued.set({ agent, token }));
+  const rotate = () => act("token.rotate", { agent }).then(({ token }) => (issued.value = { agent, token }));
   return (
     <div class="actions end">
       <ConfirmButton
@@ -44,7 +108,7 @@ function AgentActions({ goal, member }: { goal: string; member: Member }) {
 }
 
 function SetPerson({ goal, member }: { goal: string; member?: Member }) {
-  const save = ({ person = member?.id, role }: Values) =>
+  const save = ({ person = member?.id, role }: FormValues) =>
     act("member.set", { goal, person, role: role as Member["role"] });
   return (
     <DialogButton label={t(member ? "Change role" : "Add person")} title={member?.id} look={member && "small"}>

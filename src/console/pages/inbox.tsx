@@ -1,14 +1,12 @@
 import { useRef, useState } from "preact/hooks";
-import type { Goal } from "../data/api.ts";
-import { useQuery } from "../data/query.ts";
+import { type Goal, useQuery } from "../data/api.ts";
 import { goalPath } from "../data/route.ts";
-import { GateCard } from "../gate/card.tsx";
-import { GateList } from "../gate/list.tsx";
+import { GateCard, GateList } from "../gate/card.tsx";
 import { Board } from "../goal/board.tsx";
-import { Empty, Loaded, Section, useTitle } from "../ui/bits.tsx";
+import { Empty, Loaded, Section, useTitle } from "../ui/elements.tsx";
 import { Pager, Select, usePages } from "../ui/lists.tsx";
 import { t } from "../words/index.ts";
-import { Welcome } from "./new-goal.tsx";
+import { Welcome } from "./goals.tsx";
 
 const lastActive = (goal: Goal) => (goal.status === "closed" ? "" : (goal.progress_at ?? goal.created_at));
 

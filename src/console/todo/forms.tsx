@@ -1,6 +1,6 @@
 import { act, type Todo } from "../data/api.ts";
 import { DialogButton } from "../ui/dialog.tsx";
-import { Field, Form, listOf, type Values } from "../ui/form.tsx";
+import { Field, Form, type FormValues, listOf } from "../ui/form.tsx";
 import { t } from "../words/index.ts";
 
 function fieldsOf({
@@ -12,7 +12,7 @@ function fieldsOf({
   capabilities,
   write_scope,
   depends_on,
-}: Partial<Values>) {
+}: Partial<FormValues>) {
   return {
     title,
     description,
@@ -26,7 +26,7 @@ function fieldsOf({
 }
 
 export function TodoButton({ goal, todo, look }: { goal: string; todo?: Todo; look: string }) {
-  const save = (values: Values, changed: Partial<Values>) =>
+  const save = (values: FormValues, changed: Partial<FormValues>) =>
     todo
       ? act("todo.edit", { goal, todo: todo.id, ...fieldsOf(changed) })
       : act("todo.add", { goal, ...fieldsOf(values), title: values.title ?? "" });

@@ -1,10 +1,47 @@
-import type { OutputOf } from "../data/api.ts";
-import { useQuery } from "../data/query.ts";
-import { Facts, Pill, Section, When } from "../ui/bits.tsx";
+import { type Evidence, type OutputOf, useQuery } from "../data/api.ts";
+import { FactList, OutsideLink, Pill, Section, When } from "../ui/elements.tsx";
 import { Pager, Table, usePages } from "../ui/lists.tsx";
-import { cost, length } from "../words/format.ts";
-import { named, t } from "../words/index.ts";
-import { OUTCOME, TURN_KIND } from "../words/names.ts";
+import { cost, length, named, t } from "../words/index.ts";
+import { OUTCOME, SOURCE, TURN_KIND } from "../words/names.ts";
+
+export function EvidenceResult({ evidence: { stale, passed } }: { evidence: Evidence }) {
+  if (stale) return <Pill>{t("Stale")}</Pill>;
+  return <Pill tone={passed ? "done" : "failed"}>{t(passed ? "Passed" : "Failed")}</Pill>;
+}
+
+export function EvidenceList({ evidence }: { evidence: readonly Evidence[] }) {
+  return (
+    <ul class="records">
+      {evidence.map((item) => (
+        <li key={item.seq}>
+          <p class="meta">
+            <EvidenceResult evidence={item} />
+            <b>{item.kind}</b>
+            {item.ref && (
+              <code>
+                {item.ref} @ {item.revision}
+              </code>
+            )}
+            {Object.entries(item.metrics ?? {}).map(([name, value]) => (
+              <code key={name}>
+                {name} = {value}
+              </code>
+            ))}
+            <span>{t(SOURCE[item.source])}</span>
+            <span>{item.agent}</span>
+            <When at={item.at} />
+          </p>
+          <p class="prose">{item.summary}</p>
+          {item.url && (
+            <p>
+              <OutsideLink url={item.url} />
+            </p>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}
 
 export function Handoffs({ handoffs }: Pick<OutputOf<"todo.get">, "handoffs">) {
   return (
@@ -19,7 +56,7 @@ export function Handoffs({ handoffs }: Pick<OutputOf<"todo.get">, "handoffs">) {
             <When at={at} />
           </p>
           <p class="prose">{summary}</p>
-          <Facts
+          <FactList
             rows={[
               [t("Next step"), next],
               [t("How to check"), verify],

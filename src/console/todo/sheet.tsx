@@ -1,16 +1,13 @@
-import { act, type Goal, type OutputOf, type Todo } from "../data/api.ts";
-import { useQuery, useTitles } from "../data/query.ts";
+import { act, type Goal, type OutputOf, type Todo, useQuery, useTitles } from "../data/api.ts";
 import { todoPath } from "../data/route.ts";
 import { GateCard, mayAnswer } from "../gate/card.tsx";
-import { Facts, Loaded, Pill, Problem, Section, When } from "../ui/bits.tsx";
 import { ConfirmButton, Dialog } from "../ui/dialog.tsx";
+import { ErrorMessage, FactList, Loaded, Pill, Section, When } from "../ui/elements.tsx";
 import { useAction } from "../ui/form.tsx";
-import { length } from "../words/format.ts";
-import { t } from "../words/index.ts";
+import { length, t } from "../words/index.ts";
 import { STATUS } from "../words/names.ts";
-import { EvidenceList } from "./evidence.tsx";
 import { NoteButton, TodoButton } from "./forms.tsx";
-import { Handoffs, Leases, Notes } from "./records.tsx";
+import { EvidenceList, Handoffs, Leases, Notes } from "./records.tsx";
 
 function Actions({ goal, todo }: { goal: Goal; todo: Todo }) {
   const { error, run } = useAction();
@@ -43,7 +40,7 @@ function Actions({ goal, todo }: { goal: Goal; todo: Todo }) {
           />
         )}
       </div>
-      <Problem error={error} />
+      <ErrorMessage error={error} />
     </>
   );
 }
@@ -56,7 +53,7 @@ function About({ goal, todo }: { goal: string; todo: Todo }) {
     </a>
   );
   return (
-    <Facts
+    <FactList
       rows={[
         [t("Blocked"), todo.blocked_reason],
         [t("Held by"), todo.holder],

@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useId, useRef, useState } from "preact/hooks";
 import { t } from "../words/index.ts";
-import { Problem } from "./bits.tsx";
+import { ErrorMessage } from "./elements.tsx";
 
-export type Values = Record<string, string>;
+export type FormValues = Record<string, string>;
 
 /** Runs one change at a time, and keeps its failure for the page to show. */
 export function useAction() {
@@ -27,7 +27,7 @@ interface FormProps {
   submit: string;
   danger?: boolean;
   /** `changed` holds only what the person edited, so that saving does not undo another's change to the rest. */
-  onSubmit(values: Values, changed: Partial<Values>): Promise<unknown>;
+  onSubmit(values: FormValues, changed: Partial<FormValues>): Promise<unknown>;
   onCancel?(): void;
   children?: ComponentChildren;
 }
@@ -53,7 +53,7 @@ export function Form({ submit, danger, onSubmit, onCancel, children }: FormProps
       }}
     >
       {children}
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       <div class="actions end">
         {onCancel && (
           <button type="button" onClick={onCancel}>

@@ -1,7 +1,7 @@
 import { type Logger, pino } from "pino";
 import { Refusal } from "../kernel/refusal.ts";
 import { isUnavailable } from "../store/database/outage.ts";
-import type { Settings } from "./settings/index.ts";
+import type { Settings } from "./settings.ts";
 
 /** Errors from drivers and SDKs carry their query's parameters or their request's headers, so only these fields are kept. */
 function plainError(error: unknown): object {

@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { Backend } from "../store/store.ts";
 import type { FeatureParts } from "./feature.ts";
 import type { Hints } from "./hints.ts";
-import type { Settings } from "./settings/index.ts";
+import type { Settings } from "./settings.ts";
 
 /** What operations and jobs run on. */
 export interface Runtime extends Backend {

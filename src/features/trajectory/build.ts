@@ -4,8 +4,7 @@ import { turnRowId } from "../../core/kernel/lease.ts";
 import { iso } from "../../core/operations/outputs/fields.ts";
 import type { Sql } from "../../core/store/sql.ts";
 import { type Trajectory, TrajectoryShape, type WaitCause } from "../../shared/trajectory/model.ts";
-import { type Span, secondsIn, union, without } from "../../shared/trajectory/spans.ts";
-import { spanIn, workSpans } from "../../shared/trajectory/work.ts";
+import { type Span, secondsIn, spanIn, union, without, workSpans } from "../../shared/trajectory/spans.ts";
 import {
   closedAt,
   type GateRow,

@@ -3,8 +3,8 @@ import { Refusal } from "../../core/kernel/refusal.ts";
 import { GoalId, oneOf, Time } from "../../core/operations/inputs/basic.ts";
 import { ANYONE, operation } from "../../core/operations/operation.ts";
 import type { Feature } from "../../core/runtime/service.ts";
+import { trajectorySvg } from "../../shared/trajectory/draw.ts";
 import { TrajectoryShape } from "../../shared/trajectory/model.ts";
-import { trajectorySvg } from "../../shared/trajectory/svg.ts";
 import { buildTrajectory, type Range } from "./build.ts";
 
 const periodFields = {

@@ -8,8 +8,7 @@ import type { Service } from "../../core/runtime/service.ts";
 import { unrestricted } from "../../core/store/access.ts";
 import { issueCredential, lockLinkHolder, takeCredential } from "../../core/store/credentials.ts";
 import { storeFor } from "../../core/store/store.ts";
-import { parseBody } from "../http/body.ts";
-import { answer } from "../http/operations.ts";
+import { answer, parseBody } from "../http/operations.ts";
 
 const COOKIE = "loopgate_session";
 const SESSION_SECONDS = 14 * 86_400;

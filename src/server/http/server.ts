@@ -1,13 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { type AddressInfo, isIPv6 } from "node:net";
-import { type FastifyBaseLogger, type FastifyInstance, fastify, LogController } from "fastify";
+import {
+  type FastifyBaseLogger,
+  type FastifyInstance,
+  type FastifyReply,
+  type FastifyRequest,
+  fastify,
+  LogController,
+} from "fastify";
 import { Refusal } from "../../core/kernel/refusal.ts";
+import { asRefusal } from "../../core/runtime/log.ts";
 import type { Service } from "../../core/runtime/service.ts";
 import { databaseNow } from "../../core/store/sql.ts";
-import { StartupError } from "../../shared/startup-error.ts";
-import { MAX_BODY_BYTES } from "./body.ts";
-import { sendError } from "./errors.ts";
-import { operationRoutes } from "./operations.ts";
+import { StartupError } from "../../shared/errors.ts";
+import { MAX_BODY_BYTES, operationRoutes } from "./operations.ts";
 
 /** How long calls in flight get, at shutdown, before their connections are cut. */
 const DRAIN_MS = 10_000;
@@ -82,4 +88,26 @@ export async function listen(service: Service): Promise<{ url: string; close(): 
       await app.close().finally(() => clearTimeout(cut));
     },
   };
+}
+
+const HEADERS: Readonly<Record<number, Record<string, string>>> = {
+  401: { "www-authenticate": "Bearer" },
+  429: { "retry-after": "1" },
+  503: { "retry-after": "1" },
+};
+
+/** Fastify's own complaints about a request, in our shape. */
+function fromFastify(error: unknown, request: FastifyRequest): Refusal | undefined {
+  if (!(error instanceof Error) || !("statusCode" in error) || Number(error.statusCode) >= 500) return undefined;
+  if (error.statusCode !== 413) return new Refusal("invalid_input", `The request could not be read: ${error.message}.`);
+  const mebibytes = request.routeOptions.bodyLimit / 1024 ** 2;
+  return new Refusal("too_large", `body: is larger than ${mebibytes} MiB. Send less, or link to the rest.`);
+}
+
+export function sendError(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
+  const { status, code, message } = fromFastify(error, request) ?? asRefusal(error, request.log);
+  void reply
+    .code(status)
+    .headers(HEADERS[status] ?? {})
+    .send({ error: { code, message } });
 }

@@ -1,7 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { isRecord } from "../json.ts";
-import type { OperationEntry, Schema, ToolAudience } from "../manifest.ts";
-import { valueSchema } from "../manifest-schema.ts";
+import { type OperationEntry, type Schema, type ToolAudience, valueSchema } from "../manifest.ts";
 
 /** The hosts give up on a call at 60 seconds; with the reply's way back, a wait must end within 50. */
 export const LONGEST_WAIT_SECONDS = 45;
@@ -29,7 +28,7 @@ export function toolName(operation: string): string {
   return operation.replace(/[.-]/g, "_");
 }
 
-export function agentOperations(operations: OperationEntry[]): OperationEntry[] {
+export function toolOperations(operations: OperationEntry[]): OperationEntry[] {
   return operations.filter(({ callers, tool }) => callers.includes("agent") && tool !== false);
 }
 

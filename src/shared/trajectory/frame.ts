@@ -1,12 +1,12 @@
 /** Where things go: time runs along x, and each agent has a lane. */
 import type { Trajectory } from "./model.ts";
 import type { Palette } from "./shapes.ts";
-import type { Words } from "./words.ts";
+import type { TrajectoryWords } from "./words.ts";
 
 export interface Style {
   width: number;
   palette: Palette;
-  words: Words;
+  words: TrajectoryWords;
   /** The zone of the time labels, in minutes east of UTC. */
   zoneMinutes: number;
 }
@@ -32,7 +32,7 @@ const MAX_AGENT_LANES = 24;
 const MIN_TURN_PIXELS = 5;
 
 /** The busiest agents get a lane each, in their order of appearance, and the rest share the last. */
-function agentLanes({ agents }: Trajectory, words: Words): { labels: string[]; laneOf: Map<number, number> } {
+function agentLanes({ agents }: Trajectory, words: TrajectoryWords): { labels: string[]; laneOf: Map<number, number> } {
   const all = agents.map((agent, place) => ({ ...agent, place }));
   const room = all.length > MAX_AGENT_LANES ? MAX_AGENT_LANES - 1 : all.length;
   const own = all

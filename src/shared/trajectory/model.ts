@@ -3,10 +3,9 @@
  * way out, which drops any other field. Only the fields that `withText` adds can hold what someone typed.
  */
 import { z } from "zod";
-import { OUTCOMES, STATUSES } from "../../core/kernel/model.ts";
 
-const At = z.iso.datetime();
-const place = (list: string) => z.int().describe(`A place in ${list}, from 0`);
+const Timestamp = z.iso.datetime();
+const indexIn = (list: string) => z.int().describe(`A place in ${list}, from 0`);
 const OptIn = z.string().optional().describe("Only with include_text");
 
 const ORIGINS = ["person", "agent", "admin", "service", "turn", "gate", "schedule", "lane", "import"] as const;
@@ -17,8 +16,8 @@ export const TrajectoryShape = z
     format: z.literal(1),
     goal: OptIn,
     objective: OptIn,
-    from: At,
-    to: At,
+    from: Timestamp,
+    to: Timestamp,
     truncated: z.boolean().describe("There was more than one trajectory holds, so it starts later than was asked"),
     seconds: z
       .object({ worked: z.number(), gate: z.number(), quota: z.number(), paused: z.number(), idle: z.number() })
@@ -27,13 +26,13 @@ export const TrajectoryShape = z
     agents: z.array(z.object({ turns: z.int(), name: OptIn })),
     todos: z.array(
       z.object({
-        status: z.enum(STATUSES),
-        created_at: At,
+        status: z.enum(["todo", "claimed", "running", "user_gate", "blocked", "review", "done", "cancelled"]),
+        created_at: Timestamp,
         origin: z.object({
           kind: z.enum(ORIGINS),
-          todo: place("todos").nullable(),
-          turn: place("turns").nullable(),
-          gate: place("gates").nullable(),
+          todo: indexIn("todos").nullable(),
+          turn: indexIn("turns").nullable(),
+          gate: indexIn("gates").nullable(),
         }),
         id: OptIn,
         title: OptIn,
@@ -41,14 +40,14 @@ export const TrajectoryShape = z
     ),
     turns: z.array(
       z.object({
-        agent: place("agents"),
-        todo: place("todos"),
+        agent: indexIn("agents"),
+        todo: indexIn("todos"),
         kind: z.enum(["work", "repair", "review", "monitor"]),
-        outcome: z.enum([...OUTCOMES, "expired"]).nullable(),
-        began_at: At,
-        ended_at: At.nullable(),
+        outcome: z.enum(["done", "continue", "review", "blocked", "no_progress", "expired"]).nullable(),
+        began_at: Timestamp,
+        ended_at: Timestamp.nullable(),
         handoff: z
-          .object({ to: place("agents").nullable() })
+          .object({ to: indexIn("agents").nullable() })
           .nullable()
           .describe("With the agent that took the todo next"),
       }),
@@ -59,13 +58,15 @@ export const TrajectoryShape = z
         status: z.enum(["open", "answered", "withdrawn", "expired"]),
         effect: z.enum(["approve", "reject", "revise"]).nullable(),
         blocks: z.enum(["todo", "goal", "nothing"]),
-        todo: place("todos").nullable(),
-        asked_at: At,
-        closed_at: At.nullable(),
+        todo: indexIn("todos").nullable(),
+        asked_at: Timestamp,
+        closed_at: Timestamp.nullable(),
         question: OptIn,
       }),
     ),
-    waits: z.array(z.object({ cause: Cause, from: At, to: At })).describe("When no agent worked, and why"),
+    waits: z
+      .array(z.object({ cause: Cause, from: Timestamp, to: Timestamp }))
+      .describe("When no agent worked, and why"),
   })
   .meta({ id: "Trajectory" });
 

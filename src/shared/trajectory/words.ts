@@ -51,9 +51,9 @@ const ZH: typeof EN = {
 };
 
 export const TRAJECTORY_WORDS = { en: EN, zh: ZH };
-export type Words = typeof EN;
+export type TrajectoryWords = typeof EN;
 
-export function duration({ units, locale }: Words, seconds: number): string {
+export function duration({ units, locale }: TrajectoryWords, seconds: number): string {
   if (seconds < 60) return `${Math.round(seconds)} ${units.seconds}`;
   if (seconds < 3600) return `${Math.round(seconds / 60)} ${units.minutes}`;
   const hours = seconds / 3600;

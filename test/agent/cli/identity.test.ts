@@ -1,6 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { saveConnections } from "../../../src/agent/cli/connections.ts";
-import { identify, withDotEnv } from "../../../src/agent/cli/identity.ts";
+import { identify, saveConnections, withDotEnv } from "../../../src/agent/cli/identity.ts";
 import { isServiceFolder, markServiceFolder } from "../../../src/agent/cli/private-files.ts";
 import { launch } from "../../support/cli.ts";
 import { freshDatabase } from "../../support/database.ts";

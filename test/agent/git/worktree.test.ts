@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { commitStamp, treeStamp } from "../../../src/agent/git/stamp.ts";
+import { commitStamp, treeStamp } from "../../../src/agent/git/git.ts";
 import { checkoutFolders, markSetUp } from "../../../src/agent/git/worktree.ts";
 import { filesIn, git, scratchFolder, scratchRepository, writeFiles } from "../../support/scratch.ts";
 import { committed, done, project, read } from "./support.ts";

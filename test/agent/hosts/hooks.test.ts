@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
-import { opencodePlugin } from "../../../src/agent/hosts/opencode/connect.ts";
+import { opencodePlugin } from "../../../src/agent/hosts/opencode/index.ts";
 import { answerNextGate, shell } from "../../support/cli.ts";
 import { builtCli } from "../../support/process.ts";
 import { git, scratchFolder, scratchRepository } from "../../support/scratch.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { headless } from "../../../src/agent/hosts/opencode/headless.ts";
+import { headless } from "../../../src/agent/hosts/opencode/index.ts";
 import { ruling } from "../../../src/agent/hosts/opencode/permissions.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 

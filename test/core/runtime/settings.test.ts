@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { PLATFORMS } from "../../../src/chat/platforms.ts";
-import { readSettings } from "../../../src/core/runtime/settings/index.ts";
-import { ensureAdminToken } from "../../../src/server/admin-token.ts";
-import { withEnvFile } from "../../../src/shared/env-file.ts";
+import { readSettings } from "../../../src/core/runtime/settings.ts";
+import { ensureAdminToken } from "../../../src/server/authenticate.ts";
+import { withEnvFile } from "../../../src/shared/environment.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "loopgate-settings-"));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { readSettings } from "../../../src/core/runtime/settings/index.ts";
+import { readSettings } from "../../../src/core/runtime/settings.ts";
 import { startService } from "../../../src/server/start.ts";
 import { hasPostgres } from "../../support/database.ts";
 import { mountBase } from "../../support/lark/base/index.ts";

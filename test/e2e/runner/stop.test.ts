@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { readSettings } from "../../../src/core/runtime/settings/index.ts";
+import { readSettings } from "../../../src/core/runtime/settings.ts";
 import { startService } from "../../../src/server/start.ts";
 import { HANG, isRunning, workshop } from "../../agent/runner/support.ts";
 import { freePort } from "../../support/servers.ts";

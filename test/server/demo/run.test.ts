@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { runDemo } from "../../../src/server/demo/run.ts";
+import { runDemo } from "../../../src/server/demo.ts";
 import { answerNextGate } from "../../support/cli.ts";
 import { caller, startTestService } from "../../support/service.ts";
 

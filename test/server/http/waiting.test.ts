@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { readSettings } from "../../../src/core/runtime/settings/index.ts";
+import { readSettings } from "../../../src/core/runtime/settings.ts";
 import { startService } from "../../../src/server/start.ts";
 import { hasPostgres } from "../../support/database.ts";
 import { caller } from "../../support/service.ts";

@@ -1,10 +1,11 @@
-import { type Connected, connect, disconnect, setupOf, type Wish } from "../../hosts/connect/connect.ts";
+import { type Connected, type ConnectOptions, connect, disconnect, setupOf } from "../../hosts/connect/connect.ts";
 import { actionOf, addedLines } from "../../hosts/connect/files.ts";
 import { hostNamed, hostNames } from "../../hosts/index.ts";
 import { shellQuote } from "../../hosts/shell-words.ts";
 import { type Cli, command } from "../command.ts";
 
-export default command({
+export const connectHost = command({
+  name: "connect",
   summary: "Register an agent and set up its host in this folder: MCP entry, instructions and hooks.",
   arguments: { "<host>": hostNames("connect").join(", ") },
   options: {
@@ -22,7 +23,7 @@ export default command({
   ],
   async run(cli) {
     const { goal, agent, capabilities = "", rotate, dryRun, undo } = cli.options as Record<string, string | undefined>;
-    const wish: Wish = {
+    const request: ConnectOptions = {
       host: hostNamed(cli.args[0] ?? "", "connect"),
       goal,
       agent,
@@ -30,25 +31,25 @@ export default command({
       rotate: Boolean(rotate),
       dryRun: Boolean(dryRun),
     };
-    const result = await (undo ? disconnect : connect)(cli, wish);
+    const result = await (undo ? disconnect : connect)(cli, request);
     const files = result.changes.map((change) => ({ path: change.file, action: actionOf(change) }));
     const fileLines = result.changes.flatMap((change) => [
       `  ${actionOf(change).padEnd(9)} ${change.file}`,
       ...(dryRun && !undo ? addedLines(change).map((line) => `    + ${line}`) : []),
     ]);
-    const next = undo || dryRun ? [] : nextSteps(cli, wish, result);
+    const next = undo || dryRun ? [] : nextSteps(cli, request, result);
     const done = undo
-      ? `Disconnected ${wish.host.name}.`
-      : `Connected ${wish.host.name} to ${result.goal} as ${result.agent}.`;
+      ? `Disconnected ${request.host.name}.`
+      : `Connected ${request.host.name} to ${result.goal} as ${result.agent}.`;
     const headline = dryRun
       ? `Dry run: nothing was changed${undo ? "" : `, and ${result.agent} was not registered`}.`
       : done;
-    const reply = { host: wish.host.name, agent: result.agent, goal: result.goal, dry_run: wish.dryRun, files };
+    const reply = { host: request.host.name, agent: result.agent, goal: result.goal, dry_run: request.dryRun, files };
     cli.show(reply, [headline, ...fileLines, ...next].join("\n"));
   },
 });
 
-function nextSteps(cli: Cli, { host }: Wish, { agent }: Connected): string[] {
+function nextSteps(cli: Cli, { host }: ConnectOptions, { agent }: Connected): string[] {
   const { trust, loops, command: line, resume } = host.connect;
   const how = line ? `-- ${line}` : `--host ${host.name}`;
   const loopgate = setupOf(cli).program.map(shellQuote).join(" ");

@@ -1,12 +1,9 @@
 import { messageOf } from "../../../shared/errors.ts";
+import { judgeCommand, reasonToGoOn, startContext } from "../../hosts/hooks/answers.ts";
 import type { Dialect, HookInput } from "../../hosts/hooks/dialects.ts";
-import { judgeCommand } from "../../hosts/hooks/shell.ts";
-import { startContext } from "../../hosts/hooks/start.ts";
-import { reasonToGoOn } from "../../hosts/hooks/stop.ts";
 import { hostNamed } from "../../hosts/index.ts";
-import { type Cli, command } from "../command.ts";
-import { connectionsAround } from "../connections.ts";
-import { usageError } from "../exit.ts";
+import { type Cli, command, usageError } from "../command.ts";
+import { connectionsAround } from "../identity.ts";
 import { readInput } from "../text-file.ts";
 
 interface Hook {
@@ -42,7 +39,8 @@ const HOOKS: Record<string, Hook> = {
   },
 };
 
-export default command({
+export const answerHook = command({
+  name: "hook",
   summary: "Answer a host's hook. `loopgate connect` writes these calls; people need not run them.",
   arguments: { "<host>": "The host that calls", "<event>": "start, shell or stop" },
   examples: [`echo '{"command": "git push"}' | loopgate hook shell shell`],

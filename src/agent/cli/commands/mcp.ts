@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { command } from "../command.ts";
-import { runnersTurn } from "../memory.ts";
+import { runnersTurn } from "../session.ts";
 
-export default command({
+export const serveMcp = command({
+  name: "mcp",
   summary: "Serve the agent's operations as MCP tools, on stdio.",
   options: {
     "--goal <id>": "The goal of a call that names none",

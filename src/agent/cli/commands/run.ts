@@ -2,12 +2,10 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { createClient } from "../../../client/client.ts";
 import { DEFAULT_TTL_SECONDS } from "../../../client/turn.ts";
-import { gitOrNull } from "../../git/git.ts";
-import { commitStamp } from "../../git/stamp.ts";
+import { commitStamp, gitOrNull } from "../../git/git.ts";
 import { hostNamed, hostNames } from "../../hosts/index.ts";
 import { PERMISSION_MODES, type Price, type Runner } from "../../runner/runner.ts";
-import { type Cli, command } from "../command.ts";
-import { EXIT, usageError } from "../exit.ts";
+import { type Cli, command, EXIT, usageError } from "../command.ts";
 import { printable } from "../render.ts";
 import { parseDuration } from "../values.ts";
 
@@ -15,7 +13,8 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const DEFAULT_ANSWER_SECONDS = 300;
 const DEFAULT_CHECK_SECONDS = 1800;
 
-export default command({
+export const runAgent = command({
+  name: "run",
   summary: "Drive an agent host, or run a command, for each turn. While there is no work, nothing runs.",
   arguments: { "[command...]": "After --: more flags for the host or, without --host, the agent's own command" },
   options: {

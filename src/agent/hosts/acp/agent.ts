@@ -1,9 +1,9 @@
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
-import type { Env } from "../../process-tree.ts";
+import type { Env } from "../../../shared/environment.ts";
 import type { ProviderFailure, ShellRequest } from "../host.ts";
 
 /** How to start one agent, and what is known of it beyond the protocol. */
-export interface Agent {
+export interface AcpAgent {
   title: string;
   argv: readonly string[];
   env: Env;

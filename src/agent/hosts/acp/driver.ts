@@ -1,22 +1,25 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import {
   type ClientContext,
   client,
+  type McpServer,
+  type NewSessionResponse,
   ndJsonStream,
   PROTOCOL_VERSION,
+  type SessionConfigOption,
   type SessionUpdate,
   type StopReason,
 } from "@agentclientprotocol/sdk";
-import { usageError } from "../../cli/exit.ts";
+import { usageError } from "../../cli/command.ts";
 import { spawnTree } from "../../process-tree.ts";
 import type { HostEvent, Launch, Session } from "../host.ts";
-import type { Agent } from "./agent.ts";
-import { holdAskingMode } from "./modes.ts";
+import type { AcpAgent } from "./agent.ts";
 import { answerPermission } from "./permissions.ts";
 import { errorSentence, followProgress, providerFailure } from "./progress.ts";
-import { awaitTools, toolServer } from "./tools.ts";
 
 const START_MS = 120_000;
 const TOOLS_MS = { required: 30_000, expected: 5000 };
@@ -34,7 +37,7 @@ const STOPPED_BECAUSE: Record<StopReason, string | undefined> = {
   cancelled: "The agent cancelled its turn.",
 };
 
-export async function start(launch: Launch, agent: Agent): Promise<Session> {
+export async function start(launch: Launch, agent: AcpAgent): Promise<Session> {
   if (agent.argv.length === 0)
     throw usageError("--host acp needs the agent's command after --, as in: --host acp -- opencode acp");
   const bypass = agent.argv.find((arg) => NEVER_ASKS.test(arg));
@@ -135,14 +138,14 @@ export async function start(launch: Launch, agent: Agent): Promise<Session> {
   };
 }
 
-async function openSession(launch: Launch, { startsToolsAtOnce }: Agent, agent: ClientContext) {
+async function openSession(launch: Launch, { startsToolsAtOnce }: AcpAgent, agent: ClientContext) {
   const { protocolVersion } = await agent.request("initialize", {
     protocolVersion: PROTOCOL_VERSION,
     clientCapabilities: {},
   });
   if (protocolVersion !== PROTOCOL_VERSION)
     throw new Error(`It speaks version ${protocolVersion} of the protocol, and Loopgate speaks ${PROTOCOL_VERSION}.`);
-  const session = await agent.request("session/new", { cwd: launch.cwd, mcpServers: [toolServer(launch)] });
+  const session = await agent.request("session/new", { cwd: launch.cwd, mcpServers: [acpToolServer(launch)] });
   const holdMode = await holdAskingMode(agent, session);
   // Some agents start their servers only with the first prompt.
   const tools = await awaitTools(launch, startsToolsAtOnce ? TOOLS_MS.required : TOOLS_MS.expected);
@@ -150,4 +153,71 @@ async function openSession(launch: Launch, { startsToolsAtOnce }: Agent, agent: 
   if (tools === "unused" && startsToolsAtOnce)
     throw new Error("It did not start the MCP server loopgate. Its settings must allow that, and use no container.");
   return { sessionId: session.sessionId, holdMode };
+}
+
+// Keeps a session in a mode where the agent asks before it acts. The protocol says nothing of what a mode means.
+
+/** As the well-known agents name it. In Codex's adapter it is the only one in which a person is asked. */
+const ASKING_MODES = ["default", "read-only"];
+const SKIPS_ASKING = /yolo|bypass|full.?access|auto|accept|dont.?ask|danger/i;
+
+/** Sets the mode, and gives a listener for updates that sets it again if the agent leaves it. */
+export async function holdAskingMode(agent: ClientContext, { sessionId, modes, configOptions }: NewSessionResponse) {
+  const option = modeOption(configOptions ?? []);
+  const current = modes?.currentModeId ?? option?.currentValue;
+  const available =
+    modes?.availableModes.map(({ id }) => id) ??
+    option?.options.flatMap((one) => ("group" in one ? one.options : [one])).map(({ value }) => value) ??
+    [];
+  if (current === undefined) return async () => {};
+
+  const wanted =
+    ASKING_MODES.find((id) => available.includes(id)) ??
+    [current, ...available.filter((id) => id !== "plan")].find((id) => !SKIPS_ASKING.test(id));
+  if (wanted === undefined)
+    throw new Error(`It cannot be guarded, because none of its modes asks for permission: ${available.join(", ")}.`);
+  const set = async (mode: string | undefined): Promise<void> => {
+    if (mode === undefined || mode === wanted) return;
+    if (modes || !option) await agent.request("session/set_mode", { sessionId, modeId: wanted });
+    else await agent.request("session/set_config_option", { sessionId, configId: option.id, value: wanted });
+  };
+  await set(current);
+  return async (update: SessionUpdate) => {
+    if (update.sessionUpdate === "current_mode_update") await set(update.currentModeId);
+    if (update.sessionUpdate === "config_option_update") await set(modeOption(update.configOptions)?.currentValue);
+  };
+}
+
+function modeOption(options: SessionConfigOption[]) {
+  return options.filter((option) => option.type === "select").find(({ category }) => category === "mode");
+}
+
+// The protocol does not say whether an agent reached its MCP servers, so ours is started by a wrapper that does.
+
+/** It notes "up" when the server first answers, or "down" if it ends before that. */
+const WRAPPER = `const [note, program, ...args] = process.argv.slice(1);
+let noted = false;
+const write = (state) => { if (!noted) require("node:fs").writeFileSync(note, state); noted = true; };
+const server = require("node:child_process").spawn(program, args, { stdio: ["inherit", "pipe", "inherit"] });
+server.stdout.once("data", () => write("up")).pipe(process.stdout);
+server.on("error", () => {}).on("close", () => write("down"));`;
+
+const noteIn = (scratch: string) => join(scratch, "tools-state");
+
+export function acpToolServer({ scratch, tools, env }: Launch): McpServer {
+  return {
+    name: "loopgate",
+    command: process.execPath,
+    args: ["-e", WRAPPER, noteIn(scratch), ...tools],
+    env: Object.entries(env).flatMap(([name, value]) => (name.startsWith("LOOPGATE_") && value ? { name, value } : [])),
+  };
+}
+
+/** "unused" if the agent has not started the server in this time. */
+export async function awaitTools({ scratch }: Launch, limitMs: number): Promise<"up" | "down" | "unused"> {
+  for (const end = Date.now() + limitMs; Date.now() < end; await sleep(50)) {
+    const state = existsSync(noteIn(scratch)) && readFileSync(noteIn(scratch), "utf8");
+    if (state === "up" || state === "down") return state;
+  }
+  return "unused";
 }

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { stringify as toToml } from "smol-toml";
-import { usageError } from "../../cli/exit.ts";
+import { usageError } from "../../cli/command.ts";
 import type { Launch, ProviderFailure, Session, ShellRequest } from "../host.ts";
 import { start as startAgent } from "./driver.ts";
 import { textsOf } from "./permissions.ts";

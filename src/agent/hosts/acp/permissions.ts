@@ -3,9 +3,9 @@ import { resolve } from "node:path";
 import type { RequestPermissionRequest, RequestPermissionResponse, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import { messageOf } from "../../../shared/errors.ts";
-import type { Launch, PermissionRequest, ShellRequest, Verdict } from "../host.ts";
+import type { Launch, PermissionAnswer, PermissionRequest, ShellRequest } from "../host.ts";
 import { shellQuote } from "../shell-words.ts";
-import type { Agent } from "./agent.ts";
+import type { AcpAgent } from "./agent.ts";
 
 const Text = z.string().optional().catch(undefined);
 const ShellInput = z.object({
@@ -27,11 +27,11 @@ const NO_SINGLE_YES =
 /** The answer for the agent and, after a no, the message that the protocol has no room for. */
 export async function answerPermission(
   launch: Launch,
-  agent: Agent,
+  agent: AcpAgent,
   { toolCall: call, options }: RequestPermissionRequest,
 ): Promise<{ response: RequestPermissionResponse; refusal?: string }> {
   const [yes, no] = ["allow_once", "reject_once"].map((wanted) => options.find(({ kind }) => kind === wanted));
-  const verdict: Verdict = yes
+  const verdict: PermissionAnswer = yes
     ? await decide(launch, agent, call).catch((error) => ({
         allow: false,
         message: `Loopgate could not check this: ${messageOf(error)}`,
@@ -44,7 +44,7 @@ export async function answerPermission(
   };
 }
 
-async function decide(launch: Launch, agent: Agent, call: ToolCallUpdate): Promise<Verdict> {
+async function decide(launch: Launch, agent: AcpAgent, call: ToolCallUpdate): Promise<PermissionAnswer> {
   if (call.kind === "execute") {
     const request = agent.shellRequest?.(call) ?? shellRequest(call, launch.cwd);
     if (request) return (await launch.screen(request)) ?? launch.ask(request);

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { messageOf } from "../../../shared/errors.ts";
 import type { Launch, ProviderFailure, Usage } from "../host.ts";
 import { rateLimitReset } from "../rate-limit.ts";
-import type { Agent } from "./agent.ts";
+import type { AcpAgent } from "./agent.ts";
 import { pathsOf, shellRequest } from "./permissions.ts";
 
 const Count = z.number().min(0).catch(0);
@@ -35,7 +35,7 @@ export interface Progress {
   reportFailure(failure: ProviderFailure | null): void;
 }
 
-export function followProgress({ emit, cwd }: Launch, agent: Agent): Progress {
+export function followProgress({ emit, cwd }: Launch, agent: AcpAgent): Progress {
   const calls = new Map<string, ToolCallUpdate>();
   const usage: Usage = { input: 0, cached: 0, output: 0 };
   let message = "";

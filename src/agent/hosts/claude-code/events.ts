@@ -1,5 +1,7 @@
 /** Reads what Claude Code prints as JSON. Cursor's `agent -p` prints its results in the same shape. */
+
 import { isRecord } from "../../../shared/json.ts";
+import { clip } from "../../../shared/text.ts";
 import type { HostEvent, ProviderFailure, Usage } from "../host.ts";
 import { rateLimitReset } from "../rate-limit.ts";
 
@@ -61,7 +63,7 @@ export function eventReader(refusedByUs: ReadonlySet<string> = new Set()): (even
   function subjectOf(input: unknown): string {
     const subject = SUBJECT_FIELDS.map((field) => text(record(input)[field])).find(Boolean) ?? "";
     const relative = folder && subject.startsWith(`${folder}/`) ? subject.slice(folder.length + 1) : subject;
-    return relative.slice(0, MAX_LABEL_LENGTH).replace(/\s+/g, " ");
+    return clip(relative, MAX_LABEL_LENGTH).replace(/\s+/g, " ");
   }
 
   function activityOf(call: Json): HostEvent {
@@ -162,7 +164,7 @@ function errorOf(result: Json): string {
   const said = text(result.result) || [result.errors].flat().map(text).filter(Boolean).join(" ");
   // The provider's whole answer may follow, as in `API Error: 400 {"error":{"message":"..."}}`.
   const plain = said.replace(/\{.*"message":"((?:[^"\\]|\\.)*)".*\}/s, "$1");
-  return plain.slice(0, MAX_ERROR_LENGTH) || "The run ended with an error that the host did not describe.";
+  return clip(plain, MAX_ERROR_LENGTH) || "The run ended with an error that the host did not describe.";
 }
 
 /** `mainAgent` leaves out subagents, so it is only the fallback. Each count has three spellings, the last Cursor's. */

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import type { Env } from "../../../shared/environment.ts";
 import { isRecord } from "../../../shared/json.ts";
-import type { Env } from "../../process-tree.ts";
 import type { Headless } from "../host.ts";
 import { eventReader } from "./events.ts";
 

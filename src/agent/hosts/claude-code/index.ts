@@ -1,6 +1,50 @@
-import type { Host } from "../host.ts";
-import { connect } from "./connect.ts";
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { type ConfigEdit, jsonEntry, markdownBlock } from "../connect/edits.ts";
+import { instructionsIn, mcpCommand, nestedHooks, RESUME_TURN, START_LOOP } from "../connect/entries.ts";
+import { add, remove, valueAt } from "../connect/jsonc.ts";
+import { NESTED_DIALECT } from "../hooks/dialects.ts";
+import type { ConnectProfile, ConnectSetup, Host } from "../host.ts";
 import { headless } from "./headless.ts";
+
+/** Many projects link CLAUDE.md to AGENTS.md, and that file must not import itself. */
+function claudeImport({ folder }: ConnectSetup): ConfigEdit[] {
+  const [claude, agents] = ["CLAUDE.md", "AGENTS.md"].map(
+    (file) => existsSync(join(folder, file)) && realpathSync(join(folder, file)),
+  );
+  return claude && claude === agents ? [] : [markdownBlock("CLAUDE.md", "@AGENTS.md")];
+}
+
+/** In the local file, because Claude Code ignores a shared file's allow rules until someone has trusted the folder. */
+function allowOurTools(): ConfigEdit {
+  const [file, path, rule] = [".claude/settings.local.json", ["permissions", "allow"], "mcp__loopgate"];
+  return {
+    file,
+    apply(given) {
+      const text = given.trim() ? given : "{}\n";
+      return [valueAt(file, text, path)].flat().includes(rule) ? text : add(file, text, path, [rule]);
+    },
+    revert: (text) => remove(file, text, path, (item) => item === rule).replace(/^\s*\{\s*\}\s*$/, ""),
+  };
+}
+
+export const connect: ConnectProfile = {
+  edits: (setup) => [
+    jsonEntry(".mcp.json", ["mcpServers", "loopgate"], { ...mcpCommand(setup), env: { LOOPGATE_HOST: "claude-code" } }),
+    nestedHooks(".claude/settings.json", "claude-code", setup),
+    allowOurTools(),
+    instructionsIn(),
+    ...claudeImport(setup),
+  ],
+  dialect: {
+    ...NESTED_DIALECT,
+    // Without this, Claude Code's own settings could refuse a command whose grant has just been used up.
+    granted: { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "allow" } },
+  },
+  trust: "Start `claude` here and approve the loopgate MCP server.",
+  loops: { "In Claude Code": `/loop 10m ${START_LOOP}`, "or, once": `/goal ${START_LOOP}` },
+  resume: `\`claude --continue\`, ${RESUME_TURN}`,
+};
 
 export const claudeCode: Host = {
   name: "claude-code",

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { messageOf } from "../../../shared/errors.ts";
-import type { Launch, PermissionRequest, ShellRequest, Verdict } from "../host.ts";
+import type { Launch, PermissionAnswer, PermissionRequest, ShellRequest } from "../host.ts";
 
 const Input = z.record(z.string(), z.unknown());
 export const ToolCall = z.object({
@@ -42,7 +42,7 @@ export function permissionBroker(launch: Launch) {
     tool_input,
     tool_use_id,
     cwd,
-  }: z.infer<typeof ToolCall>): Promise<Verdict | null> {
+  }: z.infer<typeof ToolCall>): Promise<PermissionAnswer | null> {
     if (!SHELL_TOOLS.includes(tool_name)) {
       // Such a subagent would get a worktree in the user's checkout, or a machine on which nothing is screened.
       return tool_input.isolation ? { allow: false, message: "Start this subagent without `isolation`." } : null;
@@ -53,7 +53,12 @@ export function permissionBroker(launch: Launch) {
     return verdict;
   }
 
-  async function ask({ tool_name, input, tool_use_id, blocked_path }: z.infer<typeof Prompt>): Promise<Verdict> {
+  async function ask({
+    tool_name,
+    input,
+    tool_use_id,
+    blocked_path,
+  }: z.infer<typeof Prompt>): Promise<PermissionAnswer> {
     if (tool_name.startsWith("mcp__loopgate__")) return { allow: true };
     if (SHELL_TOOLS.includes(tool_name)) {
       const earlier = screened.get(tool_use_id);
@@ -102,6 +107,6 @@ function shellRequest(input: unknown, cwd: string): ShellRequest {
   return { kind: "shell", command, cwd, ...(description && { reason: description }) };
 }
 
-function refusalFor(error: unknown): Verdict {
+function refusalFor(error: unknown): PermissionAnswer {
   return { allow: false, message: `Loopgate could not check this, so it is refused: ${messageOf(error)}` };
 }

@@ -3,8 +3,19 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
+import type { Env } from "../../../shared/environment.ts";
 import { messageOf } from "../../../shared/errors.ts";
-import { type Env, spawnTree } from "../../process-tree.ts";
+import { spawnTree } from "../../process-tree.ts";
+
+/** One thing that Codex does in a turn: a message, a command, a tool call or an edit. */
+export const Item = z.object({
+  type: z.string(),
+  id: z.string(),
+  text: z.string().optional(),
+  tool: z.string().optional(),
+  changes: z.array(z.object({ path: z.string(), kind: z.object({ move_path: z.string().nullish() }) })).optional(),
+});
+export type Item = z.infer<typeof Item>;
 
 export interface Listener {
   notified(method: string, params: unknown): void;

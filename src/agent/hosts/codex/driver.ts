@@ -3,9 +3,8 @@ import { z } from "zod";
 import { messageOf } from "../../../shared/errors.ts";
 import type { Launch, Session } from "../host.ts";
 import { type AppServer, isConnectGuard, listHooks, willRun, withAppServer } from "./app-server.ts";
-import { createGuard } from "./guard.ts";
+import { createGuard, type HookAnswer, type Relay, startRelay } from "./guard.ts";
 import { followProgress } from "./progress.ts";
-import { type HookAnswer, type Relay, startRelay } from "./relay.ts";
 import { serverArguments, threadSettings } from "./settings.ts";
 
 const StartedThread = z.object({

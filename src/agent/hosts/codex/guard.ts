@@ -7,15 +7,16 @@
  * the driver runs the real command outside the sandbox, and the placeholder prints what came of it.
  */
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
+import { createServer, type Socket } from "node:net";
 import { join, relative, resolve, sep } from "node:path";
+import { text } from "node:stream/consumers";
 import { z } from "zod";
 import { messageOf } from "../../../shared/errors.ts";
-import type { Launch, PermissionRequest, Verdict } from "../host.ts";
+import type { Launch, PermissionAnswer, PermissionRequest } from "../host.ts";
 import { shellQuote } from "../shell-words.ts";
-import type { AppServer } from "./app-server.ts";
-import type { Item } from "./progress.ts";
-import type { HookAnswer } from "./relay.ts";
+import type { AppServer, Item } from "./app-server.ts";
 
 export interface Guard {
   beforeTool(input: unknown): Promise<HookAnswer>;
@@ -64,7 +65,7 @@ const Elicitation = z.object({
 const Output = z.object({ processId: z.string(), deltaBase64: z.string() });
 const Exit = z.object({ exitCode: z.number() });
 
-const YES: Verdict = { allow: true };
+const YES: PermissionAnswer = { allow: true };
 const NO_QUESTIONS = "Nobody is here to answer. To ask a person, call the loopgate tool gate_ask.";
 const NOT_RUN =
   'This command needs approval and has not run. Repeat it with sandbox_permissions "require_escalated" and a justification.';
@@ -150,7 +151,7 @@ export function createGuard(launch: Launch, thread: Thread): Guard {
   }
 
   /** A refusal carries no message, so that goes into the history first. A subagent's history takes none from us. */
-  async function obey(threadId: string, verdict: Verdict): Promise<boolean> {
+  async function obey(threadId: string, verdict: PermissionAnswer): Promise<boolean> {
     if (verdict.allow) return !thread.isStopped();
     const text = `${threadId === thread.id ? "Your" : "A subagent's"} request was refused: ${verdict.message}`;
     const items = [{ type: "message", role: "user", content: [{ type: "input_text", text }] }];
@@ -214,7 +215,7 @@ export function createGuard(launch: Launch, thread: Thread): Guard {
   };
 }
 
-async function refuseOnError(decide: () => Promise<Verdict>): Promise<Verdict> {
+async function refuseOnError(decide: () => Promise<PermissionAnswer>): Promise<PermissionAnswer> {
   try {
     return await decide();
   } catch (error) {
@@ -226,4 +227,53 @@ async function refuseOnError(decide: () => Promise<Verdict>): Promise<Verdict> {
 function placeholder(file: string): string {
   const [none, printed, code] = [`${file}.none`, file, `${file}.code`].map(shellQuote);
   return `rm -f ${none}; test -f ${code} || echo ${shellQuote(NOT_RUN)}; test -f ${code} && cat ${printed} && exit $(cat ${code})`;
+}
+
+// Codex's hooks are commands. Ours passes its input to the driver over a socket, and prints the driver's answer.
+
+/** `deny` blocks the tool with this message. `command` runs in place of the model's. */
+export type HookAnswer = { deny?: string; command?: string };
+
+export interface Relay {
+  /** The hook's command line. */
+  command: string;
+  close(): void;
+}
+
+const RELAY = [
+  'const socket = require("node:net").connect(process.argv[1]);',
+  "process.stdin.pipe(socket);",
+  'require("node:stream/consumers").json(socket).then((answer) => {',
+  "process.stdout.write(answer.stdout); process.stderr.write(answer.stderr); process.exitCode = answer.code; });",
+].join(" ");
+
+/** Codex runs the tool after any failure of its hook, except for exit code 2 with a reason on stderr. */
+const SCRIPT = `trap : INT TERM; "$@"; code=$?; [ $code = 0 ] && exit; [ $code = 2 ] || echo "The guard failed, so this is refused." >&2; exit 2`;
+
+export async function startRelay(scratch: string, answer: (input: unknown) => Promise<HookAnswer>): Promise<Relay> {
+  const sockets = new Set<Socket>();
+  const server = createServer({ allowHalfOpen: true }, (socket) => {
+    sockets.add(socket);
+    socket.on("error", () => {}).on("close", () => sockets.delete(socket));
+    void text(socket.iterator({ destroyOnReturn: false }))
+      .then((input) => answer(JSON.parse(input)))
+      .catch((error) => ({ deny: `Loopgate could not check this, so it is refused: ${messageOf(error)}` }))
+      .then((given) => socket.end(JSON.stringify(outputFor(given))));
+  });
+  const path = join(scratch, "hook.sock");
+  await once(server.listen(path), "listening");
+  return {
+    // The user's own shell reads this line, and need not be a POSIX one.
+    command: ["/bin/sh", "-c", SCRIPT, "loopgate", process.execPath, "-e", RELAY, path].map(shellQuote).join(" "),
+    close() {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+}
+
+function outputFor({ deny, command }: HookAnswer) {
+  if (deny !== undefined) return { code: 2, stdout: "", stderr: deny.trim() || "This is refused." };
+  const hookSpecificOutput = { hookEventName: "PreToolUse", permissionDecision: "allow", updatedInput: { command } };
+  return { code: 0, stdout: command === undefined ? "" : JSON.stringify({ hookSpecificOutput }), stderr: "" };
 }

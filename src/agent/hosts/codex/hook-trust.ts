@@ -2,8 +2,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import type { Env } from "../../../shared/environment.ts";
 import { messageOf } from "../../../shared/errors.ts";
-import type { Env } from "../../process-tree.ts";
 import { isConnectGuard, type ListedHook, listHooks, willRun, withAppServer } from "./app-server.ts";
 import { splitArguments } from "./settings.ts";
 

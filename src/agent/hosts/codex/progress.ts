@@ -2,17 +2,9 @@
 import { relative } from "node:path";
 import { z } from "zod";
 import type { HostEvent, Launch, Usage } from "../host.ts";
+import { Item } from "./app-server.ts";
 import { errorSentence, providerFailure } from "./failures.ts";
 import type { Guard } from "./guard.ts";
-
-const Item = z.object({
-  type: z.string(),
-  id: z.string(),
-  text: z.string().optional(),
-  tool: z.string().optional(),
-  changes: z.array(z.object({ path: z.string(), kind: z.object({ move_path: z.string().nullish() }) })).optional(),
-});
-export type Item = z.infer<typeof Item>;
 
 const TurnError = z.object({
   message: z.string(),

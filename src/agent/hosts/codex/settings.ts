@@ -1,5 +1,5 @@
 /** How Codex is started: its flags, and the settings of its thread. None of them is written to a file. */
-import { usageError } from "../../cli/exit.ts";
+import { usageError } from "../../cli/command.ts";
 import type { Launch } from "../host.ts";
 import type { ListedHook } from "./app-server.ts";
 

@@ -2,18 +2,17 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { delimiter, join } from "node:path";
-import type { Cli } from "../../cli/command.ts";
-import { type Connection, connectionsIn, saveConnections } from "../../cli/connections.ts";
-import { setting } from "../../cli/identity.ts";
-import { forgetTurn } from "../../cli/memory.ts";
-import { soleGoal } from "../../cli/session.ts";
-import { rememberAuthority } from "../hooks/shell.ts";
+import { type Client, createClient } from "../../../client/client.ts";
+import { isLoopgateError } from "../../../shared/errors.ts";
+import { type Cli, usageError } from "../../cli/command.ts";
+import { connectionsIn, type HostConnection, saveConnections, setting } from "../../cli/identity.ts";
+import { forgetTurn, soleGoal } from "../../cli/session.ts";
+import { rememberAuthority } from "../hooks/answers.ts";
 import type { ConnectSetup } from "../host.ts";
 import type { HostWith } from "../index.ts";
-import { type Change, planConnect, planUndo, recordOf, writeChanges } from "./files.ts";
-import { joinGoal, register, revoke, stillValid } from "./register.ts";
+import { type FileChange, planConnect, planUndo, recordOf, writeChanges } from "./files.ts";
 
-export interface Wish {
+export interface ConnectOptions {
   host: HostWith<"connect">;
   goal?: string;
   agent?: string;
@@ -25,7 +24,7 @@ export interface Wish {
 export interface Connected {
   agent: string | null;
   goal: string | null;
-  changes: Change[];
+  changes: FileChange[];
 }
 
 /** `loopgate` where that is installed, so that the files suit a teammate too; else this very copy. */
@@ -38,31 +37,33 @@ export function setupOf(cli: Cli): ConnectSetup {
   };
 }
 
-export async function connect(cli: Cli, wish: Wish): Promise<Connected> {
-  const host = wish.host.name;
-  const changes = planConnect(cli.cwd, wish.host.connect.edits(setupOf(cli)));
+export async function connect(cli: Cli, request: ConnectOptions): Promise<Connected> {
+  const host = request.host.name;
+  const changes = planConnect(cli.cwd, request.host.connect.edits(setupOf(cli)));
   const saved = connectionsIn(cli.env, cli.cwd);
   const earlier = saved.find((one) => one.host === host);
 
   const client = cli.client("operator");
   const { caller } = await client.call("caller.get", {});
-  const named = wish.goal ?? setting(cli.env, "LOOPGATE_GOAL") ?? earlier?.goal ?? (await soleGoal(client));
+  const named = request.goal ?? setting(cli.env, "LOOPGATE_GOAL") ?? earlier?.goal ?? (await soleGoal(client));
   const { goal } = await client.call("goal.get", { goal: named });
   // Someone who was handed an agent's token has nothing to register.
   const handed = caller.kind === "agent";
-  const agent = handed ? caller.id : (wish.agent?.trim().toLowerCase() ?? earlier?.agent ?? defaultName(host, cli.cwd));
-  if (wish.dryRun) return { agent, goal: goal.id, changes };
+  const agent = handed
+    ? caller.id
+    : (request.agent?.trim().toLowerCase() ?? earlier?.agent ?? defaultName(host, cli.cwd));
+  if (request.dryRun) return { agent, goal: goal.id, changes };
 
   const joining = { agent, goal: goal.id };
   const kept = handed ? cli.identity("operator") : await stillValid(saved, client.url, joining);
   if (kept && !handed && earlier?.goal !== goal.id) await joinGoal(client, agent, goal.id);
   const oursAlready = agent === defaultName(host, cli.cwd) || agent === earlier?.agent;
-  const token = kept?.token ?? (await register(client, joining, wish.rotate || oursAlready));
+  const token = kept?.token ?? (await register(client, joining, request.rotate || oursAlready));
 
-  if (!handed && wish.capabilities.length > 0)
-    await client.call("agent.update", { agent, capabilities: wish.capabilities });
+  if (!handed && request.capabilities.length > 0)
+    await client.call("agent.update", { agent, capabilities: request.capabilities });
 
-  const connection: Connection = {
+  const connection: HostConnection = {
     host,
     agent,
     goal: goal.id,
@@ -78,7 +79,7 @@ export async function connect(cli: Cli, wish: Wish): Promise<Connected> {
   return { agent, goal: goal.id, changes };
 }
 
-export async function disconnect(cli: Cli, { host, dryRun }: Wish): Promise<Connected> {
+export async function disconnect(cli: Cli, { host, dryRun }: ConnectOptions): Promise<Connected> {
   const saved = connectionsIn(cli.env, cli.cwd);
   const connection = saved.find((one) => one.host === host.name);
   const others = saved.filter((one) => one !== connection);
@@ -96,4 +97,60 @@ export async function disconnect(cli: Cli, { host, dryRun }: Wish): Promise<Conn
 /** Stable for one machine and folder, and different for a teammate's: an agent has one open turn at a time. */
 function defaultName(host: string, folder: string): string {
   return `${host}-${createHash("sha256").update(`${hostname()}\0${folder}`).digest("hex").slice(0, 6)}`;
+}
+
+export interface Joining {
+  agent: string;
+  goal: string;
+}
+
+/** The saved connection, if the service still takes its token for this goal. */
+export async function stillValid(
+  saved: HostConnection[],
+  url: string,
+  { agent, goal }: Joining,
+): Promise<HostConnection | undefined> {
+  const connection = saved.find((one) => one.agent === agent && one.url === url);
+  if (!connection) return undefined;
+  try {
+    await createClient({ ...connection, retries: 2 }).call("caller.get", {});
+    return { ...connection, goal };
+  } catch (error) {
+    if (isLoopgateError(error, "unauthenticated")) return undefined;
+    throw error;
+  }
+}
+
+/** Registers the agent and returns its token. Taking over an existing agent cuts off its other copies, so it is asked for. */
+export async function register(owner: Client, { agent, goal }: Joining, rotate: boolean): Promise<string> {
+  try {
+    const { token } = await owner.call("agent.register", { id: agent, goals: [goal] });
+    // A reply that was lost and replayed has no secret in it.
+    if (token) return token;
+  } catch (error) {
+    if (!isLoopgateError(error, "already_exists")) throw error;
+    if (!rotate) {
+      throw usageError(
+        `The agent ${agent} exists. Choose another name with --agent, or take it over with --rotate, which ends its old token.`,
+      );
+    }
+  }
+  const { token } = await owner.call("token.rotate", { agent });
+  await joinGoal(owner, agent, goal);
+  if (!token) throw new Error(`The new token of ${agent} was lost on the way. Run this again with --rotate.`);
+  return token;
+}
+
+export async function joinGoal(owner: Client, agent: string, goal: string): Promise<void> {
+  await owner.call("member.set", { goal, agent, role: "member" });
+}
+
+/** Ends the token, unless it is ended already. With the service down, the undo goes on and says what is left. */
+export async function revoke(cli: Cli, connection: HostConnection): Promise<void> {
+  try {
+    await createClient({ ...connection, retries: 1 }).call("token.revoke", { agent: connection.agent });
+  } catch (error) {
+    if (isLoopgateError(error, "unauthenticated")) return;
+    cli.warn(`The token could not be revoked. Later, run: loopgate token revoke --agent ${connection.agent}`);
+  }
 }

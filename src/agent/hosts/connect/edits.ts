@@ -2,18 +2,18 @@ import { isDeepStrictEqual } from "node:util";
 import { findNodeAtLocation, getNodeValue, type Node } from "jsonc-parser";
 import { parse as parseToml, TomlError, stringify as toToml } from "smol-toml";
 import { isRecord } from "../../../shared/json.ts";
-import { usageError } from "../../cli/exit.ts";
+import { usageError } from "../../cli/command.ts";
 import { add, parseConfig, remove, valueAt } from "./jsonc.ts";
 
 /** A change to one file. Texts have LF line ends and no BOM; an absent file is "". */
-export interface Edit {
+export interface ConfigEdit {
   file: string;
   apply(text: string): string;
   revert(text: string): string;
 }
 
 /** Sets our part of one property. What the user has added inside it stays. */
-export function jsonEntry(file: string, path: string[], value: object): Edit {
+export function jsonEntry(file: string, path: string[], value: object): ConfigEdit {
   return {
     file,
     apply(given) {
@@ -51,7 +51,7 @@ export function jsonHooks(
   host: string,
   hooks: Record<string, object>,
   top: Record<string, unknown> = {},
-): Edit {
+): ConfigEdit {
   const ours = (item: unknown) => new RegExp(` hook ${host} (start|shell|stop)\\b`).test(JSON.stringify(item));
   const oursAt = (text: string, path: string[]) =>
     findNodeAtLocation(parseConfig(file, text), path)?.children?.filter((item) => ours(getNodeValue(item))) ?? [];
@@ -99,7 +99,7 @@ function markedBlock(
   [open, close]: [string, string],
   body: (earlier: string) => string,
   theirs = (_earlier: string) => "",
-): Edit {
+): ConfigEdit {
   const split = (text: string): [before: string, inside: string, after: string] | null => {
     const [start, end] = [text.indexOf(open), text.indexOf(close)];
     if (start < 0 && end < 0) return null;
@@ -124,7 +124,7 @@ function markedBlock(
   };
 }
 
-export function markdownBlock(file: string, body: string): Edit {
+export function markdownBlock(file: string, body: string): ConfigEdit {
   return markedBlock(file, ["<!-- loopgate:begin -->", "<!-- loopgate:end -->"], () => body);
 }
 
@@ -134,7 +134,7 @@ const TOML_STRING_OR_COMMENT = /"""[^]*?"""|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(#.*)/
  * Sets `mcp_servers.loopgate`. TOML libraries drop comments when they write, so it is appended as text and the whole is
  * only parsed. What the user has added between the marks stays, be it a setting of that server or another table.
  */
-export function tomlServer(file: string, server: object): Edit {
+export function tomlServer(file: string, server: object): ConfigEdit {
   function body(earlier: string): string {
     const { lead, ours, others } = tablesIn(earlier);
     const present = parseToml(ours);
@@ -184,7 +184,7 @@ function merged(theirs: Record<string, unknown>, ours: object): Record<string, u
 }
 
 /** A file that is all ours. */
-export function ownFile(file: string, content: string): Edit {
+export function ownFile(file: string, content: string): ConfigEdit {
   const [firstLine = ""] = content.split("\n");
   return {
     file,

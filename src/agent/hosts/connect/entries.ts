@@ -1,7 +1,7 @@
 /** The pieces that several hosts' settings share. */
 import type { ConnectSetup } from "../host.ts";
 import { shellQuote } from "../shell-words.ts";
-import { type Edit, jsonHooks, markdownBlock } from "./edits.ts";
+import { type ConfigEdit, jsonHooks, markdownBlock } from "./edits.ts";
 
 export const HOOK_SECONDS = 30;
 export const START_LOOP = "Work through Loopgate turns as AGENTS.md says, until turn_begin says not to run";
@@ -19,7 +19,7 @@ Loopgate coordinates work here. Use its MCP tools or, without them, the CLI (\`t
 
 After a crash or \`lease_held\`, call \`turn_begin\` with \`resume\`. After \`lease_lost\`, stop working on that todo.`;
 
-export const instructionsIn = (file = "AGENTS.md"): Edit => markdownBlock(file, INSTRUCTIONS);
+export const instructionsIn = (file = "AGENTS.md"): ConfigEdit => markdownBlock(file, INSTRUCTIONS);
 
 export const mcpCommand = ({ program }: ConnectSetup) => ({ command: program[0], args: [...program.slice(1), "mcp"] });
 
@@ -28,7 +28,7 @@ export function hookLine({ program }: ConnectSetup, host: string, event: string)
 }
 
 /** Claude Code's shape, which Codex shares. Both run a command when its hook crashes, unless the exit code is 2. */
-export function nestedHooks(file: string, host: string, setup: ConnectSetup): Edit {
+export function nestedHooks(file: string, host: string, setup: ConnectSetup): ConfigEdit {
   const hooks = (command: string) => [{ type: "command", command, timeout: HOOK_SECONDS }];
   return jsonHooks(file, host, {
     SessionStart: { hooks: hooks(hookLine(setup, host, "start")) },

@@ -1,24 +1,24 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Connection } from "../../cli/connections.ts";
-import { usageError } from "../../cli/exit.ts";
+import { usageError } from "../../cli/command.ts";
+import type { HostConnection } from "../../cli/identity.ts";
 import { readTextFile } from "../../cli/text-file.ts";
-import type { Edit } from "./edits.ts";
+import type { ConfigEdit } from "./edits.ts";
 
 /** A file's whole text before and after; null where it does not exist. */
-export interface Change {
+export interface FileChange {
   file: string;
   before: string | null;
   after: string | null;
 }
 
 /** Works out every change before any is written, so that one broken file leaves all of them alone. */
-export function planConnect(folder: string, edits: Edit[]): Change[] {
+export function planConnect(folder: string, edits: ConfigEdit[]): FileChange[] {
   return edits.map((edit) => rewrite(folder, edit.file, (text) => edit.apply(text)));
 }
 
 /** A file that nobody touched since gets its old bytes back; from any other, only our part is taken out. */
-export function planUndo(folder: string, edits: Edit[], changed: Connection["changed"]): Change[] {
+export function planUndo(folder: string, edits: ConfigEdit[], changed: HostConnection["changed"]): FileChange[] {
   return edits.map((edit) => {
     const change = rewrite(folder, edit.file, (text) => (text.trim() ? edit.revert(text) : text));
     const record = changed[edit.file];
@@ -27,7 +27,7 @@ export function planUndo(folder: string, edits: Edit[], changed: Connection["cha
 }
 
 /** Edits see plain text; the file keeps its own BOM and line ends. */
-function rewrite(folder: string, file: string, edit: (text: string) => string): Change {
+function rewrite(folder: string, file: string, edit: (text: string) => string): FileChange {
   const path = join(folder, file);
   const text = existsSync(path) ? readTextFile(path) : "";
   const before = existsSync(path) ? readFileSync(path, "utf8") : null;
@@ -42,7 +42,7 @@ function rewrite(folder: string, file: string, edit: (text: string) => string): 
   };
 }
 
-export function writeChanges(folder: string, changes: Change[]): void {
+export function writeChanges(folder: string, changes: FileChange[]): void {
   for (const { file, after } of changes.filter((change) => change.before !== change.after)) {
     const path = join(folder, file);
     if (after === null) {
@@ -58,8 +58,11 @@ export function writeChanges(folder: string, changes: Change[]): void {
 }
 
 /** What an undo may restore. An earlier record holds only while nobody else has edited the file. */
-export function recordOf(changes: Change[], earlier: Connection["changed"] | undefined): Connection["changed"] {
-  const record: Connection["changed"] = {};
+export function recordOf(
+  changes: FileChange[],
+  earlier: HostConnection["changed"] | undefined,
+): HostConnection["changed"] {
+  const record: HostConnection["changed"] = {};
   for (const { file, before, after } of changes) {
     const old = earlier?.[file];
     if (after !== null && old?.after === before) record[file] = { before: old.before, after };
@@ -68,14 +71,14 @@ export function recordOf(changes: Change[], earlier: Connection["changed"] | und
   return record;
 }
 
-export function actionOf({ before, after }: Change): "unchanged" | "create" | "update" | "remove" {
+export function actionOf({ before, after }: FileChange): "unchanged" | "create" | "update" | "remove" {
   if (before === after) return "unchanged";
   if (before === null) return "create";
   return after === null ? "remove" : "update";
 }
 
 /** The lines that a change adds. The user's own lines, which may hold secrets, are never printed. */
-export function addedLines({ before, after }: Change): string[] {
+export function addedLines({ before, after }: FileChange): string[] {
   const old = (before ?? "").split(/\r?\n/);
   const added: string[] = [];
   for (const line of (after ?? "").trimEnd().split(/\r?\n/)) {

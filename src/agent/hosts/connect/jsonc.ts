@@ -6,7 +6,7 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import { usageError } from "../../cli/exit.ts";
+import { usageError } from "../../cli/command.ts";
 import { lineAt } from "../../cli/text-file.ts";
 
 // The library's own `modify` reformats neighbours and drops comments on removal, so it is used only to find offsets.

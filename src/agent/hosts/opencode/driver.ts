@@ -3,12 +3,11 @@ import { existsSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { gitOrNull } from "../../git/git.ts";
-import type { Launch, Session, Verdict } from "../host.ts";
+import type { Launch, PermissionAnswer, Session } from "../host.ts";
 import { activityOf } from "./parts.ts";
 import { permissionBroker } from "./permissions.ts";
 import { type Notice, servePlugin } from "./plugin.ts";
-import { type Server, startServer } from "./server.ts";
-import { followSession } from "./session.ts";
+import { followSession, type Server, startServer } from "./session.ts";
 import { writeSettings } from "./settings.ts";
 
 /** OpenCode forgets a folder's services after an idle hour, and would then read the worktree's settings anew. */
@@ -34,7 +33,7 @@ export async function start(launch: Launch): Promise<Session> {
   let session: ReturnType<typeof followSession> | undefined;
   let guarded = false;
 
-  async function answer(notice: Notice): Promise<Verdict> {
+  async function answer(notice: Notice): Promise<PermissionAnswer> {
     if (notice.type === "ready") {
       // Only the first counts, since a later one could come from the agent's shell.
       if (!guarded) broker.obey(notice);

@@ -1,5 +1,7 @@
 /** Reads the message parts and errors that OpenCode's server and `opencode run --format json` both report. */
+
 import { isRecord } from "../../../shared/json.ts";
+import { clip } from "../../../shared/text.ts";
 import type { HostEvent, ProviderFailure, Usage } from "../host.ts";
 import { rateLimitReset } from "../rate-limit.ts";
 
@@ -41,7 +43,7 @@ const SUBJECT_FIELDS = ["command", "filePath", "pattern", "url", "query", "descr
 function subjectOf(input: unknown, folder: string): string {
   const subject = SUBJECT_FIELDS.map((field) => text(record(input)[field])).find(Boolean) ?? "";
   const relative = folder && subject.startsWith(`${folder}/`) ? subject.slice(folder.length + 1) : subject;
-  return relative.slice(0, MAX_LABEL_LENGTH).replace(/\s+/g, " ");
+  return clip(relative, MAX_LABEL_LENGTH).replace(/\s+/g, " ");
 }
 
 export function activityOf(tool: string, input: unknown, folder = ""): HostEvent {
@@ -70,7 +72,7 @@ export function readError(error: unknown): { message: string; failure?: Provider
   const said = text(record(data).message) || text(record(error).message);
   // A stack trace may follow the first line, and the line itself may be the provider's whole answer.
   const plain = (said.split("\n")[0] ?? "").replace(/\{.*"message":"((?:[^"\\]|\\.)*)".*\}/, "$1");
-  const message = plain.slice(0, MAX_ERROR_LENGTH) || `OpenCode failed with ${text(name) || "an error"}.`;
+  const message = clip(plain, MAX_ERROR_LENGTH) || `OpenCode failed with ${text(name) || "an error"}.`;
   if (name === "ProviderAuthError") return { message, failure: { cause: "sign_in", message } };
   if (name !== "APIError" && !statusCode) return { message };
 
@@ -88,7 +90,7 @@ const LONG_WAIT_MS = 60_000;
 
 /** Null while it may be a blip. A retry carries no status code, so only the provider's words tell its cause. */
 export function readRetry(retry: { attempt: number; message: string; next: number }): ProviderFailure | null {
-  const message = retry.message.slice(0, MAX_ERROR_LENGTH);
+  const message = clip(retry.message, MAX_ERROR_LENGTH);
   if (EMPTY_ACCOUNT.test(message)) return { cause: "account", message };
   if (retry.attempt < FAILED_CALLS && retry.next - Date.now() <= LONG_WAIT_MS) return null;
   return RATE_LIMIT.test(message)

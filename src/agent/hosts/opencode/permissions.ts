@@ -2,7 +2,7 @@
 import { homedir } from "node:os";
 import { relative, resolve } from "node:path";
 import { z } from "zod";
-import type { Launch, PermissionRequest, ShellRequest, Verdict } from "../host.ts";
+import type { Launch, PermissionAnswer, PermissionRequest, ShellRequest } from "../host.ts";
 import { denialOf } from "./parts.ts";
 import type { Notice } from "./plugin.ts";
 import { workingFolders } from "./settings.ts";
@@ -11,7 +11,7 @@ type UserRules = Pick<Extract<Notice, { type: "ready" }>, "shared" | "byAgent">;
 type ToolCall = Extract<Notice, { type: "tool" }>;
 /** `verdict` is set once the runner has been asked, so that it is asked only once. */
 type OpenCall = ToolCall & {
-  verdict?: Promise<Verdict>;
+  verdict?: Promise<PermissionAnswer>;
   permitted?: boolean;
   reachesOutside?: boolean;
   running?: boolean;
@@ -29,7 +29,7 @@ export type Prompt = z.infer<typeof Prompt>;
 
 const ShellInput = z.object({ command: z.string(), workdir: z.string().nullish(), description: z.string().nullish() });
 
-const YES: Verdict = { allow: true };
+const YES: PermissionAnswer = { allow: true };
 const READING_TOOLS = ["read", "glob", "grep", "list", "lsp"];
 const EDITING_TOOLS = ["write", "edit", "apply_patch"];
 /** OpenCode prompts by itself when one of these reaches outside the worktree, and each call that they make is seen. */
@@ -95,7 +95,7 @@ export function permissionBroker(launch: Launch) {
 
   const ask = (call: OpenCall) => (call.verdict ??= launch.ask(requestOf(call)));
 
-  async function byRules(call: OpenCall, permission: string, subjects: string[]): Promise<Verdict> {
+  async function byRules(call: OpenCall, permission: string, subjects: string[]): Promise<PermissionAnswer> {
     const action = ruling(rules, call.agent, permission, subjects, launch.env.HOME ?? homedir());
     if (action === "ask" || (action === "allow" && call.reachesOutside)) return ask(call);
     call.permitted = action === "allow";
@@ -110,7 +110,7 @@ export function permissionBroker(launch: Launch) {
     isOnlyWaiting: () => calls.size > 0 && ![...calls.values()].some((call) => call.running),
     forget: (id: string) => void calls.delete(id),
 
-    async beforeTool(notice: ToolCall): Promise<Verdict> {
+    async beforeTool(notice: ToolCall): Promise<PermissionAnswer> {
       const call: OpenCall = { ...notice };
       const { tool, input } = call;
       calls.set(call.id, call);
@@ -130,7 +130,7 @@ export function permissionBroker(launch: Launch) {
       );
     },
 
-    async onPrompt({ sessionID, tool, permission, patterns, metadata }: Prompt): Promise<Verdict> {
+    async onPrompt({ sessionID, tool, permission, patterns, metadata }: Prompt): Promise<PermissionAnswer> {
       const call = calls.get(sessionID + tool?.callID);
       if (!call) return launch.ask({ kind: "tool", name: permission, input: metadata });
       if (permission === "bash") return call.verdict ?? byRules(call, "bash", patterns);
@@ -141,7 +141,7 @@ export function permissionBroker(launch: Launch) {
     },
 
     /** OpenCode raises no prompt for a line in which it finds no command, such as `> file`. */
-    async beforeSpawn(id: string): Promise<Verdict> {
+    async beforeSpawn(id: string): Promise<PermissionAnswer> {
       const call = calls.get(id);
       if (!call) return { allow: false, message: "Under Loopgate, only the bash tool may start a shell." };
       const verdict = await (call.verdict ??

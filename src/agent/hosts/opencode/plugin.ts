@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
 import { messageOf } from "../../../shared/errors.ts";
-import type { Launch, Verdict } from "../host.ts";
+import type { Launch, PermissionAnswer } from "../host.ts";
 import { workingFolders } from "./settings.ts";
 
 /** Just under the longest time that a JavaScript timer can hold. */
@@ -85,7 +85,7 @@ export const LoopgateRunner = async () => {
 `;
 
 /** Writes the plugin and listens for it. Whoever else connects can only ask, and never answer. */
-export async function servePlugin(launch: Launch, answer: (notice: Notice) => Promise<Verdict>) {
+export async function servePlugin(launch: Launch, answer: (notice: Notice) => Promise<PermissionAnswer>) {
   const [top = launch.cwd] = workingFolders(launch);
   const setup = {
     socket: join(launch.scratch, "guard.sock"),
@@ -96,7 +96,7 @@ export async function servePlugin(launch: Launch, answer: (notice: Notice) => Pr
   const file = join(launch.scratch, "guard.js");
   writeFileSync(file, `const SETUP = ${JSON.stringify(setup)};\n${SOURCE}`, { mode: 0o600 });
 
-  async function respond(socket: Socket): Promise<Verdict> {
+  async function respond(socket: Socket): Promise<PermissionAnswer> {
     const [line] = await once(createInterface({ input: socket }), "line");
     return answer(Notice.parse(JSON.parse(line)));
   }
@@ -110,6 +110,6 @@ export async function servePlugin(launch: Launch, answer: (notice: Notice) => Pr
   return { url: pathToFileURL(file).href, close: () => void server.close() };
 }
 
-export function refusalFor(error: unknown): Verdict {
+export function refusalFor(error: unknown): PermissionAnswer {
   return { allow: false, message: `Loopgate could not check this, so it is refused: ${messageOf(error)}` };
 }

@@ -1,15 +1,81 @@
 /** One conversation with OpenCode's server: its events, its prompts and what it has spent. */
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { get, type IncomingMessage } from "node:http";
+import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
+import { createParser } from "eventsource-parser";
 import { z } from "zod";
-import type { HostEvent, Launch, ProviderFailure, Usage, Verdict } from "../host.ts";
+import { clip } from "../../../shared/text.ts";
+import { type Program, spawnTree } from "../../process-tree.ts";
+import type { HostEvent, Launch, PermissionAnswer, ProviderFailure, Usage } from "../host.ts";
 import { addUsage, DENIED_BY_RULE, denialOf, readError, readRetry } from "./parts.ts";
 import { Prompt, type permissionBroker } from "./permissions.ts";
 import { refusalFor } from "./plugin.ts";
-import type { Server } from "./server.ts";
+
+// Starts `opencode serve`, and speaks to it.
+
+/** It is slow to start on a busy machine. */
+const START_MS = 120_000;
+const MAX_DETAIL_LENGTH = 2000;
+
+export type Server = Awaited<ReturnType<typeof startServer>>;
+
+export async function startServer({ argv, cwd, env }: Program) {
+  const password = randomBytes(24).toString("hex");
+  const tree = await spawnTree({
+    argv: [...argv, "--hostname", "127.0.0.1", "--port", "0"],
+    cwd,
+    env: { ...env, OPENCODE_SERVER_USERNAME: "opencode", OPENCODE_SERVER_PASSWORD: password },
+  });
+  let stderr = "";
+  tree.child.stderr.setEncoding("utf8").on("data", (text) => (stderr = (stderr + text).slice(-MAX_DETAIL_LENGTH)));
+  const detail = () => stripVTControlCharacters(stderr).trim();
+
+  const url = await new Promise<string | undefined>((resolve) => {
+    createInterface({ input: tree.child.stdout }).on("line", (line) => {
+      const address = /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(line)?.[1];
+      if (address) resolve(address);
+    });
+    setTimeout(() => resolve(undefined), START_MS).unref();
+    void tree.exited.then(() => resolve(undefined));
+  });
+  if (!url) {
+    await tree.stop();
+    throw new Error(`\`opencode serve\` did not start. Check the arguments after \`--\`. It said: ${detail()}`);
+  }
+  const headers = { authorization: `Basic ${btoa(`opencode:${password}`)}`, "content-type": "application/json" };
+
+  return {
+    exited: tree.exited,
+    stop: tree.stop,
+    detail,
+    /** A POST if there is a body. */
+    async call(path: string, body?: object, timeoutMs = START_MS): Promise<unknown> {
+      const request = body ? { method: "POST", body: JSON.stringify(body) } : {};
+      const response = await fetch(url + path, { ...request, headers, signal: AbortSignal.timeout(timeoutMs) });
+      const text = await response.text();
+      if (response.ok) return text ? JSON.parse(text) : null;
+      throw new Error(
+        `OpenCode answered ${response.status} to ${path}. Run \`opencode\` in your checkout to check its settings. It said: ${clip(text, MAX_DETAIL_LENGTH)}`,
+      );
+    },
+    /** Resolves once events flow. Unlike `fetch`, `http` puts no time limit on a stream. */
+    async subscribe(onEvent: (event: unknown) => void, onEnd: () => void): Promise<void> {
+      const request = get(`${url}/event`, { headers }).on("error", onEnd);
+      const [response] = (await once(request, "response", { signal: AbortSignal.timeout(START_MS) })) as [
+        IncomingMessage,
+      ];
+      const parser = createParser({ onEvent: ({ data }) => onEvent(JSON.parse(data)) });
+      response.setEncoding("utf8").on("data", parser.feed).on("close", onEnd);
+    },
+  };
+}
 
 const ANSWER_MS = 5000;
 const WIND_DOWN_MS = 3000;
-const STOPPED: Verdict = { allow: false, message: "Loopgate has stopped this session." };
+const STOPPED: PermissionAnswer = { allow: false, message: "Loopgate has stopped this session." };
 
 const Part = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string(), time: z.object({ end: z.number() }) }),
@@ -46,13 +112,13 @@ export function followSession(
   const emit = (event: HostEvent) => (stopped ? undefined : launch.emit(event));
   const meter = usageMeter(server, launch);
   const answerPrompt = promptAnswerer(server, (prompt) => unlessStopped(() => broker.onPrompt(prompt)));
-  const undecided = new Set<(verdict: Verdict) => void>();
+  const undecided = new Set<(verdict: PermissionAnswer) => void>();
   let state: "resting" | "sent" | "busy" = "resting";
   let stopped = false;
   let error: string | undefined;
   let providerReported = false;
 
-  function unlessStopped(decide: () => Promise<Verdict>): Promise<Verdict> {
+  function unlessStopped(decide: () => Promise<PermissionAnswer>): Promise<PermissionAnswer> {
     if (stopped) return Promise.resolve(STOPPED);
     return new Promise((resolve, reject) => {
       undecided.add(resolve);
@@ -123,7 +189,7 @@ export function followSession(
     },
     unlessStopped,
     /** The model call waits for this answer, so the runner can stop an agent or subagent before it. */
-    async beforeModel(session: string): Promise<Verdict> {
+    async beforeModel(session: string): Promise<PermissionAnswer> {
       await meter.refresh(session);
       await sleep(0);
       return { allow: true };
@@ -173,7 +239,7 @@ function usageMeter(server: Server, { emit }: Launch) {
 }
 
 /** A rejection also rejects every other open prompt of its session, so it waits until those have their answers. */
-function promptAnswerer(server: Server, decide: (prompt: Prompt) => Promise<Verdict>) {
+function promptAnswerer(server: Server, decide: (prompt: Prompt) => Promise<PermissionAnswer>) {
   const open = new Set<{ session: string; done: Promise<unknown> }>();
   // The prompt is gone if its session was stopped, or if another's rejection took it along.
   const reply = (id: string, body: object) => server.call(`/permission/${id}/reply`, body).catch(() => {});

@@ -5,9 +5,9 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
+import type { Env } from "../../../shared/environment.ts";
 import { isRecord } from "../../../shared/json.ts";
 import { readTextFile } from "../../cli/text-file.ts";
-import type { Env } from "../../process-tree.ts";
 import { valueAt } from "../connect/jsonc.ts";
 import type { Launch } from "../host.ts";
 

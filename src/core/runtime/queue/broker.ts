@@ -4,15 +4,15 @@ import { PostgresConnection, PostgresQueueBackend, Queue, runMigrations, Worker,
 import { Redis } from "ioredis";
 import type { Database } from "../../store/database/open.ts";
 
-export type Carrier = Pick<Queue, "addBulk" | "removeDeduplicationKey" | "getJobCounts" | "close">;
-export type Consumer = Pick<Worker, "close">;
+export type BullQueue = Pick<Queue, "addBulk" | "removeDeduplicationKey" | "getJobCounts" | "close">;
+export type BullWorker = Pick<Worker, "close">;
 type Handler = (job: { data: { id: string } }) => Promise<void>;
 
 /** Where BullMQ keeps its queues: Redis, or else the database itself. */
 export interface Broker {
   reachable(): boolean;
-  queue(name: string): Carrier;
-  worker(name: string, handler: Handler, concurrency: number): Consumer;
+  queue(name: string): BullQueue;
+  worker(name: string, handler: Handler, concurrency: number): BullWorker;
   close(): Promise<void>;
 }
 

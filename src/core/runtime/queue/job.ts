@@ -1,3 +1,5 @@
+import { isUnavailable } from "../../store/database/outage.ts";
+
 /** One kind of background work. Postgres says what is due; the queue only carries ids to the workers. */
 export interface Job {
   name: string;
@@ -43,6 +45,41 @@ export function createJobRunner(job: Job, onError: (error: unknown, id: string) 
       const done = repeat(id);
       running.set(id, done);
       await done;
+    },
+  };
+}
+
+export interface FailureLog {
+  job(name: string, error: unknown, id?: string): void;
+  broker(error: unknown): void;
+}
+
+const QUIET_MS = 30_000;
+
+/** Logs failures. What fails is tried again every second, so each cause is logged only now and then. */
+export function createFailureLog(log: Log): FailureLog {
+  const lastLogged = new Map<string, number>();
+
+  function shouldLog(cause: string): boolean {
+    const now = performance.now();
+    if (now - (lastLogged.get(cause) ?? -QUIET_MS) < QUIET_MS) return false;
+    lastLogged.set(cause, now);
+    return true;
+  }
+
+  // Only the message: a driver's error can carry its command, and with it a password.
+  const reason = (error: unknown) => (error instanceof Error ? error.message || error.name : String(error));
+
+  return {
+    job(name, error, id) {
+      if (isUnavailable(error)) {
+        if (shouldLog("outage")) log.warn({ job: name, reason: reason(error) }, "jobs are waiting for the database");
+      } else if (shouldLog(`job ${name}`)) {
+        log.error({ job: name, id, err: error }, "a job failed and will be tried again");
+      }
+    },
+    broker(error) {
+      if (shouldLog("broker")) log.warn({ reason: reason(error) }, "the job queue is out of reach; nothing is lost");
     },
   };
 }

@@ -2,9 +2,8 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../../store/database/open.ts";
 import { postgresBroker, redisBroker } from "./broker.ts";
-import { type Channel, openChannel } from "./channel.ts";
-import type { Job, Log } from "./job.ts";
-import { createReport } from "./report.ts";
+import { createFailureLog, type Job, type Log } from "./job.ts";
+import { type JobQueue, openJobQueue } from "./job-queue.ts";
 
 export interface Queue {
   /** A hint that an id is due, now or soon. It never throws or waits, and is cheap to repeat. */
@@ -34,20 +33,20 @@ const DISCONNECT_MS = 1_000;
 const DRAIN_ROUNDS = 200;
 
 export async function startQueue({ database, redisUrl, jobs, work, log }: Options): Promise<Queue> {
-  const report = createReport(log);
+  const report = createFailureLog(log);
   const broker = await (redisUrl
     ? redisBroker(redisUrl, database, report.broker)
     : postgresBroker(database, report.broker));
-  const channels = new Map(jobs.map((job) => [job.name, openChannel(job, { broker, work, report })]));
-  const each = <T>(action: (channel: Channel) => Promise<T>) => Promise.all([...channels.values()].map(action));
-  const sweep = (channel: Channel) => channel.sweep().catch((error: unknown) => report.job(channel.name, error));
+  const queues = new Map(jobs.map((job) => [job.name, openJobQueue(job, { broker, work, report })]));
+  const each = <T>(action: (queue: JobQueue) => Promise<T>) => Promise.all([...queues.values()].map(action));
+  const sweep = (queue: JobQueue) => queue.sweep().catch((error: unknown) => report.job(queue.name, error));
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   let closing: Promise<void> | undefined;
 
-  async function keepSweeping(channel: Channel): Promise<void> {
+  async function keepSweeping(queue: JobQueue): Promise<void> {
     while (!stopping.signal.aborted) {
-      await sweep(channel);
+      await sweep(queue);
       await sleep(SWEEP_MS, undefined, { signal: stopping.signal }).catch(() => {});
     }
   }
@@ -56,9 +55,9 @@ export async function startQueue({ database, redisUrl, jobs, work, log }: Option
   async function drain(): Promise<void> {
     let pushed: string[] = [];
     for (let round = 0; round < DRAIN_ROUNDS; round++) {
-      pushed = (await each(async (channel) => (await channel.push()).map((id) => `${channel.name} ${id}`))).flat();
+      pushed = (await each(async (queue) => (await queue.push()).map((id) => `${queue.name} ${id}`))).flat();
       let waited = false;
-      for (; (await each((channel) => channel.busy())).includes(true); waited = true) await sleep(10);
+      for (; (await each((queue) => queue.busy())).includes(true); waited = true) await sleep(10);
       if (pushed.length === 0 && !waited) return;
     }
     throw new Error(`These jobs stay due however often they run: ${pushed.join(", ")}`);
@@ -66,23 +65,22 @@ export async function startQueue({ database, redisUrl, jobs, work, log }: Option
 
   async function close(): Promise<void> {
     stopping.abort();
-    const finished = await within(FINISH_MS, Promise.all([sweeping, each((channel) => channel.stop())]));
+    const finished = await within(FINISH_MS, Promise.all([sweeping, each((queue) => queue.stop())]));
     // BullMQ waits without end for a broker that is away.
     await within(
       DISCONNECT_MS,
-      each((channel) => channel.close(!finished || !broker.reachable())),
+      each((queue) => queue.close(!finished || !broker.reachable())),
     );
     await within(DISCONNECT_MS, broker.close().catch(report.broker));
   }
 
   return {
-    enqueue: (name, id, delayMs = 0) => channels.get(name)?.hint(id, delayMs),
+    enqueue: (name, id, delayMs = 0) => queues.get(name)?.hint(id, delayMs),
     sweep: async () => {
       await each(sweep);
     },
     drain,
-    depth: async () =>
-      Object.fromEntries(await each(async (channel) => [channel.name, await channel.depth()] as const)),
+    depth: async () => Object.fromEntries(await each(async (queue) => [queue.name, await queue.depth()] as const)),
     close: () => (closing ??= close()),
   };
 }

@@ -2,8 +2,8 @@ import { createHash, randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type postgres from "postgres";
+import { StartupError } from "../../../shared/errors.ts";
 import { packagePath } from "../../../shared/package-root.ts";
-import { StartupError } from "../../../shared/startup-error.ts";
 import { longTransaction } from "./pools.ts";
 import type { Server } from "./server.ts";
 

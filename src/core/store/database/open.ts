@@ -1,7 +1,7 @@
 import { PrismaPg } from "@prisma/adapter-pg";
 import type pg from "pg";
 import type postgres from "postgres";
-import { StartupError } from "../../../shared/startup-error.ts";
+import { StartupError } from "../../../shared/errors.ts";
 import { PrismaClient } from "../generated/client.ts";
 import { POOL } from "./limits.ts";
 import { migrate } from "./migrate.ts";

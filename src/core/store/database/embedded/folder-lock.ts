@@ -5,7 +5,7 @@ import { connect, createServer, type Server } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { StartupError } from "../../../../shared/startup-error.ts";
+import { StartupError } from "../../../../shared/errors.ts";
 
 type Unlock = () => Promise<void>;
 

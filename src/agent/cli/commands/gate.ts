@@ -1,0 +1,67 @@
+/** The commands that ask a gate and wait for its answer. */
+import { isApproved, waitForGate } from "../../../client/gates.ts";
+import type { Gate, Output } from "../../../client/types.ts";
+import { type Cli, command, EXIT, usageError } from "../command.ts";
+import { parseDuration } from "../values.ts";
+
+const TIMEOUT_OPTION = { "--timeout <duration>": "Stop waiting after this long; the gate stays open" };
+
+function timeoutOf({ options }: Cli): number | undefined {
+  return typeof options.timeout === "string" ? parseDuration("--timeout", options.timeout) : undefined;
+}
+
+/** Waits for a gate to end, prints how it did, and gives 0 only for an approval. */
+async function awaitGate(cli: Cli, goal: string, id: string, more: object = {}): Promise<number> {
+  let warned = false;
+  const gate = await waitForGate(
+    cli.client(),
+    { goal, gate: id },
+    {
+      timeoutSeconds: timeoutOf(cli),
+      onRetry(error) {
+        if (!warned) cli.warn(`${error.message} Still waiting.`);
+        warned = true;
+      },
+    },
+  );
+  cli.show({ ...more, gate }, outcomeLine(gate));
+  if (gate.status === "open") return EXIT.stillOpen;
+  return isApproved(gate) ? EXIT.ok : EXIT.no;
+}
+
+function outcomeLine({ id, status, answer }: Gate): string {
+  if (!answer) return `Gate ${id} is ${status === "open" ? "still open" : status}: not approved.`;
+  return `${answer.by} chose ${answer.option} (${answer.effect}) on gate ${id}${answer.comment ? `: ${answer.comment}` : "."}`;
+}
+
+export const askGate = command({
+  name: "gate.ask",
+  summary: "Ask a person a question. With --wait, an approval step for any script.",
+  operation: "gate.ask",
+  options: { "--wait": "Wait for the answer, and exit 0 only if it approves", ...TIMEOUT_OPTION },
+  examples: [
+    'loopgate gate ask --question "Deploy 2.0 to production?" --deadline 2h --wait && ./deploy.sh',
+    'loopgate gate ask --question "Which store?" --options pg:approve:Postgres --options none:reject:Neither',
+    'loopgate gate ask --question "Publish?" --action "npm publish" --subject package@2.0.0 --context-file notes.md',
+  ],
+  async run(cli) {
+    if (timeoutOf(cli) !== undefined && !cli.options.wait) throw usageError("--timeout goes with --wait.");
+    const body = await cli.input();
+    const goal = typeof body.goal === "string" ? body.goal : await cli.goal();
+    const reply = (await cli.call("gate.ask", { ...body, goal })) as Output<"gate.ask">;
+    if (!cli.options.wait) return cli.show(reply);
+    cli.warn(`Waiting for ${reply.gate.approvers.join(" or ")} to answer gate ${reply.gate.id}.`);
+    return awaitGate(cli, goal, reply.gate.id, reply);
+  },
+});
+
+export const waitOnGate = command({
+  name: "gate.wait",
+  summary: "Wait for a gate that was asked earlier, and exit 0 only if it is approved.",
+  options: { "--gate <id>": "The gate (required)", "--goal <id>": "Its goal", ...TIMEOUT_OPTION },
+  examples: ["loopgate gate wait --gate <id> --timeout 30m"],
+  async run(cli) {
+    if (typeof cli.options.gate !== "string") throw usageError("Name the gate with --gate.");
+    return awaitGate(cli, await cli.goal(), cli.options.gate);
+  },
+});

@@ -1,0 +1,54 @@
+/** The commands that run the service, and check it. */
+import { isLoopgateError } from "../../../shared/errors.ts";
+import { command } from "../command.ts";
+
+export const runService = command({
+  name: "serve",
+  summary: "Run the service, with its jobs and console.",
+  options: {
+    "--no-worker": "Leave the jobs to `loopgate worker`",
+    "--demo": "Also create a sample goal and run a scripted agent on it",
+  },
+  examples: ["loopgate serve", "loopgate serve --demo"],
+  async run({ options, print }) {
+    const { serve } = await import("../../../server/serve.ts");
+    const { runDemo } = await import("../../../server/demo.ts");
+    await serve({ http: true, worker: options.worker !== false }, async ({ url, adminToken, stopping }) => {
+      if (options.demo) await runDemo({ url, adminToken, signal: stopping, log: print });
+    });
+  },
+});
+
+export const runWorker = command({
+  name: "worker",
+  summary: "Run the jobs alone, beside `loopgate serve --no-worker`.",
+  examples: ["loopgate worker"],
+  async run() {
+    const { serve } = await import("../../../server/serve.ts");
+    await serve({ http: false, worker: true });
+  },
+});
+
+const MARKS = { ok: "ok  ", warning: "warn", failed: "FAIL" };
+
+/** The service makes the checks, as it holds the settings. If it is away, that is the finding. */
+function serviceIsAway(error: unknown) {
+  if (!isLoopgateError(error, "unavailable")) throw error;
+  const fix = "Run `loopgate serve`. If a setting or the database stops it, its last line says which.";
+  return { ok: false, checks: [{ name: "Service", status: "failed", detail: error.message, fix } as const] };
+}
+
+export const doctor = command({
+  name: "doctor",
+  summary: "Check the database, Redis, chat tokens, scopes and channels, and say how to fix each.",
+  examples: ["loopgate doctor"],
+  async run(cli) {
+    const report = await cli.client("operator").call("service.check", {}).catch(serviceIsAway);
+    const lines = report.checks.flatMap(({ name, status, detail, fix }) => [
+      `${MARKS[status]}  ${name}: ${detail}`,
+      ...(fix ? [`      Fix: ${fix}`] : []),
+    ]);
+    cli.show(report, lines.join("\n"));
+    return report.ok ? 0 : 1;
+  },
+});

@@ -1,0 +1,112 @@
+/** Signing in, and choosing a language and a theme. */
+import { useEffect, useState } from "preact/hooks";
+import { ApiError, post, signedOut, useQuery } from "../data/api.ts";
+import { language, theme } from "../data/preferences.ts";
+import { useNavigate } from "../data/route.ts";
+import { ErrorMessage, Snippet, useTitle } from "../ui/elements.tsx";
+import { useAction } from "../ui/form.tsx";
+import { Segments } from "../ui/lists.tsx";
+import { t } from "../words/index.ts";
+
+export function LanguageChoice() {
+  return (
+    <Segments
+      label={t("Language")}
+      value={language.current()}
+      onChange={language.choose}
+      options={[
+        ["en", "English"],
+        ["zh", "中文"],
+      ]}
+    />
+  );
+}
+
+export function ThemeChoice() {
+  return (
+    <Segments
+      label={t("Theme")}
+      value={theme.current()}
+      onChange={theme.choose}
+      options={[
+        ["system", t("Auto")],
+        ["light", t("Light")],
+        ["dark", t("Dark")],
+      ]}
+    />
+  );
+}
+
+const linkInAddress = () => /^#(lgl_[\w-]+)/.exec(location.hash)?.[1];
+
+/** People open the same link again the next day, when its session still holds. */
+function StillSignedIn({ onContinue }: { onContinue: () => void }) {
+  const person = useQuery("caller.get", { limit: 1 }).data?.caller.id;
+  return person ? (
+    <button type="button" class="primary" onClick={onContinue}>
+      {t("Continue as {person}", { person })}
+    </button>
+  ) : null;
+}
+
+/** Only a press uses the link up, so a preview or a mail scanner that runs scripts does not. */
+export function SignIn() {
+  useTitle(t("Sign in"));
+  const navigate = useNavigate();
+  const [link, setLink] = useState(linkInAddress);
+  const [spent, setSpent] = useState<string>();
+  const { busy, error, run } = useAction();
+  useEffect(() => {
+    const update = () => setLink(linkInAddress());
+    window.addEventListener("hashchange", update);
+    return () => window.removeEventListener("hashchange", update);
+  }, []);
+
+  function enter(): void {
+    navigate("./", { replace: true });
+    signedOut.value = false;
+  }
+
+  async function signIn(): Promise<void> {
+    try {
+      await post("sign-in", { link });
+    } catch (failure) {
+      if (failure instanceof ApiError && failure.code === "unauthenticated") return setSpent(link);
+      throw failure;
+    }
+    enter();
+  }
+
+  return (
+    <main class="entrance">
+      <div class="card">
+        <img src="console/icon.svg" alt="" width={44} height={44} />
+        <h1>{t("Sign in to Loopgate")}</h1>
+        {link && link !== spent ? (
+          <>
+            <p>{t("This link works once, and signs in this browser.")}</p>
+            <ErrorMessage error={error} />
+            <button type="button" class="primary" aria-busy={busy} onClick={() => run(signIn)}>
+              {t("Sign in")}
+            </button>
+          </>
+        ) : (
+          <>
+            {link && (
+              <p class="problem" role="alert">
+                {t("This link has been used or has expired.")}
+              </p>
+            )}
+            {link && <StillSignedIn onContinue={enter} />}
+            <p>
+              {t("There is no password. Open the link that the service printed when it started, or make a new one:")}
+            </p>
+            <Snippet text="loopgate console link --person operator" />
+            <p>{t("In Slack or Lark, give the bot the command “console”, and it sends you a link privately.")}</p>
+          </>
+        )}
+      </div>
+      <LanguageChoice />
+    </main>
+  );
+}

@@ -1,0 +1,133 @@
+/** The small elements that every page uses. */
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ApiError, type Query } from "../data/api.ts";
+import { dateTime, relative, t } from "../words/index.ts";
+
+type Children = { children?: ComponentChildren };
+
+/** `tone` is a status, an outcome or a state; the style sheet gives each its colour. */
+export function Pill({ tone, children }: { tone?: string } & Children) {
+  return (
+    <span class="pill" data-tone={tone}>
+      {children}
+    </span>
+  );
+}
+
+export function When({ at }: { at: string }) {
+  return (
+    <time dateTime={at} title={dateTime(at)}>
+      {relative(at)}
+    </time>
+  );
+}
+
+export function Empty({ title, children }: { title: string } & Children) {
+  return (
+    <div class="empty">
+      <strong>{title}</strong>
+      {children}
+    </div>
+  );
+}
+
+export function Section({ title, aside, children }: { title: string; aside?: ComponentChildren } & Children) {
+  return (
+    <section class="section">
+      <div class="section-head">
+        <h2>{title}</h2>
+        {aside && <div class="actions">{aside}</div>}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+export function ErrorMessage({ error }: { error: unknown }) {
+  if (!error) return null;
+  const unreachable = error instanceof ApiError && error.code === "unreachable";
+  const cause = error instanceof Error ? error.message : "";
+  return (
+    <p class="problem" role="alert">
+      {unreachable
+        ? t("Loopgate cannot be reached. Check the connection and try again.")
+        : t("That did not work. {cause}", { cause })}
+    </p>
+  );
+}
+
+export function Loaded<Reply>({
+  query,
+  children,
+}: {
+  query: Query<Reply>;
+  children: (reply: Reply) => ComponentChildren;
+}) {
+  if (query.data) return <>{children(query.data)}</>;
+  return query.error ? <ErrorMessage error={query.error} /> : <p class="loading">{t("Loading…")}</p>;
+}
+
+/** Only a web address becomes a link. Anything else stays text. */
+export function OutsideLink({ url }: { url: string }) {
+  if (!/^https?:\/\//i.test(url)) return <span>{url}</span>;
+  return (
+    <a class="link" href={url} target="_blank" rel="noreferrer noopener">
+      {url}
+    </a>
+  );
+}
+
+export function FactList({ rows }: { rows: readonly (readonly [label: string, value: ComponentChildren])[] }) {
+  return (
+    <dl class="facts">
+      {rows
+        .filter(([, value]) => value)
+        .map(([label, value]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
+export function useTitle(title: string): void {
+  useEffect(() => {
+    document.title = `${title} · Loopgate`;
+  }, [title]);
+}
+
+export function Snippet({ text }: { text: string }) {
+  const code = useRef<HTMLElement>(null);
+  const [copied, setCopied] = useState(false);
+  /** The clipboard is there only over HTTPS and on loopback. Elsewhere, the text is left selected. */
+  function copy(): void {
+    if (code.current) getSelection()?.selectAllChildren(code.current);
+    navigator.clipboard?.writeText(text).then(
+      () => setCopied(true),
+      () => setCopied(false),
+    );
+  }
+  return (
+    <div class="snippet">
+      <code ref={code}>{text}</code>
+      <button type="button" class="small" onClick={copy}>
+        {t(copied ? "Copied" : "Copy")}
+      </button>
+    </div>
+  );
+}
+
+/** Charts are drawn at the width that they get, so that their text keeps its size on a phone. */
+export function useWidth() {
+  const element = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(0);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setWidth(Math.floor(entry?.contentRect.width ?? 0)));
+    if (element.current) observer.observe(element.current);
+    return () => observer.disconnect();
+  }, []);
+  return [element, width] as const;
+}
