@@ -10,9 +10,9 @@ events as (
   from past cross join generate_series(1, 4) step
 ),
 turns as (
-  insert into turn (id, goal, seq, todo, agent, kind, fence, resumed, goal_revision, objective_changed, began_at, ended_at, outcome,
+  insert into turn (id, goal, seq, todo, agent, kind, fence, resumed, goal_revision, objective_changed, began_at, charged_at, ended_at, outcome,
     usd, tokens, reported_usd, evidence_count, new_evidence, follow_ups)
-  select 'turn_' || n, 'long', seq + 1, todo, 'builder', 'work', 1, false, 1, false, at, at, 'continue', 20000, 0, 20000, 1, true, false from past
+  select 'turn_' || n, 'long', seq + 1, todo, 'builder', 'work', 1, false, 1, false, at, at, at, 'continue', 20000, 0, 20000, 1, true, false from past
 ),
 proofs as (
   insert into evidence (goal, seq, todo, turn, agent, kind, summary, ref, revision, passed, epoch, fingerprint, at)

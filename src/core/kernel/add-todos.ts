@@ -1,7 +1,7 @@
 import { ownTurn } from "./decision.ts";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import { turnId } from "./lease.ts";
-import type { Origin, Todo, TodoFields } from "./model.ts";
+import { isPerson, type Origin, type Todo, type TodoFields } from "./model.ts";
 import { Refusal } from "./refusal.ts";
 
 export const MAX_OPEN_TODOS_PER_AGENT = 10_000;
@@ -78,6 +78,13 @@ export function addTodos(
   return results;
 }
 
+/** The origins of a todo whose fields were typed by whoever added it, and not filled in by a lane or an import. */
+const BY_HAND: readonly Origin["kind"][] = ["person", "admin", "gate"];
+
+function fieldsGivenIn(entry: NewTodo): string[] {
+  return Object.keys(fieldsOf(entry)).filter((field) => Reflect.get(entry, field) != null);
+}
+
 function newTodo(draft: Draft, entry: NewTodo, origin: Origin, fields: TodoFields): Todo {
   const { goal, actor } = draft;
   goal.last_position += 1;
@@ -90,6 +97,7 @@ function newTodo(draft: Draft, entry: NewTodo, origin: Origin, fields: TodoField
     position: goal.last_position,
     origin,
     added_by: actor.kind === "agent" && origin.kind !== "lane" ? actor.id : null,
+    person_fields: isPerson(actor) && BY_HAND.includes(origin.kind) ? fieldsGivenIn(entry) : [],
     untrusted: entry.untrusted ?? false,
     stage: "open",
     blocker: null,
@@ -97,6 +105,7 @@ function newTodo(draft: Draft, entry: NewTodo, origin: Origin, fields: TodoField
     rejections: [],
     was_rejected: false,
     review_gate: null,
+    person_review: false,
     review_basis: [],
     fence: 0,
     holder: null,
@@ -111,7 +120,9 @@ function newTodo(draft: Draft, entry: NewTodo, origin: Origin, fields: TodoField
     last_turn_seq: 0,
     turns: 0,
     stalls: 0,
+    waiting_since: null,
     proof: [],
+    failing: [],
     anchored: false,
     epoch: 1,
     status: "todo",

@@ -1,17 +1,20 @@
 /** The three ways in which a gate ends. Only an answer can approve. */
+import { isDisguisedNo } from "./ask.ts";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
-import { closeGate, coveredBy } from "./gate-state.ts";
+import { answerersOf, closeGate, coveredBy } from "./gate-state.ts";
 import { takeBack } from "./lease.ts";
-import { type Answer, type Gate, type Goal, type Option, SERVICE } from "./model.ts";
+import { type Answer, type Gate, type Option, SERVICE, type Todo } from "./model.ts";
 import { Refusal } from "./refusal.ts";
 import { complete, requireProof, sendBack, withdrawReview } from "./review.ts";
+import { isSpinning, resetTurnCounts } from "./spinning.ts";
 
 export interface Choice {
   option: string;
   comment?: string | null;
+  carry_on?: boolean | null;
 }
 
-export function chosenOption(gate: Gate, { option, comment }: Choice): Option {
+export function chosenOption(gate: Gate, { option, comment, carry_on }: Choice): Option {
   const chosen = gate.options.find(({ id }) => id === option);
   if (!chosen) {
     const ids = gate.options.map(({ id }) => id).join(", ");
@@ -20,16 +23,13 @@ export function chosenOption(gate: Gate, { option, comment }: Choice): Option {
   if (chosen.effect === "revise" && !comment) {
     throw new Refusal("invalid_input", "comment: a request for changes needs one. Say what should change.");
   }
-  return chosen;
-}
-
-/** The right to answer is checked when the answer comes, not when the question was asked. */
-export function mayAnswer(
-  goal: Pick<Goal, "owners" | "approvers">,
-  gate: Pick<Gate, "approvers">,
-  person: string,
-): boolean {
-  return goal.owners.includes(person) || (gate.approvers.includes(person) && goal.approvers.includes(person));
+  // Such an option can no longer be offered, but a stored gate may have one.
+  const effect = isDisguisedNo(gate.action, chosen) ? "reject" : chosen.effect;
+  if (carry_on && (effect !== "reject" || gate.asked_by_kind !== "agent")) {
+    const cause = "carry_on: it goes only with a rejecting option, on a gate that an agent asked.";
+    throw new Refusal("invalid_input", `${cause} Leave it out.`);
+  }
+  return { ...chosen, effect };
 }
 
 function requireOpen(gate: Gate): void {
@@ -46,8 +46,10 @@ function requireOpen(gate: Gate): void {
 export function answerGate(draft: Draft, gate: Gate, choice: Choice): void {
   const { actor, goal } = draft;
   const { id: option, effect } = chosenOption(gate, choice);
-  if (actor.kind !== "person" || !mayAnswer(goal, gate, actor.id)) {
-    throw new Refusal("forbidden", "Only an owner, or an approver whom this gate names, may answer it.");
+  // The right to answer is checked when the answer comes, not when the question was asked.
+  const answerers = answerersOf(goal, gate);
+  if (actor.kind !== "person" || !answerers.includes(actor.id)) {
+    throw new Refusal("forbidden", "Only an owner, or an approver whom this gate is for, may answer it.");
   }
   requireOpen(gate);
   if (gate.votes.some((vote) => vote.by === actor.id && vote.option === option)) {
@@ -60,10 +62,11 @@ export function answerGate(draft: Draft, gate: Gate, choice: Choice): void {
     by: actor.id,
     via: actor.via,
     comment: choice.comment ?? null,
+    ...(choice.carry_on && { carry_on: true }),
     at: draft.now.toISOString(),
   };
   gate.votes = [...gate.votes.filter((vote) => vote.by !== actor.id), answer];
-  const agreed = gate.votes.filter((vote) => vote.option === option && mayAnswer(goal, gate, vote.by));
+  const agreed = gate.votes.filter((vote) => vote.option === option && answerers.includes(vote.by));
   if (effect === "approve" && agreed.length < gate.needed) {
     appendEvent(draft, "gate.voted", { gate: gate.id, todo: gate.todo, data: { option, via: actor.via } });
     return;
@@ -75,9 +78,13 @@ export function answerGate(draft: Draft, gate: Gate, choice: Choice): void {
   if (!gate.todo) return;
 
   const todo = todoIn(draft, gate.todo);
-  if (gate.cause === "spinning") todo.stalls = todo.turns = 0;
+  if (gate.cause === "spinning") resetTurnCounts(todo);
   if (gate.kind !== "review") return;
-  if (effect === "revise") return sendBack(draft, todo);
+  if (effect === "revise") {
+    // Asking for changes says "go on", so the same person is not asked that at once.
+    if (isSpinning(goal, todo)) resetTurnCounts(todo);
+    return sendBack(draft, todo);
+  }
   requireProof(draft, todo);
   complete(draft, todo);
 }
@@ -91,7 +98,7 @@ export function expireGate(draft: Draft, gate: Gate): void {
 /** After a "no", or no answer, the block outlives the gate until an owner lifts it. A command just stays unrun. */
 function keepBlocked(draft: Draft, gate: Gate): void {
   const covered = coveredBy(draft, gate);
-  if (!covered || gate.command !== null) return;
+  if (!covered || gate.command !== null || gate.answer?.carry_on) return;
   covered.rejections = [...covered.rejections, gate.id];
 
   if (!("stage" in covered)) {
@@ -101,12 +108,23 @@ function keepBlocked(draft: Draft, gate: Gate): void {
     return;
   }
   const how = gate.answer ? "rejected" : "expired";
-  takeBack(draft, covered, `gate_${how}`, { outcome: "blocked", at: gate.closed_at ?? draft.now });
-  withdrawReview(draft, covered, `gate_${how}`);
-  covered.stage = "blocked";
-  covered.blocker = { by: "gate", reason: gate.answer?.comment ?? `${gate.id}: ${how}` };
+  const blocker = { by: "gate", reason: gate.answer?.comment ?? `${gate.id}: ${how}` } as const;
   covered.was_rejected = true;
-  appendEvent(draft, "todo.blocked", { todo: covered.id, gate: gate.id, data: { by: "gate", origin: covered.origin } });
+  blockTodo(draft, covered, blocker, { gate: gate.id, reason: `gate_${how}`, at: gate.closed_at ?? draft.now });
+}
+
+/** Stops a todo because of what became of a gate. Its turn and its review end, and only an owner can reopen it. */
+export function blockTodo(
+  draft: Draft,
+  todo: Todo,
+  blocker: NonNullable<Todo["blocker"]>,
+  { gate, reason, at }: { gate: string; reason: string; at?: Date },
+): void {
+  takeBack(draft, todo, reason, { outcome: "blocked", at });
+  withdrawReview(draft, todo, reason);
+  todo.stage = "blocked";
+  todo.blocker = blocker;
+  appendEvent(draft, "todo.blocked", { todo: todo.id, gate, data: { by: blocker.by, origin: todo.origin } });
 }
 
 export function withdrawGate(draft: Draft, gate: Gate): void {
@@ -122,6 +140,7 @@ export function withdrawGate(draft: Draft, gate: Gate): void {
   }
   requireOpen(gate);
   dropGate(draft, gate, "withdrawn");
+  if (gate.cause === "spinning" && gate.todo) resetTurnCounts(todoIn(draft, gate.todo));
   // A withdrawn request for permission is a "no", which the runner enforces.
   if (gate.command !== null) return;
   // Otherwise an agent could ask, withdraw, and go on as if it had been told yes.

@@ -2,6 +2,7 @@ import { type Draft, type Facts, memberKey } from "./draft.ts";
 import type { Gate, Goal, Member, Ref, Todo, Turn } from "./model.ts";
 import { announceQuota, slideWindow } from "./quota.ts";
 import type { Records } from "./records.ts";
+import { askWhereSpinning } from "./spinning.ts";
 import { refreshStatuses } from "./status.ts";
 
 export interface Edits<Row> {
@@ -29,6 +30,7 @@ export function apply<Result>(
 ): { result: Result; state: Draft; changes: Changes } {
   const state = draftOf(facts, newId);
   const result = rule(state);
+  askWhereSpinning(state);
   refreshStatuses(state);
   if (state.records.event.length > 0) announceQuota(state);
   return { result, state, changes: changesIn(state) };

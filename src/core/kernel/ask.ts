@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { requireNoPeerHolds, todoClosed } from "./claim.ts";
 import { latestTurn, ownTurn, requireNotClosed } from "./decision.ts";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
-import { coveredBy, openGate, type Question, questionFingerprint } from "./gate-state.ts";
+import { gist } from "./fingerprint.ts";
+import { coveredBy, defaultApprovers, openGate, type Question, questionFingerprint } from "./gate-state.ts";
 import type { Gate, Goal, Option, Subject, Turn } from "./model.ts";
 import { Refusal } from "./refusal.ts";
 import { isClosed } from "./status.ts";
@@ -10,7 +11,7 @@ import { after } from "./time.ts";
 
 export const MAX_OPEN_GATES_PER_AGENT = 200;
 
-/** How long a "no" to a question that blocks nothing still answers the same question. */
+/** How long a "no" that blocks nothing still answers the same question. */
 const REJECTION_SECONDS = 3600;
 
 export const DEFAULT_OPTIONS: readonly Option[] = [
@@ -60,8 +61,8 @@ export function fingerprintsOf(ask: Ask, latest: Turn | undefined): string[] {
 }
 
 /** The asker may narrow who answers, but only among those whom the owners chose. */
-function approversFor(goal: Goal, ask: Ask): { approvers: readonly string[]; needed: number } {
-  const approvers = ask.approvers?.length ? ask.approvers : goal.owners;
+function approversFor(goal: Goal, ask: Ask): Pick<Gate, "approvers" | "any_approver" | "needed"> {
+  const approvers = ask.approvers?.length ? ask.approvers : defaultApprovers(goal);
   const outsider = approvers.find((person) => !goal.owners.includes(person) && !goal.approvers.includes(person));
   if (outsider) {
     throw new Refusal(
@@ -76,7 +77,15 @@ function approversFor(goal: Goal, ask: Ask): { approvers: readonly string[]; nee
       `needed: only ${able} may answer, so ${needed} can never agree. Lower it, or name more approvers.`,
     );
   }
-  return { approvers, needed };
+  return { approvers, any_approver: !ask.approvers?.length, needed };
+}
+
+const WORDS_FOR_NO = ["reject", "deny", "no", "拒绝", "否", "不"];
+
+/** A person who presses "No" must never grant an action by it. Case, spaces and punctuation do not hide the word. */
+export function isDisguisedNo(action: string | null | undefined, { id, label, effect }: Option): boolean {
+  const letters = (name: string) => gist(name).replace(/\P{L}/gu, "");
+  return Boolean(action) && effect === "approve" && [id, label].some((name) => WORDS_FOR_NO.includes(letters(name)));
 }
 
 /** A space is not nothing: "rm -rf /a b" is not "rm -rf /ab". */
@@ -92,7 +101,7 @@ function wording({ question, options, recommend, approvers, needed }: Question) 
 
 function rejectionHolds(draft: Draft, gate: Gate): boolean {
   if (gate.answer?.effect !== "reject" || !gate.closed_at) return false;
-  const covered = coveredBy(draft, gate);
+  const covered = gate.answer.carry_on ? null : coveredBy(draft, gate);
   return covered ? covered.rejections.includes(gate.id) : after(gate.closed_at, REJECTION_SECONDS) > draft.now;
 }
 
@@ -137,6 +146,11 @@ export function askGate(draft: Draft, ask: Ask): { gate: Gate; joined: boolean }
       "invalid_input",
       'todo: a gate that blocks a todo must name one. Pass todo, or blocks: "nothing".',
     );
+  }
+  const disguised = question.options.find((option) => isDisguisedNo(question.action, option));
+  if (disguised) {
+    const cause = `options: "${disguised.id}" reads as a no, so it cannot approve an action.`;
+    throw new Refusal("invalid_input", `${cause} Give it the effect reject, or another id and label.`);
   }
   const answerers = approversFor(goal, ask);
   requireNotClosed(goal);

@@ -3,7 +3,7 @@ import { appendEvent, type Draft } from "./draft.ts";
 import { hasSeen } from "./evidence.ts";
 import type { Todo } from "./model.ts";
 import { withdrawStaleReview } from "./review.ts";
-import { isClosed } from "./status.ts";
+import { isClosed, reschedule } from "./status.ts";
 
 function withMember(ids: readonly string[], id: string, present: boolean): readonly string[] {
   if (ids.includes(id) === present) return ids;
@@ -30,6 +30,5 @@ export function followRef(draft: Draft, todo: Todo, ref: string): void {
 /** Makes a resting monitor due now. */
 export function wakeMonitor(draft: Draft, todo: Todo): void {
   if (!todo.every_seconds || todo.stage !== "open" || !todo.not_before || todo.not_before <= draft.now) return;
-  todo.not_before = null;
-  appendEvent(draft, "monitor.due", { todo: todo.id });
+  if (reschedule(draft, todo, null)) appendEvent(draft, "monitor.due", { todo: todo.id });
 }

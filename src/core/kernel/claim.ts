@@ -1,6 +1,8 @@
 import {
+  aheadOf,
   decide,
   latestTurn,
+  MAX_PASSED_OVER,
   mayRun,
   ownTurn,
   refusalFor,
@@ -13,7 +15,7 @@ import { extendLease, type HeldTurn, keepClaimedWords, turnId } from "./lease.ts
 import type { Todo, Turn } from "./model.ts";
 import { allowanceFor, charge, hasQuota } from "./quota.ts";
 import { Refusal } from "./refusal.ts";
-import { isClosed, pathsOf, statusOf } from "./status.ts";
+import { isAgentsOwn, isClosed, pathsOf, statusOf } from "./status.ts";
 
 export interface Claim {
   ttl_seconds?: number | null;
@@ -68,9 +70,16 @@ function requireAble(draft: Draft, todo: Todo): void {
   }
 }
 
-function isOwnWork(draft: Draft, todo: Todo): boolean {
-  const judged = [...(todo.stage === "review" ? [todo] : []), ...todo.not_by.map((id) => todoIn(draft, id))];
-  return judged.some(({ authors }) => authors.includes(draft.actor.id));
+export function isOwnWork(draft: Draft, todo: Todo, agent: string, inReview = todo.stage === "review"): boolean {
+  const judged = [...(inReview ? [todo] : []), ...todo.not_by.map((id) => todoIn(draft, id))];
+  return judged.some(({ authors }) => authors.includes(agent));
+}
+
+function requireNoneAhead(draft: Draft, todo: Todo): void {
+  const ahead = aheadOf(draft, todo);
+  if (!ahead) return;
+  const cause = `A person added ${ahead.id}, and it has waited through ${MAX_PASSED_OVER} turns on agents' own todos.`;
+  throw new Refusal("passed_over", `${cause} Take that one first.`);
 }
 
 /** The store's search for an agent's next todo mirrors these checks; the property test holds them together. */
@@ -78,7 +87,7 @@ function requireClaimable(draft: Draft, todo: Todo): void {
   if (todo.holder) throw heldByPeer(todo);
   if (statusOf(todo) === "blocked") throw refusalFor("blocked");
   if (todo.review_gate) throw refusalFor("in_review");
-  if (isOwnWork(draft, todo)) {
+  if (isOwnWork(draft, todo, draft.actor.id)) {
     throw new Refusal("own_work", `${todo.id} would have you judge your own work. Leave it to a peer.`);
   }
   if (todo.waiting_on.length > 0) throw refusalFor("dependencies");
@@ -86,6 +95,7 @@ function requireClaimable(draft: Draft, todo: Todo): void {
   requireAble(draft, todo);
   requireFreeScope(draft, todo);
   if (!hasQuota(draft)) throw refusalFor("quota_exhausted");
+  requireNoneAhead(draft, todo);
 }
 
 export function claimTodo(draft: Draft, todo: Todo, claim: Claim): HeldTurn {
@@ -162,6 +172,7 @@ function openTurn(draft: Draft, todo: Todo): Turn {
     objective_changed: (latestTurn(draft)?.goal_revision ?? goal.revision) !== goal.revision,
     began_at: draft.now,
     ended_at: null,
+    charged_at: draft.now,
     outcome: null,
     reason: null,
     detail: null,
@@ -181,6 +192,7 @@ function openTurn(draft: Draft, todo: Todo): Turn {
   };
   draft.turns.set(id, turn);
   charge(draft, turn, { slots: 1, usd: turn.usd, tokens: turn.tokens });
+  if (isAgentsOwn(todo)) goal.own_turns += 1;
 
   // Work that a reviewer sends back should return to its author.
   if (kind !== "review") {

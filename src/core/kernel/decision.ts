@@ -2,6 +2,7 @@ import { type Draft, todoIn } from "./draft.ts";
 import type { Goal, Todo, Turn } from "./model.ts";
 import { hasQuota } from "./quota.ts";
 import { Refusal } from "./refusal.ts";
+import { isAgentsOwn } from "./status.ts";
 import { secondsBetween } from "./time.ts";
 
 export const DECISIONS = ["deliver", "repair", "ask", "wait", "quiet", "stop"] as const;
@@ -70,6 +71,15 @@ export function turnKind(goal: Goal, todo: Todo): Turn["kind"] {
   return todo.stalls >= goal.repair_after_turns ? "repair" : "work";
 }
 
+/** How many turns on agents' own todos may go before a ready todo that a person added. */
+export const MAX_PASSED_OVER = 20;
+
+/** The person's todo that must have its turn before this one, if there is one. */
+export function aheadOf(draft: Draft, todo: Todo): Todo | undefined {
+  const { passed_over } = draft.facts;
+  return passed_over && isAgentsOwn(todo) ? todoIn(draft, passed_over) : undefined;
+}
+
 const READY = {
   repair: { decision: "repair", reason: "no_progress" },
   work: { decision: "deliver", reason: "todo_ready" },
@@ -92,7 +102,8 @@ export function decide(draft: Draft): Verdict {
       : { decision: "deliver", reason: "own_lease", todo };
   }
   if (facts.next) {
-    const todo = todoIn(draft, facts.next);
+    const next = todoIn(draft, facts.next);
+    const todo = aheadOf(draft, next) ?? next;
     return hasQuota(draft) ? { ...READY[turnKind(goal, todo)], todo } : { decision: "wait", reason: "quota_exhausted" };
   }
   if (facts.idle?.gate) return { decision: "ask", reason: "gate_open", gate: facts.idle.gate };

@@ -32,7 +32,11 @@ export interface Loaded {
   /** The calling agent's next todo, and its latest turn. */
   next?: string;
   latest?: string;
+  /** The first todo that it could claim, of those that a person added and that have been passed over for too long. */
+  passed_over?: string;
   idle?: Idle;
+  /** The goal's agents that have a working token. */
+  agents?: readonly { id: string; capabilities: readonly string[] }[];
   /** The edit under decision would make a todo wait for itself. */
   cycle?: boolean;
   /** How many unfinished todos and open gates the calling agent has made. */

@@ -4,17 +4,19 @@ import { dependencyState, fieldsOf, type TodoPatch } from "./add-todos.ts";
 import { clearReservation, requireFreeScope, requireNoPeerHolds, todoClosed } from "./claim.ts";
 import { requireNotClosed } from "./decision.ts";
 import { appendEvent, type Draft, gateIn } from "./draft.ts";
+import { waiveFailures } from "./evidence.ts";
 import { closeGate } from "./gate-state.ts";
+import { endGrants } from "./grant.ts";
 import { takeBack } from "./lease.ts";
-import { type Todo, type TodoFields, turnScopeOf } from "./model.ts";
+import { isPerson, type Todo, type TodoFields, turnScopeOf } from "./model.ts";
 import { Refusal } from "./refusal.ts";
-import { withdrawReview, withdrawStaleReview } from "./review.ts";
-import { askIfSpinning } from "./spinning.ts";
+import { withdrawReview } from "./review.ts";
+import { resetTurnCounts } from "./spinning.ts";
 import { isClosed } from "./status.ts";
 
 const REVIEW_RANK = [null, "agent", "person"];
 
-export function requireEditor(draft: Draft, todo: Todo): void {
+function requireEditor(draft: Draft, todo: Todo): void {
   const { actor } = draft;
   if (draft.facts.role === "owner") return;
   if (actor.kind !== "agent" || todo.added_by !== actor.id) {
@@ -29,7 +31,7 @@ export function requireEditor(draft: Draft, todo: Todo): void {
 }
 
 /** Refuses unless the caller may change this todo, and it is still there to change. */
-export function requireChangeable(draft: Draft, todo: Todo): void {
+function requireChangeable(draft: Draft, todo: Todo): void {
   requireEditor(draft, todo);
   requireNotClosed(draft.goal);
   if (isClosed(todo)) throw todoClosed(todo);
@@ -56,10 +58,35 @@ function lowersTheBar(todo: Todo, next: TodoFields): boolean {
     (todo.check !== null && changesCheck(todo, next)) ||
     REVIEW_RANK.indexOf(next.review) < REVIEW_RANK.indexOf(todo.review) ||
     // A monitor is never spinning, so becoming one would be a way out.
-    (todo.turns > 0 && !todo.every_seconds && next.every_seconds !== null) ||
+    (todo.fence > (todo.holder ? 1 : 0) && !todo.every_seconds && next.every_seconds !== null) ||
     todo.not_by.some((id) => !next.not_by.includes(id)) ||
     (todo.beats !== null && !isDeepStrictEqual(todo.beats, next.beats))
   );
+}
+
+/** `lowersTheBar` lets an agent change these two only by asking more of itself, which undoes nothing. */
+const ONLY_RISE = ["requires", "review"];
+
+/** Records what a person sets, and refuses an agent that would change it. */
+function guardPersonFields({ actor }: Draft, todo: Todo, named: readonly string[], changed = named): void {
+  if (isPerson(actor) && named.some((field) => !todo.person_fields.includes(field))) {
+    todo.person_fields = [...new Set([...todo.person_fields, ...named])];
+  }
+  const undone = changed.find((field) => todo.person_fields.includes(field) && !ONLY_RISE.includes(field));
+  if (actor.kind === "agent" && undone) {
+    throw new Refusal("forbidden", `${undone}: a person set this, so only an owner may change it. Ask with gate.ask.`);
+  }
+}
+
+/** Whether a person has asked something of this todo that would be lost if an agent replaced it with another. */
+export function hasPersonConditions(todo: Todo): boolean {
+  return todo.person_fields.length > 0 || todo.person_review;
+}
+
+/** Whether these fields say what the work must be. Priority, order and who may take the todo do not. */
+function redefinesWork(todo: Todo, fields: readonly string[]): boolean {
+  const defining = ["description", "requires", "check", "beats", ...(todo.description ? [] : ["title"])];
+  return fields.some((field) => defining.includes(field));
 }
 
 export function editTodo(draft: Draft, todo: Todo, { key, ...patch }: TodoPatch & { key?: string | null }): void {
@@ -84,22 +111,53 @@ export function editTodo(draft: Draft, todo: Todo, { key, ...patch }: TodoPatch 
   const changed = Object.entries(key === undefined ? next : { ...next, key }).filter(
     ([field, value]) => !isDeepStrictEqual(value, Reflect.get(todo, field)),
   );
+  const fields = changed.map(([field]) => field);
+  guardPersonFields(draft, todo, [...Object.keys(given), ...(key === undefined ? [] : ["key"])], fields);
   if (changed.length === 0) return;
   Object.assign(todo, Object.fromEntries(changed));
   if (patch.depends_on !== undefined) Object.assign(todo, dependencyState(draft, todo.depends_on));
   if (todo.holder) requireFreeScope(draft, todo);
+  if (draft.facts.role === "owner" && (fields.includes("check") || fields.includes("requires"))) waiveFailures(todo);
+  appendEvent(draft, "todo.edited", { todo: todo.id, data: { fields } });
+  if (!redefinesWork(todo, fields)) return;
   todo.epoch += 1;
-  appendEvent(draft, "todo.edited", { todo: todo.id, data: { fields: changed.map(([field]) => field) } });
-  withdrawStaleReview(draft, todo);
+  withdrawReview(draft, todo, "evidence_stale");
+}
+
+/** The store shifts the positions, since a move may pass any number of todos. */
+export function moveTodo(draft: Draft, todo: Todo, before: string | null): void {
+  requireChangeable(draft, todo);
+  guardPersonFields(draft, todo, ["position"]);
+  appendEvent(draft, "todo.moved", { todo: todo.id, data: { before } });
+}
+
+/** What a person asked of a todo also holds for one that is added to do the same work again. */
+export function inheritConditions(todo: Todo, earlier: Todo): void {
+  const both = (field: "depends_on" | "waiting_on" | "cancelled_dependencies" | "not_by") => [
+    ...new Set([...todo[field], ...earlier[field]]),
+  ];
+  const kept = Object.entries(fieldsOf(earlier)).filter(([field]) => earlier.person_fields.includes(field));
+  Object.assign(todo, Object.fromEntries(kept), {
+    person_fields: kept.map(([field]) => field),
+    person_review: earlier.person_review,
+    ...(earlier.person_fields.includes("not_by") && { not_by: both("not_by") }),
+    ...(earlier.person_fields.includes("depends_on") && {
+      depends_on: both("depends_on"),
+      waiting_on: both("waiting_on"),
+      cancelled_dependencies: both("cancelled_dependencies"),
+    }),
+  });
 }
 
 export function cancelTodo(draft: Draft, todo: Todo): void {
   requireChangeable(draft, todo);
   requireNotUnderCheck(draft, todo, "cancel");
-  // An agent must not undo an owner's decision, nor drop a turn from its own record.
   if (draft.facts.role === "owner") todo.was_rejected = true;
-  else if (todo.holder) todo.turns += 1;
-  takeBack(draft, todo, "cancelled");
+  else if (hasPersonConditions(todo)) {
+    const cause = `A person has changed ${todo.id} or been asked to review it, so only an owner may cancel it.`;
+    throw new Refusal("forbidden", `${cause} Ask with gate.ask.`);
+  }
+  revokeLease(draft, todo, "cancelled");
   withdrawReview(draft, todo, "todo_cancelled");
   for (const id of todo.gates) closeGate(draft, gateIn(draft, id), "withdrawn", { data: { reason: "todo_cancelled" } });
   todo.stage = "cancelled";
@@ -113,6 +171,12 @@ export function reopenTodo(draft: Draft, todo: Todo): void {
   if (!stoppedByAgent) requireEditor(draft, todo);
   requireNotClosed(draft.goal);
 
+  const byOwner = draft.facts.role === "owner";
+  if (byOwner && todo.stage === "open" && todo.failing.length > 0) {
+    waiveFailures(todo);
+    appendEvent(draft, "todo.reopened", { todo: todo.id, data: { from: "open" } });
+    return;
+  }
   if (todo.stage === "open" && todo.cancelled_dependencies[0]) {
     const cause = `${todo.id} waits on ${todo.cancelled_dependencies[0]}, which is cancelled.`;
     throw new Refusal("dependencies", `${cause} Reopen that one, or edit depends_on.`);
@@ -128,12 +192,17 @@ export function reopenTodo(draft: Draft, todo: Todo): void {
   todo.closed_at = null;
   todo.epoch += 1;
   clearReservation(todo);
-  // An agent must not be able to clear its own record of spinning.
-  if (draft.facts.role === "owner") todo.stalls = todo.turns = 0;
+  // An agent must not be able to clear its own record.
+  if (byOwner) {
+    resetTurnCounts(todo);
+    waiveFailures(todo);
+    if (from === "cancelled") guardPersonFields(draft, todo, ["status"]);
+  }
   appendEvent(draft, "todo.reopened", { todo: todo.id, data: { from } });
-  askIfSpinning(draft, todo);
 }
 
-export function revokeLease(draft: Draft, todo: Todo): void {
-  takeBack(draft, todo, "revoked");
+/** Takes the todo back, and with it every yes that its holder has not acted on. */
+export function revokeLease(draft: Draft, todo: Todo, reason = "revoked"): void {
+  takeBack(draft, todo, reason);
+  endGrants(draft, todo);
 }

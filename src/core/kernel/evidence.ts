@@ -64,6 +64,30 @@ export function discountProof(todo: Todo, isSuperseded: (proof: Proof) => boolea
   todo.proof = todo.proof.filter((proof) => !isSuperseded(proof));
 }
 
+/** A failure in a work turn is owed a pass, however stale it gets. A pass that could not prove the todo does not pay. */
+function trackFailure(todo: Todo, turn: Turn | null, proof: Proof): void {
+  const owed = todo.failing.includes(proof.kind);
+  if (!proof.passed && !owed && (turn?.kind === "work" || turn?.kind === "repair")) {
+    todo.failing = [...todo.failing, proof.kind];
+  }
+  if (proof.passed && owed && proof.epoch !== STALE_EPOCH && counts(todo, proof)) {
+    todo.failing = todo.failing.filter((kind) => kind !== proof.kind);
+  }
+}
+
+/** An owner's decision that the failures so far no longer stand in the way. The evidence itself stays on record. */
+export function waiveFailures(todo: Todo): void {
+  if (todo.failing.length === 0) return;
+  todo.proof = todo.proof.filter(({ kind, passed }) => passed || !todo.failing.includes(kind));
+  todo.failing = [];
+}
+
+/** Stops counting results that came from outside and no longer apply. The evidence itself stays on record. */
+export function retireProof(todo: Todo, isOver: (proof: Proof) => boolean): void {
+  todo.proof = todo.proof.filter((proof) => !isOver(proof));
+  todo.failing = todo.failing.filter((kind) => todo.proof.some((proof) => proof.kind === kind));
+}
+
 /** Appends evidence to a todo. `turn` is null for evidence from outside, such as a CI result. */
 export function addEvidence(draft: Draft, todo: Todo, turn: Turn | null, claimed: Claimed): void {
   const fields = withDefaults(claimed);
@@ -89,6 +113,7 @@ export function addEvidence(draft: Draft, todo: Todo, turn: Turn | null, claimed
   if (ref !== null) todo.anchored = true;
   const hidesFailure = epoch === STALE_EPOCH && previous?.passed === false && isFresh(draft, todo, previous);
   if (counts(todo, proof) && !hidesFailure) todo.proof = [...todo.proof.filter((other) => other !== previous), proof];
+  trackFailure(todo, turn, proof);
   if (todo.proof.length > MAX_KINDS_PER_TODO) {
     throw new Refusal("limit_reached", `A todo may have ${MAX_KINDS_PER_TODO} kinds of evidence. Reuse a kind.`);
   }
@@ -111,12 +136,17 @@ export function missingProof(draft: Draft, todo: Todo): Refusal | null {
       `The latest "${failure.kind}" evidence failed. Add one that passes${hint}.`,
     );
   }
-  const absent = todo.requires.find((kind) => !latest.some((proof) => proof.kind === kind));
+  if (todo.failing[0]) {
+    const cause = `The "${todo.failing[0]}" evidence failed earlier, and has not passed since.`;
+    return new Refusal("evidence_required", `${cause} Add one that passes${hint}, or ask an owner to reopen the todo.`);
+  }
+  const required = todo.check ? [...todo.requires, todo.check.toLowerCase()] : todo.requires;
+  const absent = required.find((kind) => !latest.some((proof) => proof.kind === kind));
   if (absent || latest.length === 0) {
     const what = absent ? `evidence of kind "${absent}"` : "evidence";
     return new Refusal("evidence_required", `${todo.id} needs passing ${what}${hint}. Add it and try again.`);
   }
-  const stale = todo.requires.find((kind) => !fresh.some((proof) => proof.kind === kind));
+  const stale = required.find((kind) => !fresh.some((proof) => proof.kind === kind));
   if (stale || fresh.length === 0) {
     const what = stale ? `"${stale}" evidence` : "evidence";
     return new Refusal("evidence_stale", `The ${what} for ${todo.id} is stale. Check again and add the result${hint}.`);

@@ -70,8 +70,8 @@ function endOwnTurn(draft: Draft, hold: HeldTurn, ending: Ending): void {
 
 /** Whose review must follow if the work is handed in, if anyone's. */
 function reviewAfter({ turn, todo }: HeldTurn, { outcome, reviewer }: Report): "agent" | "person" | null {
-  if (turn.kind === "review") return outcome === "review" || todo.review === "person" ? "person" : null;
-  return reviewer ?? todo.review ?? (outcome === "review" ? "person" : null);
+  const person = outcome === "review" || todo.review === "person" || todo.person_review ? "person" : null;
+  return turn.kind === "review" ? person : (reviewer ?? todo.review ?? person);
 }
 
 function moveOn(draft: Draft, hold: HeldTurn, reported: Report & { outcome: Outcome }): void {

@@ -1,7 +1,8 @@
 /** Opening and closing a gate, with the block that it holds while it is open. */
+import { isDeepStrictEqual } from "node:util";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import { fingerprint, gist } from "./fingerprint.ts";
-import type { Actor, Gate } from "./model.ts";
+import type { Actor, Gate, Goal } from "./model.ts";
 import type { EventData } from "./records.ts";
 import { observeRevision } from "./refs.ts";
 import { earliest } from "./time.ts";
@@ -15,6 +16,7 @@ export type Question = Pick<Gate, "question" | "options" | "todo" | "blocks"> &
       | "context"
       | "recommend"
       | "approvers"
+      | "any_approver"
       | "needed"
       | "action"
       | "subject"
@@ -40,6 +42,25 @@ export function questionFingerprint({ todo, blocks, action, subject, options, qu
   ]);
 }
 
+/** Who is asked when the asker names nobody. */
+export function defaultApprovers({ owners, approvers }: Goal): string[] {
+  return [...new Set([...owners, ...approvers])];
+}
+
+/** The one rule for who may answer a gate: the goal's owners, and those of its approvers whom the gate is for. */
+export function answerersOf(goal: Goal, gate: Pick<Gate, "approvers" | "any_approver">): string[] {
+  const asked = (person: string) => gate.any_approver || gate.approvers.includes(person);
+  return [...new Set([...goal.owners, ...goal.approvers.filter(asked)])];
+}
+
+/** Brings the loaded gates up to date after the goal's owners or approvers have changed. */
+export function refreshAnswerers({ goal, gates }: Draft): void {
+  for (const gate of gates.values()) {
+    const answerers = answerersOf(goal, gate);
+    if (!isDeepStrictEqual(answerers, gate.answerers)) gate.answerers = answerers;
+  }
+}
+
 export function openGate(draft: Draft, asked: Question, asker: Actor): Gate {
   const { goal } = draft;
   const { kind = "question", cause = null, subject = null, deadline_at = null, todo, blocks } = asked;
@@ -48,6 +69,7 @@ export function openGate(draft: Draft, asked: Question, asker: Actor): Gate {
   // A command's subject only says which commit it was asked at. It is no news of where the ref is.
   const subject_epoch = subject && command === null ? observeRevision(draft, subject) : null;
   const { seq } = appendEvent(draft, "gate.asked", { gate: id, todo, by: asker, data: { kind, cause, blocks } });
+  const { approvers = defaultApprovers(goal), any_approver = !asked.approvers } = asked;
   const gate: Gate = {
     id,
     goal: goal.id,
@@ -62,7 +84,9 @@ export function openGate(draft: Draft, asked: Question, asker: Actor): Gate {
     recommend: asked.recommend ?? null,
     todo,
     blocks,
-    approvers: asked.approvers ?? goal.owners,
+    approvers,
+    any_approver,
+    answerers: answerersOf(goal, { approvers, any_approver }),
     needed: asked.needed ?? 1,
     action: asked.action ?? null,
     subject,

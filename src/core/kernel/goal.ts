@@ -70,6 +70,7 @@ export function blankGoal(id: string, now: Date): Goal {
     uses: [],
     event_seq: 0,
     activity_seq: 0,
+    own_turns: 0,
     packet_seq: 0,
     last_position: 0,
     leases_due_at: null,

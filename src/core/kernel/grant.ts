@@ -1,6 +1,6 @@
 import { refusalFor, requireWorkAllowed } from "./decision.ts";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
-import type { Gate, Subject } from "./model.ts";
+import type { Gate, Subject, Todo } from "./model.ts";
 import { isCurrent } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -43,6 +43,9 @@ export function useGrant(draft: Draft, gate: Gate, use: { action?: string | null
   if (!gate.agents.includes(agent) && !(gate.todo && todoIn(draft, gate.todo).holder === agent)) {
     throw new Refusal("not_granted", "This grant is for the agent that asked for it, or that holds its todo.");
   }
+  if (gate.todo && todoIn(draft, gate.todo).stage === "cancelled") {
+    throw new Refusal("not_granted", `${gate.todo} is cancelled, and its grants ended with it. Do not act on this one.`);
+  }
   if (gate.todo && todoIn(draft, gate.todo).rejections.length > 0) {
     throw new Refusal(
       "not_granted",
@@ -67,9 +70,26 @@ export function markGrantUsed(draft: Draft, gate: Gate): void {
 }
 
 export function revokeGrant(draft: Draft, gate: Gate): void {
+  const { actor, facts } = draft;
+  const gaveIt = gate.votes.some(({ by, effect }) => by === actor.id && effect === "approve");
+  if (facts.role !== "owner" && !(actor.kind === "person" && gaveIt)) {
+    throw new Refusal("forbidden", "Only an owner, or a person who approved this gate, may revoke its grant.");
+  }
   if (gate.grant_revoked_at) return;
   requireGranted(gate);
   requireUnused(gate);
+  markGrantRevoked(draft, gate);
+}
+
+/** A yes was given for the work as it stood, so it ends when that work is cancelled or taken back. */
+export function endGrants(draft: Draft, todo: Todo): void {
+  for (const gate of draft.gates.values()) {
+    const unused = yieldsGrant(gate) && !gate.grant_used_at && !gate.grant_revoked_at;
+    if (unused && gate.todo === todo.id) markGrantRevoked(draft, gate);
+  }
+}
+
+function markGrantRevoked(draft: Draft, gate: Gate): void {
   gate.grant_revoked_at = draft.now;
   appendEvent(draft, "grant.revoked", { gate: gate.id, todo: gate.todo });
 }

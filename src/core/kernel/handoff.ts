@@ -1,6 +1,8 @@
 import { addTodos, type NewTodo } from "./add-todos.ts";
+import { clearReservation, isOwnWork } from "./claim.ts";
 import { appendEvent, type Draft } from "./draft.ts";
 import { type HeldTurn, turnId } from "./lease.ts";
+import type { Todo } from "./model.ts";
 import { after } from "./time.ts";
 
 export interface HandedOff {
@@ -9,6 +11,23 @@ export interface HandedOff {
   verify?: string | null;
   to?: { agent?: string | null; capability?: string | null } | null;
   todos?: NewTodo[] | null;
+}
+
+/** Whether any agent of the goal could take the todo under its reservation. */
+function someAgentFits(draft: Draft, todo: Todo, inReview: boolean): boolean {
+  const needs = [...todo.capabilities, ...(todo.reserved_capability ? [todo.reserved_capability] : [])];
+  return (draft.facts.agents ?? []).some(
+    ({ id, capabilities }) =>
+      (todo.reserved_agent ?? id) === id &&
+      needs.every((capability) => capabilities.includes(capability)) &&
+      !isOwnWork(draft, todo, id, inReview),
+  );
+}
+
+/** A reservation ends early once the last agent that it fitted has left, or has lost its token or a capability. */
+export function dropUnfitReservation(draft: Draft, todo: Todo): void {
+  const reserved = todo.reserved_until !== null && todo.reserved_until > draft.now;
+  if (reserved && !someAgentFits(draft, todo, todo.stage === "review")) clearReservation(todo);
 }
 
 /**
@@ -27,11 +46,11 @@ export function recordHandoff(
   const added = followUps.filter(({ created }) => created).map((entry) => entry.todo);
 
   if (to_agent || to_capability) {
-    const namesReviewer = bound === "review" && added.length === 0 && !todo.authors.includes(to_agent ?? "");
+    const namesReviewer = bound === "review" && added.length === 0;
     for (const target of bound === "open" || namesReviewer ? [todo] : added) {
-      target.reserved_agent = to_agent;
-      target.reserved_capability = to_capability;
-      target.reserved_until = after(draft.now, draft.goal.max_turn_seconds);
+      const reservation = { reserved_agent: to_agent, reserved_capability: to_capability };
+      if (!someAgentFits(draft, { ...target, ...reservation }, namesReviewer)) continue;
+      Object.assign(target, reservation, { reserved_until: after(draft.now, draft.goal.max_turn_seconds) });
     }
   }
   draft.records.handoff.push({

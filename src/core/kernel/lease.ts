@@ -1,7 +1,7 @@
 import { requireWorkAllowed } from "./decision.ts";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import type { Actor, Todo, Turn } from "./model.ts";
-import { settle } from "./quota.ts";
+import { chargeAsOf, neverReachedModel, settle } from "./quota.ts";
 import { notFound, Refusal } from "./refusal.ts";
 import { after, earliest } from "./time.ts";
 
@@ -87,7 +87,7 @@ export function keepClaimedWords(draft: Draft, turn: Turn): void {
   draft.records.handoff.push({ ...stamp, ...author, summary, next, verify, ...unreserved, todos: [] });
 }
 
-/** Ends the turn and frees the todo. What becomes of the todo is for the caller to say. */
+/** Ends the turn, counts it however it ended, and frees the todo. What becomes of the todo is for the caller to say. */
 export function closeTurn(draft: Draft, { turn, todo }: HeldTurn, ending: Ending): void {
   const { outcome, reason = null, at = draft.now, by } = ending;
   keepClaimedWords(draft, turn);
@@ -95,7 +95,12 @@ export function closeTurn(draft: Draft, { turn, todo }: HeldTurn, ending: Ending
   turn.outcome = outcome;
   turn.reason = reason;
   turn.activity = null;
+  chargeAsOf(draft, turn, at);
   settle(draft, turn);
+  if (!neverReachedModel(turn)) {
+    todo.waiting_since = null;
+    if (turn.kind !== "monitor") todo.turns += 1;
+  }
   todo.holder = null;
   todo.turn = null;
   todo.running = false;
@@ -104,7 +109,7 @@ export function closeTurn(draft: Draft, { turn, todo }: HeldTurn, ending: Ending
   appendEvent(draft, ended, { todo: todo.id, by, data: { turn: turnId(turn), agent: turn.agent, outcome, reason } });
 }
 
-/** Takes a todo from its holder, if it has one. That is never held against the agent as spinning. */
+/** Takes a todo from its holder, if it has one. Such a turn is not counted as one without progress. */
 export function takeBack(draft: Draft, todo: Todo, reason: string, ending: Ending = { outcome: "expired" }): void {
   if (todo.turn) closeTurn(draft, { todo, turn: turnIn(draft, todo.turn) }, { ...ending, reason });
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { appendEvent, type Draft, memberKey } from "./draft.ts";
-import { takeBack } from "./lease.ts";
-import type { Limits, Member, Role } from "./model.ts";
+import { revokeLease } from "./edit-todo.ts";
+import type { Actor, Goal, Limits, Member, Role } from "./model.ts";
 import { Refusal } from "./refusal.ts";
 
 export type MemberId = Pick<Member, "kind" | "id">;
@@ -35,6 +35,28 @@ export function removeMember(draft: Draft, who: MemberId): void {
   const { kind, id } = who;
   if (!draft.members.delete(memberKey(who))) return;
   if (kind === "person") follow(draft, id, null);
-  else for (const todo of draft.todos.values()) if (todo.holder === id) takeBack(draft, todo, "member_removed");
+  else endTurnOf(draft, id, "member_removed");
   appendEvent(draft, "member.removed", { data: { kind, id } });
+}
+
+export function endTurnOf(draft: Draft, agent: string, reason: "member_removed" | "token_revoked"): void {
+  for (const todo of draft.todos.values()) if (todo.holder === agent) revokeLease(draft, todo, reason);
+}
+
+/**
+ * An agent's token opens all of its goals, so only someone who owns them all may get it, stop it or change the agent.
+ * Having registered the agent counts only while it has no goal.
+ */
+export function requireAgentManager(
+  caller: Actor,
+  agent: { id: string; registrar: string | null },
+  goals: readonly Pick<Goal, "owners">[],
+): void {
+  if (caller.kind === "admin") return;
+  const manages = goals.length > 0 ? goals.every(({ owners }) => owners.includes(caller.id)) : agent.registrar === caller.id;
+  if (caller.kind === "person" && manages) return;
+  throw new Refusal(
+    "forbidden",
+    `Only the admin, or an owner of all of ${agent.id}'s goals, may do this. To keep it out of your goal, use member.remove.`,
+  );
 }

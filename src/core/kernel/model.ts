@@ -22,6 +22,11 @@ export type Actor = (
 export const SERVICE: Actor = { kind: "service", id: "loopgate" };
 export const ADMIN: Actor = { kind: "admin", id: "admin" };
 
+/** The admin's token is in a person's hands too. */
+export function isPerson({ kind }: Actor): boolean {
+  return kind === "person" || kind === "admin";
+}
+
 /** Set if the caller showed a turn's token, and not the agent's own. */
 export function turnScopeOf(actor: Actor): TurnScope | undefined {
   return actor.kind === "agent" ? actor.only : undefined;
@@ -57,7 +62,7 @@ export interface Goal {
   repair_after_turns: number;
   ask_after_turns: number;
   quota: Quota;
-  /** The charges of the turns that began after `window_from`. */
+  /** The charges that were made after `window_from`. */
   used: Charge;
   window_from: Date;
   /** What was last announced. */
@@ -73,6 +78,8 @@ export interface Goal {
   event_seq: number;
   /** Rises with each report of progress, which is no event, so that a live page can tell that there was one. */
   activity_seq: number;
+  /** How many turns have begun on agents' own todos. A person's todo measures its wait by this. */
+  own_turns: number;
   packet_seq: number;
   last_position: number;
   /** No lease ends, and no gate expires, before these times. */
@@ -140,6 +147,8 @@ export interface Todo extends TodoFields {
   origin: Origin;
   /** The agent that added it, if one did. */
   added_by: string | null;
+  /** The fields that a person has set, which no agent may undo. `position` and `status` stand for a move and a reopening. */
+  person_fields: readonly string[];
   /** Its text came from outside the team. */
   untrusted: boolean;
   stage: "open" | "review" | "blocked" | "done" | "cancelled";
@@ -151,6 +160,8 @@ export interface Todo extends TodoFields {
   rejections: readonly string[];
   was_rejected: boolean;
   review_gate: string | null;
+  /** A person's review has been opened on it, so every later attempt needs one. */
+  person_review: boolean;
   /** The refs, with their epochs, that were fresh when it went to review. */
   review_basis: readonly Readonly<{ ref: string; epoch: number }>[];
   fence: number;
@@ -167,10 +178,14 @@ export interface Todo extends TodoFields {
   last_turn_seq: number;
   turns: number;
   stalls: number;
+  /** For a person's todo: the goal's `own_turns` when it began to wait for a turn. */
+  waiting_since: number | null;
   proof: readonly Proof[];
+  /** The kinds of evidence that failed in a work turn and have not passed since. */
+  failing: readonly string[];
   /** It has had evidence with a ref. */
   anchored: boolean;
-  /** Rises when it is edited, reopened or sent back, which makes evidence without a ref stale. */
+  /** Rises when its work is redefined, or it is reopened or sent back, which makes evidence without a ref stale. */
   epoch: number;
   /** These four follow from the rest (see status.ts), and are stored so that queries can use them. */
   status: Status;
@@ -218,6 +233,8 @@ export interface Turn {
   objective_changed: boolean;
   began_at: Date;
   ended_at: Date | null;
+  /** The moment to which its charge belongs: its beginning, unless it outlasted the quota's window. */
+  charged_at: Date;
   outcome: Outcome | "expired" | null;
   /** Why it ended, where the outcome does not say: `released`, `rate_limited`, `revoked` and so on. */
   reason: string | null;
@@ -249,6 +266,8 @@ export type Answer = Readonly<{
   by: string;
   via: Via;
   comment: string | null;
+  /** Set on a rejection that blocks nothing. */
+  carry_on?: true;
   at: string;
 }>;
 export type Subject = Readonly<{ ref: string; revision: string }>;
@@ -270,6 +289,10 @@ export interface Gate {
   todo: string | null;
   blocks: "todo" | "goal" | "nothing";
   approvers: readonly string[];
+  /** The asker named nobody, so an approver who joins the goal later may answer too. */
+  any_approver: boolean;
+  /** Who may answer while it is open. It follows from `answerersOf`, and is stored so that queries can use it. */
+  answerers: readonly string[];
   needed: number;
   action: string | null;
   subject: Subject | null;

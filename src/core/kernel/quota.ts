@@ -65,13 +65,20 @@ export function allowanceFor(draft: Draft, resource: "usd" | "tokens"): number |
   return bounds.length > 0 ? Math.min(...bounds) : null;
 }
 
-/** A charge belongs to the moment at which its turn began, so a late report may be outside the window. */
+/** A charge belongs to one moment, so a late report may be outside the window. */
 export function charge(draft: Draft, turn: Turn, amount: Charge): void {
   const { goal, share } = draft;
-  if (turn.began_at <= goal.window_from) return;
+  if (turn.charged_at <= goal.window_from) return;
   goal.used = plus(goal.used, amount);
   if (share && turn.agent === draft.actor.id) draft.share = { limits: share.limits, used: plus(share.used, amount) };
-  goal.tick_at ??= after(turn.began_at, goal.quota.window_seconds);
+  goal.tick_at ??= after(turn.charged_at, goal.quota.window_seconds);
+}
+
+/** If the turn's charge had left the window by `end`, the whole of it is made again as of then. */
+export function chargeAsOf(draft: Draft, turn: Turn, end: Date): void {
+  if (end < after(turn.charged_at, draft.goal.quota.window_seconds)) return;
+  turn.charged_at = end;
+  charge(draft, turn, { slots: 1, usd: turn.usd, tokens: turn.tokens });
 }
 
 export interface Cost {
@@ -81,8 +88,8 @@ export interface Cost {
 }
 
 /** A rate limit can come after much work, so only a report of nothing shows that there was none. */
-export function neverReachedModel({ reason, reported_usd, reported_tokens }: Turn): boolean {
-  if (reported_usd || reported_tokens) return false;
+export function neverReachedModel({ reason, reported_usd, reported_tokens, evidence_count, follow_ups }: Turn): boolean {
+  if (reported_usd || reported_tokens || evidence_count > 0 || follow_ups) return false;
   return reason === "provider" || (reason === "rate_limited" && (reported_usd === 0 || reported_tokens === 0));
 }
 
@@ -110,6 +117,8 @@ export function reportCost(draft: Draft, turn: Turn, cost: Cost): boolean {
   else if (turn.reported_usd === null) turn.reported_estimate ||= cost.estimated ?? false;
   else if (cost.usd === turn.reported_usd) turn.reported_estimate &&= cost.estimated ?? false;
   for (const resource of higher) turn[`reported_${resource}`] = cost[resource] ?? null;
+  // A holder that lost its lease may have worked on until now.
+  if (higher.length > 0 && turn.outcome === "expired") chargeAsOf(draft, turn, draft.now);
   settle(draft, turn);
   return higher.length > 0;
 }

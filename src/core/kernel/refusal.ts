@@ -40,6 +40,7 @@ export type Code =
   | "not_due"
   | "missing_capability"
   | "scope_conflict"
+  | "passed_over"
   | "quota_exhausted"
   | "nothing_to_do"
   | "evidence_required"

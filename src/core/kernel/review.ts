@@ -8,7 +8,7 @@ import { SERVICE, type Todo } from "./model.ts";
 import { isCurrent } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
 import { reviewQuestion } from "./service-questions.ts";
-import { askIfSpinning } from "./spinning.ts";
+import { reschedule } from "./status.ts";
 
 function basisMoved(draft: Draft, todo: Todo): boolean {
   return todo.review_basis.some(({ ref, epoch }) => !isCurrent(draft, ref, epoch));
@@ -41,7 +41,7 @@ export function complete(draft: Draft, todo: Todo): void {
 export function requestReview(draft: Draft, todo: Todo, wanted: "agent" | "person"): void {
   const by = wanted === "agent" && draft.facts.reviewable?.includes(todo.id) ? "agent" : "person";
   todo.stage = "review";
-  todo.not_before = null;
+  reschedule(draft, todo, null);
   todo.review_basis = todo.proof.flatMap((proof) =>
     proof.ref !== null && isFresh(draft, todo, proof) ? { ref: proof.ref, epoch: proof.epoch } : [],
   );
@@ -50,6 +50,7 @@ export function requestReview(draft: Draft, todo: Todo, wanted: "agent" | "perso
 }
 
 function askPerson(draft: Draft, todo: Todo): void {
+  todo.person_review = true;
   const handoff = draft.records.handoff.findLast((record) => record.todo === todo.id);
   openGate(draft, reviewQuestion(draft.goal, todo, handoff?.summary ?? null), SERVICE);
 }
@@ -79,6 +80,5 @@ export function withdrawStaleReview(draft: Draft, todo: Todo): void {
   if (todo.stage !== "review") return;
   if (basisMoved(draft, todo) || missingProof(draft, todo)?.code === "evidence_stale") {
     withdrawReview(draft, todo, "evidence_stale");
-    askIfSpinning(draft, todo);
   }
 }

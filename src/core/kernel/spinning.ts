@@ -4,9 +4,10 @@ import { appendEvent, type Draft } from "./draft.ts";
 import { hasSeen } from "./evidence.ts";
 import { openGate } from "./gate-state.ts";
 import type { HeldTurn } from "./lease.ts";
-import { OUTAGES, SERVICE, type Todo, type Turn } from "./model.ts";
+import { type Goal, OUTAGES, SERVICE, type Todo, type Turn } from "./model.ts";
 import { neverReachedModel } from "./quota.ts";
 import { spinningQuestion } from "./service-questions.ts";
+import { reschedule } from "./status.ts";
 import { after } from "./time.ts";
 
 /** A monitor that sees no change waits at most this many times its cadence. */
@@ -28,19 +29,31 @@ export function judgeTurn(draft: Draft, hold: HeldTurn): void {
   }
   if (neverReachedModel(turn)) return;
   if (turn.kind === "monitor") return scheduleMonitor(draft, hold, progress);
-  if (turn.outcome === "blocked" || todo.gates.length > 0 || halt(goal)) return;
-
-  todo.turns += 1;
-  if (!progress && !OUTAGES.some((outage) => outage === turn.reason)) todo.stalls += 1;
-  if (turn.outcome !== "done" && turn.outcome !== "review") askIfSpinning(draft, todo);
+  const excused = turn.outcome === "blocked" || todo.gates.length > 0 || halt(goal);
+  if (!progress && !excused && !OUTAGES.some((outage) => outage === turn.reason)) todo.stalls += 1;
 }
 
-/** Asked as a turn ends, and when work that was handed in comes back without a person sending it. */
-export function askIfSpinning(draft: Draft, todo: Todo): void {
+export function isSpinning(goal: Goal, todo: Todo): boolean {
+  return !todo.every_seconds && (todo.stalls > goal.repair_after_turns || todo.turns >= goal.ask_after_turns);
+}
+
+/** A person has looked at the todo and let it go on. */
+export function resetTurnCounts(todo: Todo): void {
+  todo.stalls = 0;
+  todo.turns = 0;
+}
+
+function awaitsTurn(todo: Todo): boolean {
+  return (todo.stage === "open" || todo.stage === "review") && !todo.holder && !todo.review_gate && !todo.gates[0];
+}
+
+/** Runs after every rule, so that no route can leave a spinning todo free for another turn without a person being asked. */
+export function askWhereSpinning(draft: Draft): void {
   const { goal } = draft;
-  if (todo.every_seconds || todo.gates.length > 0 || goal.status === "closed") return;
-  if (todo.stalls > goal.repair_after_turns || todo.turns >= goal.ask_after_turns) {
-    openGate(draft, spinningQuestion(goal, todo), SERVICE);
+  if (goal.status === "closed") return;
+  for (const id of new Set(draft.records.event.map(({ todo }) => todo))) {
+    const todo = draft.todos.get(id ?? "");
+    if (todo && awaitsTurn(todo) && isSpinning(goal, todo)) openGate(draft, spinningQuestion(goal, todo), SERVICE);
   }
 }
 
@@ -53,5 +66,5 @@ function scheduleMonitor(draft: Draft, { turn, todo }: HeldTurn, changed: boolea
   const missed = todo.watched_refs.some(
     (ref) => (draft.refs.get(ref)?.epoch ?? 0) > turn.seq && !hasSeen(draft, todo, ref),
   );
-  todo.not_before = missed ? null : after(turn.ended_at ?? draft.now, todo.every_seconds * backoff);
+  reschedule(draft, todo, missed ? null : after(turn.ended_at ?? draft.now, todo.every_seconds * backoff));
 }

@@ -6,6 +6,26 @@ export function isClosed(todo: Todo): boolean {
   return todo.stage === "done" || todo.stage === "cancelled";
 }
 
+/** Explore's todos have the origin `service`, but it is agents that plan them. */
+export function isAgentsOwn({ added_by, origin }: Todo): boolean {
+  return added_by !== null || origin.kind === "service";
+}
+
+function isPersonsOwn(todo: Todo): boolean {
+  return !isAgentsOwn(todo) && ["person", "admin", "gate", "import"].includes(todo.origin.kind);
+}
+
+/** Sets when a todo is next due. A time that a person set stands until it has passed. Returns whether it gave way. */
+export function reschedule(draft: Draft, todo: Todo, due: Date | null): boolean {
+  if (todo.person_fields.includes("not_before")) {
+    if (todo.not_before && todo.not_before > draft.now) return false;
+    // From here on a monitor's time is its cadence, which a moved ref may cut short.
+    if (todo.every_seconds) todo.person_fields = todo.person_fields.filter((field) => field !== "not_before");
+  }
+  todo.not_before = due;
+  return true;
+}
+
 /** A status is never set, only derived, so it cannot disagree with the lease or the gates. */
 export function statusOf(todo: Todo): Status {
   if (todo.stage === "done" || todo.stage === "cancelled") return todo.stage;
@@ -46,6 +66,8 @@ export function refreshStatuses(draft: Draft): void {
       todo.status = status;
     }
     todo.claimable = todo.waiting_on.length === 0 && (status === "todo" || (status === "review" && !todo.review_gate));
+    // Only a turn ends the wait. If being gated or blocked did, an agent could restart it at will.
+    if (todo.claimable && isPersonsOwn(todo)) todo.waiting_since ??= goal.own_turns;
 
     const paths = pathsOf(todo);
     if (!isDeepStrictEqual(paths, todo.paths)) todo.paths = paths;

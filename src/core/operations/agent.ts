@@ -2,11 +2,11 @@ import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { requireNotClosed } from "../kernel/decision.ts";
 import { appendEvent } from "../kernel/draft.ts";
-import { setMember } from "../kernel/members.ts";
+import { requireAgentManager, setMember } from "../kernel/members.ts";
 import type { Actor } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { issueCredential } from "../store/credentials.ts";
-import { type Agent, goalsOf, insertAgent, lockAgent, updateAgent } from "../store/directory.ts";
+import { type Agent, goalsOf, insertAgent, lockAgent, lockGoalsOf, updateAgent } from "../store/directory.ts";
 import { nothing } from "../store/facts/load.ts";
 import type { Tx } from "../store/transaction.ts";
 import { GoalId, Name, set, Tag, WebUrl } from "./inputs/basic.ts";
@@ -28,8 +28,11 @@ function wakeSecretFor(url: string | null | undefined, allowed: readonly string[
   return `whsec_${randomBytes(32).toString("base64")}`;
 }
 
-export function isRegistrar(caller: Actor, agent: Agent): boolean {
-  return caller.kind === "admin" || (caller.kind === "person" && caller.id === agent.registrar);
+/** Locks the agent, for a caller who may change it or its token. */
+export async function lockManagedAgent(tx: Tx, caller: Actor, id: string): Promise<Agent> {
+  const agent = await lockAgent(tx.sql, id);
+  requireAgentManager(caller, agent, await lockGoalsOf(tx.sql, id));
+  return agent;
 }
 
 /** Tells each of the agent's goals, as reviews and wake-ups depend on what it can do. Returns those goals. */
@@ -80,7 +83,7 @@ export const agentOperations = [
 
   operation({
     name: "agent.update",
-    summary: "Change an agent that you registered. Setting wake_url makes a new wake secret; null stops wake-ups.",
+    summary: "Change an agent whose goals you own. Setting wake_url makes a new wake secret; null stops wake-ups.",
     callers: PEOPLE,
     secrets: ["wake_secret"],
     input: z.strictObject({ agent: Name.describe("The agent's id"), ...agentFields }),
@@ -88,9 +91,7 @@ export const agentOperations = [
     async run({ input: { agent: id, capabilities, wake_url }, caller, store, runtime }) {
       const wake_secret = wakeSecretFor(wake_url, runtime.settings.wakeAllow);
       return store.change(async (tx) => {
-        const agent = await lockAgent(tx.sql, id);
-        if (!isRegistrar(caller, agent))
-          throw new Refusal("forbidden", `Only the admin, or whoever registered ${id}, may change it.`);
+        const agent = await lockManagedAgent(tx, caller, id);
         if (capabilities !== undefined) agent.capabilities = capabilities ?? [];
         if (wake_url !== undefined) Object.assign(agent, { wake_url, wake_secret });
         tx.write(updateAgent(tx.sql, agent));

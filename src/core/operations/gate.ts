@@ -58,12 +58,12 @@ export const gateOperations = [
     },
     input: NewGate,
     output: GateReply.extend({ joined: z.boolean() }),
-    run: ({ input: { goal, ...ask }, store }) =>
+    run: ({ input: { goal, ...ask }, caller, store }) =>
       store.decide(
         goal,
         askFacts(ask),
         (draft) => askGate(draft, ask),
-        async ({ result: { gate, joined } }, { sql }) => ({ gate: await showGate(sql, gate), joined }),
+        async ({ result: { gate, joined } }, { sql }) => ({ gate: await showGate(sql, caller, gate), joined }),
       ),
   }),
 
@@ -95,7 +95,7 @@ export const gateOperations = [
           return deadline_at ? secondsBetween(seen.now, deadline_at) : Number.POSITIVE_INFINITY;
         },
       });
-      return gateReply({ result: gateIn(state, id) }, runtime.database);
+      return gateReply({ result: gateIn(state, id), state }, runtime.database);
     },
   }),
 
@@ -111,7 +111,7 @@ export const gateOperations = [
       ...pageFields,
     }),
     output: z.object({ gates: z.array(GateShape), next_cursor: NextCursor }),
-    async run({ input, store, runtime: { database } }) {
+    async run({ input, caller, store, runtime: { database } }) {
       await store.readGoal(input.goal);
       const where = { goal: input.goal, status: input.status ?? undefined };
       const { rows, next_cursor } = await page(
@@ -120,7 +120,7 @@ export const gateOperations = [
         (slice) => listGates(database, where, slice),
         ({ seq }) => seq,
       );
-      return { gates: await showGates(database.sql, rows), next_cursor };
+      return { gates: await showGates(database.sql, caller, rows), next_cursor };
     },
   }),
 
@@ -133,6 +133,7 @@ export const gateOperations = [
     input: OneGate.extend({
       option: text(64).toLowerCase().describe("The id of the option"),
       comment: optionalText(2000).describe("Reaches the agent; a request for changes needs one"),
+      carry_on: z.boolean().nullish().describe("With a rejection of an agent's question: no, but nothing is blocked"),
     }),
     output: GateReply,
     run({ input: { goal, gate: id, ...choice }, store }) {
@@ -169,10 +170,10 @@ export const gateOperations = [
     readOnly: true,
     input: z.strictObject({ goal: GoalId, action: Tag.nullish().describe("Only grants for this action") }),
     output: z.object({ gates: z.array(GateShape) }),
-    async run({ input: { goal, action = null }, store, runtime }) {
+    async run({ input: { goal, action = null }, caller, store, runtime }) {
       const { sql } = runtime.database;
       await store.readGoal(goal);
-      return { gates: await showGates(sql, await gatesWithUnusedGrants(sql, goal, action, LISTED_GRANTS)) };
+      return { gates: await showGates(sql, caller, await gatesWithUnusedGrants(sql, goal, action, LISTED_GRANTS)) };
     },
   }),
 
@@ -197,9 +198,9 @@ export const gateOperations = [
 
   operation({
     name: "grant.revoke",
-    summary: "Take back a grant that has not been used.",
+    summary: "Take back a grant that has not been used. An owner may, and so may whoever gave it.",
     callers: PEOPLE,
-    role: "owner",
+    role: "viewer",
     input: OneGate,
     output: GrantReply,
     run: ({ input: { goal, gate }, store }) => store.decide(goal, gateFacts(gate), on(gate, revokeGrant), grantReply),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { memberKey } from "../kernel/draft.ts";
 import { removeMember, setMember } from "../kernel/members.ts";
 import { Refusal } from "../kernel/refusal.ts";
-import { withRelated } from "../store/facts/commands.ts";
+import { withGrants } from "../store/facts/commands.ts";
 import { existing, member } from "../store/facts/goal.ts";
 import { together } from "../store/facts/load.ts";
 import { todosHeldBy } from "../store/facts/todos.ts";
@@ -72,7 +72,7 @@ export const memberOperations = [
     output: GoalReply,
     async run({ input, store }) {
       const who = whoOf(input);
-      const held = who.kind === "agent" && withRelated(todosHeldBy(who.id));
+      const held = who.kind === "agent" && withGrants(todosHeldBy(who.id));
       const facts = together(existing(who.kind, [who.id]), member(who.kind, who.id), held);
       return store.decide(input.goal, facts, (draft) => removeMember(draft, who), goalReply);
     },

@@ -117,7 +117,7 @@ export const listInbox = operation({
       ),
       inboxTotal(sql, caller.id),
     ]);
-    const gates = (await showGates(sql, rows)).map((gate, index) => ({
+    const gates = (await showGates(sql, caller, rows)).map((gate, index) => ({
       ...gate,
       todo_title: rows[index]?.todo_title ?? null,
     }));

@@ -59,7 +59,7 @@ export const todoReadOperations = [
         todo: showTodo(todoIn(state, todo)),
         evidence: evidence.map(showEvidence).reverse(),
         handoffs: handoffs.map(showHandoff).reverse(),
-        gates: await showGates(database.sql, gates.reverse()),
+        gates: await showGates(database.sql, state.actor, gates.reverse()),
       };
     },
   }),

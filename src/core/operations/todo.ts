@@ -2,10 +2,10 @@
 import { z } from "zod";
 import { addTodos, type NewTodo as Entry } from "../kernel/add-todos.ts";
 import { requireNotClosed } from "../kernel/decision.ts";
-import { appendEvent, type Draft, gateIn, todoIn } from "../kernel/draft.ts";
-import { cancelTodo, editTodo, reopenTodo, requireChangeable, revokeLease } from "../kernel/edit-todo.ts";
+import { type Draft, gateIn, todoIn } from "../kernel/draft.ts";
+import { cancelTodo, editTodo, moveTodo, reopenTodo, revokeLease } from "../kernel/edit-todo.ts";
 import type { Todo } from "../kernel/model.ts";
-import { addFacts, editFacts, todoFacts } from "../store/facts/commands.ts";
+import { addFacts, editFacts, todoFacts, withGrants } from "../store/facts/commands.ts";
 import { gates } from "../store/facts/gates.ts";
 import { together } from "../store/facts/load.ts";
 import { todos } from "../store/facts/todos.ts";
@@ -20,10 +20,10 @@ const OneTodo = z.strictObject({ goal: GoalId, todo: TodoId });
 const FromGate = GateId.nullish().describe("The gate whose answer gave rise to it");
 
 function add(entries: readonly Entry[], gate?: string | null) {
-  return (draft: Draft): Todo[] => {
+  return (draft: Draft) => {
     requireNotClosed(draft.goal);
     const origin = gate ? ({ kind: "gate", id: gate, todo: gateIn(draft, gate).todo } as const) : undefined;
-    return addTodos(draft, entries, origin).map(({ todo }) => todo);
+    return addTodos(draft, entries, origin);
   };
 }
 
@@ -45,13 +45,13 @@ export const todoOperations = [
     cli: { examples: ['--title "Write the encoder" --priority P1 --check tests --description-file notes.md'] },
     tool: { listed: "turn" },
     input: z.strictObject({ goal: GoalId, ...newTodoFields, gate: FromGate }),
-    output: TodoReply,
+    output: TodoReply.extend({ created: z.boolean().describe("False if a todo had this key already; it is unchanged") }),
     run: ({ input: { goal, gate, ...entry }, store }) =>
       store.decide(
         goal,
         together(addFacts([entry]), gate && gates([gate])),
-        (draft) => add([entry], gate)(draft)[0] as Todo,
-        todoReply,
+        (draft) => add([entry], gate)(draft)[0] as { todo: Todo; created: boolean },
+        ({ result: { todo, created } }) => ({ todo: showTodo(todo), created }),
       ),
   }),
 
@@ -65,14 +65,14 @@ export const todoOperations = [
     output: z.object({ todos: z.array(TodoShape) }),
     run: ({ input, store }) =>
       store.decide(input.goal, addFacts(input.todos), add(input.todos), ({ result }) => ({
-        todos: result.map(showTodo),
+        todos: result.map(({ todo }) => showTodo(todo)),
       })),
   }),
 
   operation({
     name: "todo.edit",
     summary:
-      "Change a todo; null clears a field. Its evidence without a ref goes stale. An agent may edit only its own.",
+      "Change a todo; null clears a field. Changing what the work must be withdraws its review. An agent may edit only its own.",
     callers: ANYONE,
     role: "member",
     inTurn: true,
@@ -102,10 +102,7 @@ export const todoOperations = [
         const { result: todo, state } = await tx.decide(
           goal,
           todos(before ? [id, before] : [id]),
-          on(id, (draft, moved) => {
-            requireChangeable(draft, moved);
-            appendEvent(draft, "todo.moved", { todo: id, data: { before: before ?? null } });
-          }),
+          on(id, (draft, moved) => moveTodo(draft, moved, before ?? null)),
         );
         const next = before ? todoIn(state, before).position : state.goal.last_position + 1;
         tx.write(movePosition(tx.sql, goal, todo.position, next > todo.position ? next - 1 : next));
@@ -121,12 +118,12 @@ export const todoOperations = [
     inTurn: true,
     input: OneTodo,
     output: TodoReply,
-    run: ({ input: { goal, todo }, store }) => store.decide(goal, todoFacts(todo), on(todo, cancelTodo), todoReply),
+    run: ({ input: { goal, todo }, store }) => store.decide(goal, withGrants(todos([todo])), on(todo, cancelTodo), todoReply),
   }),
 
   operation({
     name: "todo.reopen",
-    summary: "Put a blocked, done or cancelled todo back to work.",
+    summary: "Put a blocked, done or cancelled todo back to work. An owner's call also clears its failing evidence.",
     callers: ANYONE,
     role: "member",
     inTurn: true,
@@ -137,11 +134,11 @@ export const todoOperations = [
 
   operation({
     name: "lease.revoke",
-    summary: "Take a todo back from the agent that holds it.",
+    summary: "Take a todo back from the agent that holds it. Its unused grants end.",
     callers: PEOPLE,
     role: "owner",
     input: OneTodo,
     output: TodoReply,
-    run: ({ input: { goal, todo }, store }) => store.decide(goal, todoFacts(todo), on(todo, revokeLease), todoReply),
+    run: ({ input: { goal, todo }, store }) => store.decide(goal, withGrants(todos([todo])), on(todo, revokeLease), todoReply),
   }),
 ] as const;

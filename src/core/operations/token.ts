@@ -1,11 +1,13 @@
 import { z } from "zod";
-import type { MemberId } from "../kernel/members.ts";
+import { endTurnOf, type MemberId } from "../kernel/members.ts";
 import type { Actor } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { issueCredential, revokeCredentials } from "../store/credentials.ts";
 import { goalsOf, lockAgent, lockPerson } from "../store/directory.ts";
+import { withGrants } from "../store/facts/commands.ts";
+import { todosHeldBy } from "../store/facts/todos.ts";
 import type { Tx } from "../store/transaction.ts";
-import { announceAgentChange, isRegistrar } from "./agent.ts";
+import { announceAgentChange, lockManagedAgent } from "./agent.ts";
 import { Name, whoFields, whoOf } from "./inputs/basic.ts";
 import { ANYONE, operation, PEOPLE } from "./operation.ts";
 
@@ -34,14 +36,23 @@ export const signInLink = operation({
 
 /** Locks the holder's row, so that two rotations at once leave one token. */
 async function revoke(tx: Tx, caller: Actor, who: MemberId): Promise<void> {
-  const holder = who.kind === "agent" ? await lockAgent(tx.sql, who.id) : await lockPerson(tx.sql, who.id);
   const own = caller.kind === who.kind && caller.id === who.id;
-  if (!own && caller.kind !== "admin" && !("registrar" in holder && isRegistrar(caller, holder))) {
-    throw new Refusal("forbidden", "Only the admin, the token's holder or an agent's registrar may do this.");
+  if (who.kind === "agent") await (own ? lockAgent(tx.sql, who.id) : lockManagedAgent(tx, caller, who.id));
+  else {
+    await lockPerson(tx.sql, who.id);
+    if (!own && caller.kind !== "admin") {
+      throw new Refusal("forbidden", "Only the admin, or the person whose token it is, may do this.");
+    }
   }
   tx.write(revokeCredentials(tx.sql, who));
-  if (who.kind === "agent")
-    for (const { goal } of await goalsOf(tx.sql, who)) tx.hint({ goal, topic: `agent:${who.id}` });
+  for (const { goal } of await goalsOf(tx.sql, who)) tx.hint({ goal, topic: "tokens" });
+}
+
+/** An agent without a token cannot finish its turns, so their todos are freed at once. */
+async function endOpenTurns(tx: Tx, caller: Actor, id: string): Promise<void> {
+  for (const goal of await announceAgentChange(tx, caller, id)) {
+    await tx.decideAs(caller, goal, withGrants(todosHeldBy(id)), (draft) => endTurnOf(draft, id, "token_revoked"));
+  }
 }
 
 export const tokenOperations = [
@@ -63,7 +74,7 @@ export const tokenOperations = [
 
   operation({
     name: "token.revoke",
-    summary: "Stop a token, and a person's console sessions, at once.",
+    summary: "Stop a token, and a person's console sessions, at once. An agent's open turns end.",
     callers: ANYONE,
     changesAccess: true,
     tool: false,
@@ -73,7 +84,7 @@ export const tokenOperations = [
       store.change(async (tx) => {
         const who = whoOf(input);
         await revoke(tx, caller, who);
-        if (who.kind === "agent") await announceAgentChange(tx, caller, who.id);
+        if (who.kind === "agent") await endOpenTurns(tx, caller, who.id);
         return {};
       }),
   }),

@@ -42,7 +42,8 @@ export async function longPoll<State>(runtime: Runtime, poll: Poll<State>): Prom
   };
 
   // It subscribes before it reads, or a change between the two would be missed.
-  const watches = poll.topics.map((topic) => runtime.hints.watch(poll.goal, topic, stir));
+  // Any wait must notice at once that its own token has stopped working.
+  const watches = [...poll.topics, "tokens" as const].map((topic) => runtime.hints.watch(poll.goal, topic, stir));
   for (const signal of [poll.signal, runtime.stopping]) signal.addEventListener("abort", stir);
   try {
     let state = await poll.first();

@@ -2,9 +2,14 @@
 
 import { followDependency, followRef } from "../kernel/cascades.ts";
 import { type Draft, todoIn } from "../kernel/draft.ts";
+import { refreshAnswerers } from "../kernel/gate-state.ts";
+import { dropUnfitReservation } from "../kernel/handoff.ts";
 import { ensureReviewer } from "../kernel/review.ts";
 import { todoFacts, withRelated } from "./facts/commands.ts";
-import { dependentsOf, todosAwaitingAgentReview, todosWatching } from "./facts/todos.ts";
+import { openGates } from "./facts/gates.ts";
+import { agentsWithTokens } from "./facts/goal.ts";
+import { together } from "./facts/load.ts";
+import { dependentsOf, reservedTodos, todosAwaitingAgentReview, todosWatching } from "./facts/todos.ts";
 import { type Reaction, reaction } from "./transaction.ts";
 
 function ensureReviewers(draft: Draft): void {
@@ -30,6 +35,19 @@ export const cascades: readonly Reaction[] = [
         for (const todo of draft.todos.values()) if (todo.watched_refs.includes(ref)) followRef(draft, todo, ref);
       });
     },
+  }),
+  reaction({
+    on: ["member.set", "member.removed", "goal.updated", "goal.revised"],
+    when: ({ data }) => ("kind" in data ? data.kind === "person" : data.fields.includes("approvers")),
+    run: (tx, { goal }, { actor }) => tx.decideAs(actor, goal, openGates, refreshAnswerers),
+  }),
+  reaction({
+    on: ["member.removed", "member.updated"],
+    when: ({ data }) => data.kind === "agent",
+    run: (tx, { goal }, { actor }) =>
+      tx.decideAs(actor, goal, together(withRelated(reservedTodos), agentsWithTokens), (draft) => {
+        for (const todo of draft.todos.values()) dropUnfitReservation(draft, todo);
+      }),
   }),
   {
     on: ["member.removed", "member.updated"],

@@ -109,3 +109,10 @@ export async function goalsOf(sql: Sql, who: MemberId): Promise<{ goal: string; 
   return sql<{ goal: string; role: Role }[]>`
     select goal, role from member where kind = ${who.kind} and id = ${who.id} order by goal collate "C"`;
 }
+
+/** Locked, so that nobody stops being an owner between the check of their right and its use. */
+export function lockGoalsOf(sql: Sql, agent: string): Promise<{ owners: string[] }[]> {
+  return sql<{ owners: string[] }[]>`
+    select owners from goal where id in (select goal from member where kind = 'agent' and id = ${agent})
+    order by id collate "C" for no key update`;
+}

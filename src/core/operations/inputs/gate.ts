@@ -33,7 +33,7 @@ export const NewGate = z
     recommend: Name.nullish().describe("The id of the option that you would choose"),
     todo: TodoId.nullish().describe("The todo that it is about (default: the one that you hold)"),
     blocks: oneOf(["todo", "goal", "nothing"]).nullish().describe("What waits for the answer"),
-    approvers: set(Name, 100).nullish().describe("Who is asked (default: the owners)"),
+    approvers: set(Name, 100).nullish().describe("Who is asked (default: the owners and the goal's approvers)"),
     needed: z.int().min(1).max(100).nullish().describe("How many must approve (default 1)"),
     action: Tag.nullish().describe("The action that approval grants, once"),
     subject: Subject.nullish().describe("What exactly is being approved"),

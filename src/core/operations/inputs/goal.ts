@@ -42,7 +42,7 @@ export const Objective = text(2000).describe("What the goal is for");
 
 export const goalSettings = {
   owners: set(Name, 100).min(1).optional().describe("People who run the goal and answer its gates"),
-  approvers: set(Name, 100).optional().describe("Other people whom a gate may name"),
+  approvers: set(Name, 100).optional().describe("Other people who may answer gates, unless a gate names only some"),
   scope: optionalText(20_000).describe("What is in bounds, and what is not"),
   authority: set(Tag, 100).optional().describe("Actions that need a grant, like git push"),
   quota: QuotaPatch.optional().describe("Limits per rolling window (default 100 slots a day)"),
@@ -55,7 +55,7 @@ export const goalSettings = {
     .nullish()
     .describe("When reminders and digests are held back"),
   digest: CronPattern.nullish().describe("When to post a review packet, as a cron pattern"),
-  escalate_to: set(Name, 20).optional().describe("People to tell when a gate nears its deadline"),
+  escalate_to: set(Name, 20).optional().describe("Owners or approvers to call when a gate that they may answer nears its deadline"),
   repair_after_turns: z
     .int()
     .min(1)

@@ -52,6 +52,7 @@ const BriefTodo = TodoShape.pick({
   requires: true,
   review: true,
   check: true,
+  failing: true,
   write_scope: true,
   every_seconds: true,
   beats: true,
@@ -85,6 +86,11 @@ export const BriefShape = z
         effect: z.enum(EFFECTS).nullable(),
         by: z.string().nullable(),
         comment: z.string().nullable(),
+        other_comments: z
+          .array(z.object({ by: z.string(), option: z.string(), comment: z.string() }))
+          .optional()
+          .describe("What the other voters wrote, if any of them wrote something"),
+        carry_on: z.boolean().optional().describe("Only on a rejection: the answer is no, and the work goes on"),
         action: z.string().nullable(),
         subject: SubjectShape.nullable(),
         command: z
@@ -136,8 +142,11 @@ function fromHistory({ handoffs, turns, evidence, gates, notes }: History) {
         .map((row) => pointer("tried", row.summary));
       return { turn: id, agent, outcome, summary: summary ? pointer("tried", summary) : null, failed };
     }),
-    answers: answered.map(({ id, question, status, answer, action, subject, command }) => {
+    answers: answered.map(({ id, question, status, answer, votes, action, subject, command }) => {
       const { option = null, effect = null, by = null, comment = null } = answer ?? {};
+      const others = votes.flatMap((vote) =>
+        vote.by !== by && vote.comment ? { by: vote.by, option: vote.option, comment: vote.comment } : [],
+      );
       const short = command === null ? pointer("answers", question) : clip(question, POINTER_BYTES);
       return {
         gate: id,
@@ -147,6 +156,8 @@ function fromHistory({ handoffs, turns, evidence, gates, notes }: History) {
         effect,
         by,
         comment,
+        ...(others.length > 0 && { other_comments: others }),
+        ...(answer?.carry_on && { carry_on: true }),
         action,
         subject,
         ...(command && { command }),

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { yieldsGrant } from "../../kernel/grant.ts";
-import type { Gate } from "../../kernel/model.ts";
+import type { Actor, Gate } from "../../kernel/model.ts";
 import { gateDetails } from "../../store/reads/deliveries.ts";
 import type { Sql } from "../../store/sql.ts";
+import type { Decided } from "../../store/transaction.ts";
 import { Instant, iso, pick } from "./fields.ts";
 
 export const GATE_STATUSES = ["open", "answered", "withdrawn", "expired"] as const;
@@ -26,6 +27,7 @@ export const AnswerShape = z
     by: z.string(),
     via: z.string().describe("`web`, `api`, or the name of a chat platform"),
     comment: z.string().nullable(),
+    carry_on: z.boolean().optional().describe("Only on a rejection that blocks nothing"),
     at: Instant,
   })
   .meta({ id: "Answer" });
@@ -61,6 +63,7 @@ export const GateShape = z
       .readonly(),
     recommend: z.string().nullable(),
     approvers: z.array(z.string()).readonly(),
+    may_answer: z.boolean().describe("It is open, and you have the right to answer it"),
     needed: z.int(),
     votes: z.array(AnswerShape).readonly(),
     blocks: z.enum(["todo", "goal", "nothing"]),
@@ -94,9 +97,10 @@ export function showGrant(gate: Gate): z.output<typeof GrantShape> {
   };
 }
 
-function shown(gate: Gate, details: Pick<Shown, "deliveries" | "subject_stale"> | undefined): Shown {
+function shown(gate: Gate, caller: Actor, details: Pick<Shown, "deliveries" | "subject_stale"> | undefined): Shown {
   return {
     ...pick(gate, GateShape),
+    may_answer: gate.status === "open" && caller.kind === "person" && gate.answerers.includes(caller.id),
     subject_stale: details?.subject_stale ?? false,
     deliveries: details?.deliveries ?? [],
     asked_at: gate.asked_at.toISOString(),
@@ -106,18 +110,18 @@ function shown(gate: Gate, details: Pick<Shown, "deliveries" | "subject_stale"> 
   };
 }
 
-export async function showGates(sql: Sql, gates: readonly Gate[]): Promise<Shown[]> {
+export async function showGates(sql: Sql, caller: Actor, gates: readonly Gate[]): Promise<Shown[]> {
   const details = await gateDetails(
     sql,
     gates.map(({ id }) => id),
   );
-  return gates.map((gate) => shown(gate, details.get(gate.id)));
+  return gates.map((gate) => shown(gate, caller, details.get(gate.id)));
 }
 
-export async function showGate(sql: Sql, gate: Gate): Promise<Shown> {
-  return shown(gate, (await gateDetails(sql, [gate.id])).get(gate.id));
+export async function showGate(sql: Sql, caller: Actor, gate: Gate): Promise<Shown> {
+  return shown(gate, caller, (await gateDetails(sql, [gate.id])).get(gate.id));
 }
 
-export async function gateReply({ result }: { result: Gate }, { sql }: { sql: Sql }) {
-  return { gate: await showGate(sql, result) };
+export async function gateReply({ result, state }: Decided<Gate>, { sql }: { sql: Sql }) {
+  return { gate: await showGate(sql, state.actor, result) };
 }

@@ -61,7 +61,7 @@ export async function showPacket(
     objective,
     scope,
     next: [...tops.filter(({ status }) => status !== "blocked").slice(0, TODOS), ...ready].map(showTodo),
-    needs_human: await showGates(sql, open.gates),
+    needs_human: await showGates(sql, state.actor, open.gates),
     needs_human_total: open.total,
     blocked: tops.filter(({ status }) => status === "blocked").map(showTodo),
     evidence_changed: changed.map((evidence) => ({ ...showEvidence(evidence), todo_title: evidence.todo_title })),

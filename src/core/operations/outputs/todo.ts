@@ -27,6 +27,10 @@ export const TodoShape = z
     beats: z
       .object({ todo: z.string(), metric: z.string(), margin: z.number(), direction: z.enum(["higher", "lower"]) })
       .nullable(),
+    failing: Names.describe("Kinds of evidence that failed in a work turn, and must pass before it is done"),
+    in_review: z.boolean().describe("Its work has been handed in, and the review is not over"),
+    person_review: z.boolean().describe("A person's review has been opened on it, so every attempt needs one"),
+    person_fields: Names.describe("The fields that a person set, which no agent may undo"),
     untrusted: z.boolean(),
     gates: Names.describe("Its open gates, a review included"),
     blocked_reason: z.string().nullable(),
@@ -55,6 +59,7 @@ export function showTodo(todo: Todo): z.output<typeof TodoShape> {
     lease_expires_at: iso(todo.lease_expires_at),
     not_before: iso(todo.not_before),
     gates: todo.review_gate ? [...todo.gates, todo.review_gate] : todo.gates,
+    in_review: todo.stage === "review",
     blocked_reason: blockedReason(todo),
     reserved: reserved_until && {
       agent: todo.reserved_agent,

@@ -14,10 +14,11 @@ import {
   latestGateLike,
   openGates,
   ownGateCount,
+  unusedGrants,
 } from "./gates.ts";
-import { existing, member, ownNoteCount, personMembers, usageWithin } from "./goal.ts";
+import { agentsWithTokens, existing, member, ownNoteCount, personMembers, usageWithin } from "./goal.ts";
 import { andThen, type Load, together } from "./load.ts";
-import { firstReadyTodo, idleFacts, nextTodo } from "./next-todo.ts";
+import { firstReadyTodo, idleFacts, nextTodo, passedOverTodo } from "./next-todo.ts";
 import { evidenceFacts, refs, subjects } from "./refs.ts";
 import {
   cycleThrough,
@@ -85,12 +86,19 @@ export function withRelated(load: Load): Load {
   return andThen(withTodos(load), aroundTodos);
 }
 
+/** What it takes to cancel the loaded todos or take them back, since that ends their grants. */
+export function withGrants(load: Load): Load {
+  return andThen(withTodos(load), (loaded) =>
+    together(aroundTodos(loaded), unusedGrants(loaded.todos?.map(({ id }) => id) ?? [])),
+  );
+}
+
 function heldTodo({ turns = [], latest }: Loaded): string | undefined {
   return turns.find(({ id, ended_at }) => id === latest && ended_at === null)?.todo;
 }
 
 export const decisionFacts: Load = andThen(
-  withTodos(together(latestTurn, nextTodo)),
+  withTodos(together(latestTurn, nextTodo, passedOverTodo)),
   (loaded) => !loaded.next && !heldTodo(loaded) && idleFacts,
 );
 
@@ -103,7 +111,7 @@ export function gateFacts(gate: string): Load {
 }
 
 export function claimFacts(todo: string): Load {
-  return withRelated(together(todos([todo]), latestTurn, heldScopes));
+  return together(withRelated(together(todos([todo]), latestTurn, heldScopes)), passedOverTodo);
 }
 
 export function addFacts(entries: readonly NewTodo[]): Load {
@@ -142,6 +150,7 @@ export function reportFacts(on: { todo: string } | { turn: string }, { evidence,
   return together(
     withRelated(together(held, evidenceFacts(on, evidence ?? []))),
     handoff?.todos && addFacts(handoff.todos),
+    handoff?.to && agentsWithTokens,
     handoff?.to?.agent && member("agent", handoff.to.agent, true),
   );
 }

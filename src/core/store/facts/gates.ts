@@ -21,6 +21,17 @@ export const gatesWithDeadlines: Load = async ({ sql, goal }) => ({
   gates: await sql<Gate[]>`select * from gate where goal = ${goal} and status = 'open' and deadline_at is not null`,
 });
 
+/** The approvals on these todos that have been neither used nor revoked. */
+export function unusedGrants(todos: readonly string[]): Load {
+  if (todos.length === 0) return nothing;
+  return async ({ sql, goal }) => ({
+    gates: await sql<Gate[]>`
+      select * from gate
+      where todo = any(${todos}::text[]) and goal = ${goal} and answer ->> 'effect' = 'approve'
+        and (subject is not null or command is not null) and grant_used_at is null and grant_revoked_at is null`,
+  });
+}
+
 /** Only people reject, so no agent can push a rejection that still holds out of this many. */
 const REJECTIONS = 50;
 

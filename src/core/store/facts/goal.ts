@@ -44,8 +44,8 @@ export async function goalFacts(
     cross join lateral (
       select count(*) as aged_slots, coalesce(sum(usd), 0)::float8 as aged_usd, coalesce(sum(tokens), 0)::float8 as aged_tokens
       from turn t
-      where t.goal = g.id and t.began_at > g.window_from
-        and t.began_at <= clock.now - (g.quota->>'window_seconds')::int * interval '1 second'
+      where t.goal = g.id and t.charged_at > g.window_from
+        and t.charged_at <= clock.now - (g.quota->>'window_seconds')::int * interval '1 second'
     ) aged
     where g.id = ${id}`;
   if (!row || (inTurn && inTurn.goal !== id)) return null;
@@ -73,7 +73,7 @@ export async function goalFacts(
 async function agentUsage({ sql, goal, actor }: Scope, from: Date): Promise<Charge> {
   const [used] = await sql<[Charge]>`
     select count(*) as slots, coalesce(sum(usd), 0)::float8 as usd, coalesce(sum(tokens), 0)::float8 as tokens
-    from turn where goal = ${goal} and agent = ${actor.id} and began_at > ${from}`;
+    from turn where goal = ${goal} and agent = ${actor.id} and charged_at > ${from}`;
   return used;
 }
 
@@ -83,7 +83,7 @@ export function usageWithin(seconds: number): Load {
       select w."from", used.* from (select loopgate_now() - ${seconds}::int * interval '1 second' as "from") w
       cross join lateral (
         select count(*) as slots, coalesce(sum(usd), 0)::float8 as usd, coalesce(sum(tokens), 0)::float8 as tokens
-        from turn where goal = ${goal} and began_at > w."from"
+        from turn where goal = ${goal} and charged_at > w."from"
       ) used`;
     return { recount: { used, from } };
   };
@@ -91,6 +91,13 @@ export function usageWithin(seconds: number): Load {
 
 export const personMembers: Load = async ({ sql, goal }) => ({
   members: await sql<Member[]>`select * from member where goal = ${goal} and kind = 'person'`,
+});
+
+export const agentsWithTokens: Load = async ({ sql, goal }) => ({
+  agents: await sql<{ id: string; capabilities: string[] }[]>`
+    select a.id, a.capabilities from member m join agent a using (id)
+    where m.goal = ${goal} and m.kind = 'agent'
+      and exists (select from credential where holder_kind = 'agent' and holder = a.id and kind = 'token')`,
 });
 
 /** Someone's place in the goal. With `required`, having none is the same as not existing. */

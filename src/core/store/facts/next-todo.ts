@@ -1,3 +1,4 @@
+import { MAX_PASSED_OVER } from "../../kernel/decision.ts";
 import type { Idle } from "../../kernel/draft.ts";
 import type { Todo } from "../../kernel/model.ts";
 import type { Load } from "./load.ts";
@@ -35,6 +36,25 @@ const NEXT = `
 export const nextTodo: Load = async ({ sql, goal, actor }) => {
   const todos = await sql.unsafe<Todo[]>(NEXT, [goal, actor.id], { prepare: true });
   return { todos, next: todos[0]?.id };
+};
+
+/** One index probe for each priority. */
+const PASSED_OVER = `
+  select t.* from (
+    select id, capabilities, $1::text as goal, loopgate_now() as now,
+      (select own_turns from goal where id = $1) - ${MAX_PASSED_OVER} as since
+    from agent where id = $2) me
+  cross join unnest('{P0,P1,P2,P3}'::text[]) level
+  cross join lateral (
+    select * from todo t where ${ABLE} and t.priority = level and t.waiting_since <= me.since
+    order by waiting_since, position limit 1
+  ) t
+  where me.since >= 0 order by t.priority limit 1`;
+
+/** Of the people's todos that have waited too long, the first that the calling agent could claim: by priority, then by wait. */
+export const passedOverTodo: Load = async ({ sql, goal, actor }) => {
+  const todos = await sql.unsafe<Todo[]>(PASSED_OVER, [goal, actor.id], { prepare: true });
+  return { todos, passed_over: todos[0]?.id };
 };
 
 /** The first todo that is due and needs no capability that the goal's agents lack. */

@@ -33,6 +33,10 @@ export const heldTodos: Load = async ({ sql, goal }) => ({
   todos: await sql<Todo[]>`select * from todo where goal = ${goal} and holder is not null`,
 });
 
+export const reservedTodos: Load = async ({ sql, goal }) => ({
+  todos: await sql<Todo[]>`select * from todo where goal = ${goal} and reserved_until > (select loopgate_now())`,
+});
+
 export const heldScopes: Load = async ({ sql, goal }) => ({
   held: await sql<Pick<Todo, "id" | "paths">[]>`
     select id, paths from todo where goal = ${goal} and holder is not null and cardinality(paths) > 0`,

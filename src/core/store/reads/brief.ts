@@ -1,4 +1,4 @@
-import type { Answer, Gate, Todo, Turn } from "../../kernel/model.ts";
+import type { Gate, Todo, Turn } from "../../kernel/model.ts";
 import type { Evidence, Handoff, Note } from "../../kernel/records.ts";
 import { lapsedBefore } from "../facts/gates.ts";
 import type { Sql } from "../sql.ts";
@@ -10,7 +10,7 @@ export interface History {
   evidence: (Pick<Evidence, "turn" | "kind" | "summary" | "ref" | "revision" | "passed"> & {
     stale: boolean;
   })[];
-  gates: (Pick<Gate, "id" | "question" | "status" | "action" | "subject" | "command"> & { answer: Answer | null })[];
+  gates: (Pick<Gate, "id" | "question" | "status" | "action" | "subject" | "command" | "answer" | "votes">)[];
   notes: (Pick<Note, "by" | "text" | "todo"> & { at: string })[];
 }
 
@@ -41,14 +41,14 @@ const HISTORY = `
       from recent left join fresh on fresh.ref = recent.ref order by seq desc) e
      where stale or not passed) as evidence,
     (select coalesce(json_agg(g order by closed_at desc), '[]') from (
-      (select id, question, status, action, subject, command, answer, closed_at from gate
+      (select id, question, status, action, subject, command, answer, votes, closed_at from gate
        where todo = $2 and status in ('answered', 'expired') and command is null order by seq desc limit ${BRIEF_ROWS + 1})
       union all
-      (select id, question, status, action, subject, command, answer, closed_at from gate
+      (select id, question, status, action, subject, command, answer, votes, closed_at from gate
        where todo = $2 and seq > ${lapsedBefore("$2")} and status = 'answered' and command is not null
          and grant_used_at is null and grant_revoked_at is null order by seq desc limit ${BRIEF_ROWS + 1})
       union all
-      (select id, question, status, action, subject, command, answer, closed_at from (
+      (select id, question, status, action, subject, command, answer, votes, closed_at from (
          select * from gate where goal = $1 and blocks <> 'todo' and closed_at is not null order by closed_at desc limit 50) recent
        where status <> 'withdrawn' and todo is distinct from $2 and (blocks = 'goal' or $3 = any(agents))
        order by closed_at desc limit ${BRIEF_ROWS + 1})) g) as gates,

@@ -46,12 +46,11 @@ export function providerOutages(sql: Sql, goal: string, limit: number): Promise<
 
 export type WaitingGate = Gate & { todo_title: string | null };
 
-/** Open gates that this person may answer and has not voted on. It mirrors `mayAnswer` in the kernel. */
-function waitingFor(sql: Sql, person: string) {
+/** Open gates that this person may answer and has not voted on. The gate is `g`. */
+export function waitingFor(sql: Sql, person: string) {
   return sql`
-    from member m join goal on goal.id = m.goal join gate g on g.goal = m.goal and g.status = 'open'
-    where m.kind = 'person' and m.id = ${person}
-      and (m.id = any(goal.owners) or (m.id = any(g.approvers) and m.id = any(goal.approvers)))
+    from member m join gate g on g.goal = m.goal and g.status = 'open'
+    where m.kind = 'person' and m.id = ${person} and m.id = any(g.answerers)
       and not g.votes @> jsonb_build_array(jsonb_build_object('by', m.id))
       and (g.deadline_at is null or g.deadline_at > (select loopgate_now()))`;
 }
