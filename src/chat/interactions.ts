@@ -72,7 +72,11 @@ async function act(context: ChatContext, goal: Goal, { intent, comment }: Press)
     case "connect":
       return connectAgent(context, goal);
     case "reopen": {
-      const { todo } = await callAs(context, "todo.reopen", { goal: goal.id, todo: intent.todo });
+      // The button may be on an old card, and reopening would throw away work that has been handed in since.
+      const target = { goal: goal.id, todo: intent.todo };
+      const { in_review, title } = (await callAs(context, "todo.get", target)).todo;
+      if (in_review) return { text: wordsOf(context).done.notReopened(title) };
+      const { todo } = await callAs(context, "todo.reopen", target);
       return { text: wordsOf(context).done.reopened(todo.title) };
     }
     case "raise": {

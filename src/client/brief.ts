@@ -18,9 +18,15 @@ function answerItem({
   effect,
   by,
   comment,
+  other_comments = [],
+  carry_on,
   command,
 }: Brief["answers"][number]): string {
-  const said = comment ? `: ${comment}` : "";
+  const said = [
+    comment ? `: ${comment}` : "",
+    ...other_comments.map((vote) => `\n${vote.by} chose ${vote.option}: ${vote.comment}`),
+    carry_on ? "\nDo not do this, but go on with the rest of the work." : "",
+  ].join("");
   if (!command) return item(`${question} (${gate}): ${option ? `${by} chose ${option} (${effect})` : status}${said}`);
   const verdict = effect === "approve" ? "allowed one run of this command, exactly as written" : "refused this command";
   return item(`${by} ${verdict} (${gate})${said}\n\n${command.replace(/^/gm, "    ")}`);
@@ -41,6 +47,7 @@ export function briefMarkdown(brief: Brief): string {
     ...section("Conditions", [
       listed("Write only in", todo.write_scope),
       listed("Done needs passing evidence of these kinds", todo.requires),
+      listed("These kinds failed earlier, and must pass", todo.failing ?? []),
       todo.check && `- Its check: ${todo.check}`,
       todo.review && `- Then it is reviewed by: ${todo.review}`,
       todo.beats &&

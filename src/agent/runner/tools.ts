@@ -71,10 +71,11 @@ export function turnTools(work: Work, { meter, permissions, finish }: TurnParts)
     const subject = input.subject ?? (input.action ? await commitStamp(work.cwd) : null);
     const { gate: asked } = await client.call("gate.ask", { ...input, subject }, options);
     const waits = asked.status === "open" && asked.blocks !== "nothing";
-    const { id, status, answer } = waits
+    const { id, status, answer, votes } = waits
       ? await awaitAnswer(work, meter, asked, quotable(asked.question, env, 300, "start"))
       : asked;
-    return { gate: { id, status, answer } };
+    const others = votes.filter(({ by, comment }) => comment && by !== answer?.by);
+    return { gate: { id, status, answer, ...(others.length > 0 && { other_votes: others }) } };
   }
 
   /** The model may leave out what the gate says. If the gate is about this repository, the commit is the one that is here. */

@@ -105,7 +105,9 @@ export function startVerifier(work: Work): Verifier {
     const since = open.brief.tried.length > 0 ? Date.parse(todo.created_at) : began;
     const files = ownWork ? await changedFiles(work, since) : {};
     const changed = Object.keys(files).length > 0;
-    const check = todo.check ?? (changed && runner.checks.has(DEFAULT_CHECK) ? DEFAULT_CHECK : null);
+    // A failure from an earlier try is still owed a pass, even if nothing has changed since.
+    const needsDefault = changed || todo.failing.includes(DEFAULT_CHECK);
+    const check = todo.check ?? (needsDefault && runner.checks.has(DEFAULT_CHECK) ? DEFAULT_CHECK : null);
     const unmapped = unmappedCheck(work, check);
     if (unmapped) return notDone(unmapped, { final: true });
     remarks.delete(NOTHING_CHANGED);

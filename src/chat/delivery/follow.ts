@@ -76,7 +76,7 @@ export function followGate(tx: Tx, gate: Gate, place: Place): void {
 /** For a gate with no working channel: its approvers get it by direct message, on each of these platforms. */
 export async function followGateDirectly(tx: Tx, goal: Goal, gate: Gate, platforms: readonly string[]): Promise<void> {
   if (platforms.length === 0) return;
-  for (const person of await peopleNamed(tx.sql, [...gate.approvers, ...goal.escalate_to])) {
+  for (const person of await peopleNamed(tx.sql, gate.answerers)) {
     for (const platform of platforms) {
       const channel = person.accounts[platform];
       if (!channel) continue;

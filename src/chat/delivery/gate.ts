@@ -101,19 +101,17 @@ export function nudgeProjector(service: Service): Projector {
   return copyProjector(service, KIND.nudge, async ({ goal, message, now, projection }, gate) => {
     const nudge = projection.state.nudge as Nudge;
     const sent = projection.state.sent === true;
+    const called = goal.escalate_to.filter((person) => gate.answerers.includes(person));
     if (!sent && !message.postedAt()) {
       if (gate.status !== "open" || gate.votes.some(({ by }) => by === projection.state.person))
         return { outcome: "gone" };
       const time = nudgeTime(gate, nudge) ?? now;
       const again = time > now ? time : nudge === "reminder" ? quietUntil(goal, now) : null;
-      if (again || (nudge === "escalation" && goal.escalate_to.length === 0))
+      if (again || (nudge === "escalation" && called.length === 0))
         return { outcome: "delivered", topics: gateTopics(gate), again };
     }
     const facts = await gateFacts(service, goal, gate);
-    await message.show(
-      nudgeCard(facts, nudge === "escalation" ? goal.escalate_to : undefined),
-      !sent && gate.status === "open",
-    );
+    await message.show(nudgeCard(facts, nudge === "escalation" ? called : undefined), !sent && gate.status === "open");
     message.note({ sent: true });
     return { outcome: "delivered", topics: topicsOf(facts) };
   });

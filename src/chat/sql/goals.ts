@@ -1,5 +1,6 @@
 import type { Gate, Goal } from "../../core/kernel/model.ts";
 import { type SeenEvidence, STALE } from "../../core/store/reads/evidence.ts";
+import { waitingFor } from "../../core/store/reads/overview.ts";
 import type { Sql } from "../../core/store/sql.ts";
 
 export async function readGoal(sql: Sql, id: string): Promise<Goal | undefined> {
@@ -120,11 +121,7 @@ export async function withdrawalOf(
 export function gatesWaitingFor(sql: Sql, person: string, limit: number): Promise<(GateRow & { total: number })[]> {
   return sql<(GateRow & { total: number })[]>`
     select g.*, ${sql.unsafe(MOVED_TO)} as moved_to, count(*) over () as total
-    from member m join goal on goal.id = m.goal join gate g on g.goal = m.goal and g.status = 'open'
-    where m.kind = 'person' and m.id = ${person}
-      and (m.role = 'owner' or (m.id = any(g.approvers) and m.id = any(goal.approvers)))
-      and (g.deadline_at is null or g.deadline_at > (select loopgate_now()))
-      and not g.votes @> jsonb_build_array(jsonb_build_object('by', m.id))
+    ${waitingFor(sql, person)}
     order by g.deadline_at nulls last, g.asked_at limit ${limit}`;
 }
 

@@ -77,15 +77,9 @@ const LONG_CONTEXT = 600;
 interface Props {
   gate: Gate;
   me: string;
-  mayAnswer: boolean;
   showGoal?: boolean;
   todoTitle?: string | null;
   onAnswered?(label: string): void;
-}
-
-/** Only decides whether buttons are shown. The service checks again when the answer comes. */
-export function mayAnswer(goal: Goal, gate: Gate, me: string): boolean {
-  return goal.owners.includes(me) || (gate.approvers.includes(me) && goal.approvers.includes(me));
 }
 
 /** A host's command is shown once, whole, in place of the question that quotes it. */
@@ -131,7 +125,7 @@ function Votes({ gate }: { gate: Gate }) {
   ));
 }
 
-export function GateCard({ gate, me, mayAnswer: allowed, showGoal, todoTitle, onAnswered }: Props) {
+export function GateCard({ gate, me, showGoal, todoTitle, onAnswered }: Props) {
   const open = gate.status === "open";
   const subject = gate.subject && (
     <>
@@ -141,7 +135,7 @@ export function GateCard({ gate, me, mayAnswer: allowed, showGoal, todoTitle, on
   const deliveries = gate.deliveries.map(
     ({ platform, status }) => `${named(PLATFORM, platform)}: ${named(DELIVERY, status)}`,
   );
-  const asking = open && allowed && !gate.votes.some(({ by }) => by === me);
+  const asking = open && gate.may_answer && !gate.votes.some(({ by }) => by === me);
   return (
     <article class="card gate" data-open={open} aria-label={gate.question}>
       <div class="gate-question">
@@ -233,7 +227,7 @@ export function GateSheet({ goal, id, me, onClose }: { goal: Goal; id: string; m
           <GateCard
             gate={gate}
             me={me}
-            mayAnswer={mayAnswer(goal, gate, me)}
+           
             showGoal
             todoTitle={titles.get(gate.todo ?? "")}
           />

@@ -65,15 +65,7 @@ export function InboxPage({ me }: { me: string }) {
             )}
             <GateList ids={gates.map(({ id }) => id)}>
               {gates.map((gate) => (
-                <GateCard
-                  key={gate.id}
-                  gate={gate}
-                  me={me}
-                  mayAnswer
-                  showGoal
-                  todoTitle={gate.todo_title}
-                  onAnswered={confirm}
-                />
+                <GateCard key={gate.id} gate={gate} me={me} showGoal todoTitle={gate.todo_title} onAnswered={confirm} />
               ))}
             </GateList>
             <Pager pages={pages} next={next_cursor} />

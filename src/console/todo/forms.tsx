@@ -25,6 +25,20 @@ function fieldsOf({
   };
 }
 
+/** Says, before the owner saves, which changes would cost the work that has been done. */
+function EditWarning({ todo: { in_review, description } }: { todo: Todo }) {
+  const fields = t(
+    description ? "the description or the evidence needed" : "the title, the description or the evidence needed",
+  );
+  return in_review ? (
+    <p role="note" class="warning">
+      {t("This todo is in review. Changing {fields} withdraws the review, and the work is done again.", { fields })}
+    </p>
+  ) : (
+    <small>{t("Changing {fields} makes its evidence stale, unless that evidence names a ref.", { fields })}</small>
+  );
+}
+
 export function TodoButton({ goal, todo, look }: { goal: string; todo?: Todo; look: string }) {
   const save = (values: FormValues, changed: Partial<FormValues>) =>
     todo
@@ -87,7 +101,7 @@ export function TodoButton({ goal, todo, look }: { goal: string; todo?: Todo; lo
               />
             </div>
           </details>
-          {todo && <small>{t("Saving makes its evidence stale, unless that evidence names a ref.")}</small>}
+          {todo && <EditWarning todo={todo} />}
         </Form>
       )}
     </DialogButton>

@@ -1,6 +1,6 @@
 import { act, type Goal, type OutputOf, type Todo, useQuery, useTitles } from "../data/api.ts";
 import { todoPath } from "../data/route.ts";
-import { GateCard, mayAnswer } from "../gate/card.tsx";
+import { GateCard } from "../gate/card.tsx";
 import { ConfirmButton, Dialog } from "../ui/dialog.tsx";
 import { ErrorMessage, FactList, Loaded, Pill, Section, When } from "../ui/elements.tsx";
 import { useAction } from "../ui/form.tsx";
@@ -100,7 +100,7 @@ function Detail({
         <Section title={t("Gates")}>
           <div class="gates">
             {gates.toReversed().map((gate) => (
-              <GateCard key={gate.id} gate={gate} me={me} mayAnswer={mayAnswer(goal, gate, me)} />
+              <GateCard key={gate.id} gate={gate} me={me} />
             ))}
           </div>
         </Section>

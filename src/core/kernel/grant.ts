@@ -44,7 +44,10 @@ export function useGrant(draft: Draft, gate: Gate, use: { action?: string | null
     throw new Refusal("not_granted", "This grant is for the agent that asked for it, or that holds its todo.");
   }
   if (gate.todo && todoIn(draft, gate.todo).stage === "cancelled") {
-    throw new Refusal("not_granted", `${gate.todo} is cancelled, and its grants ended with it. Do not act on this one.`);
+    throw new Refusal(
+      "not_granted",
+      `${gate.todo} is cancelled, and its grants ended with it. Do not act on this one.`,
+    );
   }
   if (gate.todo && todoIn(draft, gate.todo).rejections.length > 0) {
     throw new Refusal(

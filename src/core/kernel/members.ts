@@ -53,7 +53,8 @@ export function requireAgentManager(
   goals: readonly Pick<Goal, "owners">[],
 ): void {
   if (caller.kind === "admin") return;
-  const manages = goals.length > 0 ? goals.every(({ owners }) => owners.includes(caller.id)) : agent.registrar === caller.id;
+  const manages =
+    goals.length > 0 ? goals.every(({ owners }) => owners.includes(caller.id)) : agent.registrar === caller.id;
   if (caller.kind === "person" && manages) return;
   throw new Refusal(
     "forbidden",

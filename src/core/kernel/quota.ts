@@ -88,7 +88,13 @@ export interface Cost {
 }
 
 /** A rate limit can come after much work, so only a report of nothing shows that there was none. */
-export function neverReachedModel({ reason, reported_usd, reported_tokens, evidence_count, follow_ups }: Turn): boolean {
+export function neverReachedModel({
+  reason,
+  reported_usd,
+  reported_tokens,
+  evidence_count,
+  follow_ups,
+}: Turn): boolean {
   if (reported_usd || reported_tokens || evidence_count > 0 || follow_ups) return false;
   return reason === "provider" || (reason === "rate_limited" && (reported_usd === 0 || reported_tokens === 0));
 }

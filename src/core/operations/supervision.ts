@@ -172,7 +172,10 @@ export const supervisionOperations = [
         goal,
         permissionFacts(turn, request),
         (draft) => askPermission(draft, requireOwnTurn(draft, turn), request),
-        async ({ result: { gate, decision }, state }, { sql }) => ({ gate: await showGate(sql, state.actor, gate), decision }),
+        async ({ result: { gate, decision }, state }, { sql }) => ({
+          gate: await showGate(sql, state.actor, gate),
+          decision,
+        }),
       ),
   }),
 ] as const;

@@ -45,7 +45,9 @@ export const todoOperations = [
     cli: { examples: ['--title "Write the encoder" --priority P1 --check tests --description-file notes.md'] },
     tool: { listed: "turn" },
     input: z.strictObject({ goal: GoalId, ...newTodoFields, gate: FromGate }),
-    output: TodoReply.extend({ created: z.boolean().describe("False if a todo had this key already; it is unchanged") }),
+    output: TodoReply.extend({
+      created: z.boolean().describe("False if a todo had this key already; it is unchanged"),
+    }),
     run: ({ input: { goal, gate, ...entry }, store }) =>
       store.decide(
         goal,
@@ -118,7 +120,8 @@ export const todoOperations = [
     inTurn: true,
     input: OneTodo,
     output: TodoReply,
-    run: ({ input: { goal, todo }, store }) => store.decide(goal, withGrants(todos([todo])), on(todo, cancelTodo), todoReply),
+    run: ({ input: { goal, todo }, store }) =>
+      store.decide(goal, withGrants(todos([todo])), on(todo, cancelTodo), todoReply),
   }),
 
   operation({
@@ -139,6 +142,7 @@ export const todoOperations = [
     role: "owner",
     input: OneTodo,
     output: TodoReply,
-    run: ({ input: { goal, todo }, store }) => store.decide(goal, withGrants(todos([todo])), on(todo, revokeLease), todoReply),
+    run: ({ input: { goal, todo }, store }) =>
+      store.decide(goal, withGrants(todos([todo])), on(todo, revokeLease), todoReply),
   }),
 ] as const;

@@ -2,7 +2,7 @@
 import { requireNotClosed } from "../../core/kernel/decision.ts";
 import type { Actor } from "../../core/kernel/model.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
-import { withRelated } from "../../core/store/facts/commands.ts";
+import { withGrants } from "../../core/store/facts/commands.ts";
 import { todos } from "../../core/store/facts/todos.ts";
 import type { Reaction, Tx } from "../../core/store/transaction.ts";
 import { insertRows, newId } from "../../core/store/write.ts";
@@ -20,7 +20,7 @@ export async function editGraph<Result>(
 ): Promise<Result> {
   const { sql } = tx;
   const [graph, edges] = await Promise.all([loadGraph(sql, goal), countEdges(sql, goal)]);
-  const planned = withRelated(todos([...graph.values()].flatMap(({ todo }) => todo ?? [])));
+  const planned = withGrants(todos([...graph.values()].flatMap(({ todo }) => todo ?? [])));
   const { result } = await tx.decideAs(actor, goal, planned, (draft) => {
     requireNotClosed(draft.goal);
     const editing: GraphDraft = { draft, graph, newId: () => newId("node"), nodes: [], edges: [], changed: new Set() };

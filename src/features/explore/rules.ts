@@ -4,7 +4,7 @@
  */
 import { addTodos } from "../../core/kernel/add-todos.ts";
 import { appendEvent, type Draft, todoIn } from "../../core/kernel/draft.ts";
-import { cancelTodo } from "../../core/kernel/edit-todo.ts";
+import { cancelTodo, hasPersonConditions } from "../../core/kernel/edit-todo.ts";
 import { markUsed } from "../../core/kernel/goal.ts";
 import type { Origin, Todo } from "../../core/kernel/model.ts";
 import { notFound, Refusal } from "../../core/kernel/refusal.ts";
@@ -162,12 +162,12 @@ export function planFrontier(editing: GraphDraft, limit: number): Todo[] {
     });
 }
 
-/** Work on a closed branch is cancelled, unless an agent or a person is busy with it. */
+/** Work on a closed branch is cancelled, unless an agent or a person is busy with it, or a person has changed it. */
 export function prune(editing: GraphDraft): void {
   for (const id of closedBy(editing.graph).keys()) {
     const node = editing.graph.get(id);
     const todo = node?.todo ? todoIn(editing.draft, node.todo) : undefined;
-    if (!node || todo?.status !== "todo") continue;
+    if (!node || todo?.status !== "todo" || hasPersonConditions(todo)) continue;
     cancelTodo(editing.draft, todo);
     change(editing, node, { todo: null, status: node.status === "exploring" ? "open" : node.status });
   }

@@ -98,6 +98,7 @@ function restoreSpends(draft: Draft, plan: PlannedGoal, todoOf: (key: string | n
         todo: todo.id,
         began_at,
         ended_at: began_at,
+        charged_at: began_at,
       };
       draft.turns.set(turn.id, turn);
       charge(draft, turn, { slots: 1, usd: 0, tokens: 0 });

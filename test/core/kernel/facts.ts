@@ -1,4 +1,5 @@
 /** What the store's queries find, worked out naively from all of a goal's rows. */
+import { MAX_PASSED_OVER } from "../../../src/core/kernel/decision.ts";
 import { turnRowId } from "../../../src/core/kernel/lease.ts";
 import { OUTAGES } from "../../../src/core/kernel/model.ts";
 import { after } from "../../../src/core/kernel/time.ts";
@@ -40,6 +41,13 @@ function nextTodo(rows, agent, now) {
     )[0];
 }
 
+function passedOverTodo(rows, agent, now) {
+  return rows.todo
+    .filter(({ waiting_since }) => waiting_since !== null && rows.goal.own_turns - waiting_since >= MAX_PASSED_OVER)
+    .filter((todo) => couldClaim(rows, agent, todo, now))
+    .toSorted((a, b) => a.priority.localeCompare(b.priority) || a.waiting_since - b.waiting_since)[0];
+}
+
 function idle(rows, agent, now) {
   const open = rows.gate.filter(({ status, kind }) => status === "open" && kind === "question");
   const gate = open.find(({ agents }) => agents.includes(agent.id)) ?? open.find(({ blocks }) => blocks === "todo");
@@ -64,6 +72,7 @@ function agentFacts(rows, agent, now) {
   const open = rows.todo.filter(({ added_by, closed_at }) => added_by === agent.id && !closed_at);
   return {
     next,
+    passed_over: passedOverTodo(rows, agent, now)?.id,
     idle: next ? undefined : idle(rows, agent, now),
     latest: rows.turn.findLast((turn) => turn.agent === agent.id)?.id,
     own_todos: open.length,
@@ -86,7 +95,7 @@ function inputFacts(rows, input, now) {
     fingerprints: rows.evidence.filter((row) => row.todo === todo).map(({ fingerprint }) => fingerprint),
     cycle: reaches(rows, input.depends_on ?? [], todo),
     lapsed_before: rows.turn.findLast(hadItsChance)?.seq ?? 0,
-    recount: from && { from, used: charges(rows.turn.filter(({ began_at }) => began_at > from)) },
+    recount: from && { from, used: charges(rows.turn.filter(({ charged_at }) => charged_at > from)) },
   };
 }
 
@@ -101,7 +110,7 @@ export function factsFor(rows, agents, actor, input, now) {
   const couldReview = (todo) => (one) =>
     !todo.authors.includes(one.id) && isAble(one, todo) && !wouldJudgeItself(rows, one, todo);
   const windowFrom = after(now, -goal.quota.window_seconds);
-  const ownTurns = rows.turn.filter((turn) => turn.agent === actor.id && turn.began_at > windowFrom);
+  const ownTurns = rows.turn.filter((turn) => turn.agent === actor.id && turn.charged_at > windowFrom);
   return {
     now,
     actor,
@@ -113,10 +122,11 @@ export function factsFor(rows, agents, actor, input, now) {
     gates: input.digest ? rows.gate.toReversed() : rows.gate,
     refs: rows.ref,
     members: rows.member,
+    agents: reviewers,
     sightings: rows.sighting,
     held: rows.todo.filter(({ holder }) => holder),
     reviewable: rows.todo.filter((todo) => reviewers.some(couldReview(todo))).map(({ id }) => id),
-    aged: charges(rows.turn.filter(({ began_at }) => began_at > goal.window_from && began_at <= windowFrom)),
+    aged: charges(rows.turn.filter(({ charged_at }) => charged_at > goal.window_from && charged_at <= windowFrom)),
     capabilities: agent?.capabilities ?? [],
     share: member?.quota ? { limits: member.quota, used: charges(ownTurns) } : null,
     ...(agent && agentFacts(rows, agent, now)),

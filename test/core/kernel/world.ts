@@ -6,7 +6,7 @@
 import { appendEvent, todoIn } from "../../../src/core/kernel/draft.ts";
 import { configureGoal } from "../../../src/core/kernel/goal.ts";
 import { requireOwnTurn } from "../../../src/core/kernel/lease.ts";
-import { setMember } from "../../../src/core/kernel/members.ts";
+import { endTurnOf, setMember } from "../../../src/core/kernel/members.ts";
 import { ADMIN, SERVICE } from "../../../src/core/kernel/model.ts";
 import { tick } from "../../../src/core/kernel/quota.ts";
 import { moveRef } from "../../../src/core/kernel/refs.ts";
@@ -42,10 +42,12 @@ const READS = {
     todo: showTodo(todoIn(state, todo)),
     evidence: where(rows.evidence, { todo }).map((row) => showEvidence(withStaleness(rows, row))),
     handoffs: where(rows.handoff, { todo }).map(showHandoff),
-    gates: await showGates(noSql, where(rows.gate, { todo })),
+    gates: await showGates(noSql, state.actor, where(rows.gate, { todo })),
   }),
   "todo.list": (rows, { status }) => ({ todos: where(rows.todo, { status }).map(showTodo) }),
-  "gate.list": async (rows, { status }) => ({ gates: await showGates(noSql, where(rows.gate, { status })) }),
+  "gate.list": async (rows, { status }, state) => ({
+    gates: await showGates(noSql, state.actor, where(rows.gate, { status })),
+  }),
   "turn.list": (rows, { todo, agent, newest_first }) => ({
     turns: where(rows.turn, { todo, agent }, newest_first).map(showTurn),
   }),
@@ -89,6 +91,8 @@ async function changeAgent({ input: { agent: id }, caller, tx, memory }, patch) 
     await tx.decideAs(caller, goal, null, (draft) =>
       appendEvent(draft, "member.updated", { data: { kind: "agent", id } }),
     );
+    if (patch.hasToken === false)
+      await tx.decideAs(caller, goal, null, (draft) => endTurnOf(draft, id, "token_revoked"));
   }
 }
 
@@ -160,8 +164,9 @@ export function kernelWorld() {
     for (const id of memory.goals.keys()) {
       const { goal } = await store.readGoal(id);
       if (!goal.tick_at || goal.tick_at > memory.now) continue;
-      const oldest = memory.goals.get(id).turn.find(({ began_at }) => began_at > goal.window_from);
-      await store.change((tx) => tx.decide(id, null, (draft) => tick(draft, oldest?.began_at ?? null)));
+      const charges = memory.goals.get(id).turn.map(({ charged_at }) => charged_at);
+      const [oldest] = charges.filter((at) => at > goal.window_from).sort((a, b) => a - b);
+      await store.change((tx) => tx.decide(id, null, (draft) => tick(draft, oldest ?? null)));
     }
   }
 

@@ -29,9 +29,13 @@ async function awaitGate(cli: Cli, goal: string, id: string, more: object = {}):
   return isApproved(gate) ? EXIT.ok : EXIT.no;
 }
 
-function outcomeLine({ id, status, answer }: Gate): string {
+function outcomeLine({ id, status, answer, votes }: Gate): string {
   if (!answer) return `Gate ${id} is ${status === "open" ? "still open" : status}: not approved.`;
-  return `${answer.by} chose ${answer.option} (${answer.effect}) on gate ${id}${answer.comment ? `: ${answer.comment}` : "."}`;
+  const others = votes.filter(({ by, comment }) => comment && by !== answer.by);
+  return [
+    `${answer.by} chose ${answer.option} (${answer.effect}) on gate ${id}${answer.comment ? `: ${answer.comment}` : "."}`,
+    ...others.map(({ by, option, comment }) => `${by} chose ${option}: ${comment}`),
+  ].join("\n");
 }
 
 export const askGate = command({

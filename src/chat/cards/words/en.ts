@@ -203,6 +203,8 @@ export const en = {
     closed: (goal: string) => `${goal} is closed.`,
     added: (goal: string, title: string) => `Added to ${goal}: ${title}`,
     noted: (goal: string) => `Noted. Agents on ${goal} get it in their next brief.`,
+    notReopened: (title: string) =>
+      `“${title}” is in review now. Reopening it would withdraw the review, so I left it.`,
     reopened: (title: string) => `Reopened: ${title}`,
     bound: (goal: string) => `${goal} now posts here. Everyone in this channel can see its cards.`,
     unbound: (goal: string) => `${goal} no longer posts here.`,

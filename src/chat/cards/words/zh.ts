@@ -183,6 +183,7 @@ export const zh: Words = {
     closed: (goal) => `${goal} 已关闭。`,
     added: (goal, title) => `已添加到 ${goal}：${title}`,
     noted: (goal) => `已记录。${goal} 的智能体会在下一轮看到。`,
+    notReopened: (title) => `“${title}”正在评审中。重新打开会撤回评审，因此未作改动。`,
     reopened: (title) => `已重新打开：${title}`,
     bound: (goal) => `${goal} 的卡片将发到这里，此会话中的所有人都能看到。`,
     unbound: (goal) => `${goal} 的卡片不再发到这里。`,

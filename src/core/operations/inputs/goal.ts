@@ -55,7 +55,9 @@ export const goalSettings = {
     .nullish()
     .describe("When reminders and digests are held back"),
   digest: CronPattern.nullish().describe("When to post a review packet, as a cron pattern"),
-  escalate_to: set(Name, 20).optional().describe("Owners or approvers to call when a gate that they may answer nears its deadline"),
+  escalate_to: set(Name, 20)
+    .optional()
+    .describe("Owners or approvers to call when a gate that they may answer nears its deadline"),
   repair_after_turns: z
     .int()
     .min(1)

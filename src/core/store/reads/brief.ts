@@ -10,7 +10,7 @@ export interface History {
   evidence: (Pick<Evidence, "turn" | "kind" | "summary" | "ref" | "revision" | "passed"> & {
     stale: boolean;
   })[];
-  gates: (Pick<Gate, "id" | "question" | "status" | "action" | "subject" | "command" | "answer" | "votes">)[];
+  gates: Pick<Gate, "id" | "question" | "status" | "action" | "subject" | "command" | "answer" | "votes">[];
   notes: (Pick<Note, "by" | "text" | "todo"> & { at: string })[];
 }
 

@@ -60,6 +60,8 @@ interface Progress {
   done: Step[];
   /** Todos whose holders changed the subject after it was set. They count among its authors. */
   touched: string[];
+  /** By stage, its latest todos, if a person asked something of them. The stage's next todos inherit that. */
+  conditioned?: Record<string, string[]>;
 }
 
 /** An earlier run that this one may be compared with. */

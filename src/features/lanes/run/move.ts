@@ -2,7 +2,7 @@
 import { addTodos, type NewTodo } from "../../../core/kernel/add-todos.ts";
 import { dropGate } from "../../../core/kernel/answer.ts";
 import { appendEvent, type Draft, gateIn, todoIn } from "../../../core/kernel/draft.ts";
-import { cancelTodo } from "../../../core/kernel/edit-todo.ts";
+import { cancelTodo, hasPersonConditions, inheritConditions } from "../../../core/kernel/edit-todo.ts";
 import { openGate, type Question } from "../../../core/kernel/gate-state.ts";
 import { revokeGrant } from "../../../core/kernel/grant.ts";
 import { type Actor, type Effect, type Goal, SERVICE } from "../../../core/kernel/model.ts";
@@ -157,6 +157,10 @@ export function enter(draft: Draft, run: Run, id: string): void {
   const entries = (stage.for_each ?? [null]).map((item) => todoFor(draft, run, stage, item));
   const added = addTodos(draft, entries, { kind: run.schedule ? "schedule" : "lane", id: run.id, todo: before });
   const todos = added.map(({ todo }) => todo.id);
+  for (const [index, { todo }] of added.entries()) {
+    const earlier = own(state.conditioned ?? {}, id)?.[index];
+    if (earlier) inheritConditions(todo, todoIn(draft, earlier));
+  }
   const asks: Cause[] = [...(usedUp ? ["lane_rounds" as const] : []), ...(stage.gate ? ["lane" as const] : [])];
   state.visit = { stage: id, todos, open: todos, asks, gates: [], approval: null, results: [] };
   run.refs = stage.subject === "keeps" ? (state.subject?.seen.map(({ ref }) => ref) ?? []) : [];
@@ -168,6 +172,9 @@ export function enter(draft: Draft, run: Run, id: string): void {
 function clear(draft: Draft, run: Run, visit: StageEntry): void {
   run.state.visit = null;
   run.refs = [];
+  if (visit.todos.some((id) => hasPersonConditions(todoIn(draft, id)))) {
+    run.state.conditioned = { ...run.state.conditioned, [visit.stage]: visit.todos };
+  }
   for (const todo of visit.open.map((id) => todoIn(draft, id))) if (!isClosed(todo)) cancelTodo(draft, todo);
   for (const gate of visit.gates.map((id) => gateIn(draft, id))) {
     if (gate.status === "open") dropGate(draft, gate, "stage_over");

@@ -1,10 +1,9 @@
 /** What each thing that happens to a stage's todo or gate means for its run. */
-import type { Draft } from "../../../core/kernel/draft.ts";
-import { appendEvent, todoIn } from "../../../core/kernel/draft.ts";
+import { blockTodo } from "../../../core/kernel/answer.ts";
+import { type Draft, todoIn } from "../../../core/kernel/draft.ts";
 import { isFresh, missingProof } from "../../../core/kernel/evidence.ts";
-import { takeBack } from "../../../core/kernel/lease.ts";
 import type { Gate, Metrics, Todo } from "../../../core/kernel/model.ts";
-import { withdrawReview } from "../../../core/kernel/review.ts";
+import { isClosed } from "../../../core/kernel/status.ts";
 import { own } from "../../../shared/json.ts";
 import type { Stage } from "../file/schema.ts";
 import { alsoAt, movedRef, pin, type Run, type StageEntry } from "./model.ts";
@@ -108,11 +107,8 @@ export function onAnswered(context: StageContext, { id, cause, answer }: Gate): 
 
 /** A question that is withdrawn, or a grant that is revoked, approves nothing. */
 export function onTakenBack({ draft, visit }: StageContext, todo: Todo, gate: Gate): void {
-  if (gate.cause === "lane_peer") return;
+  if (gate.cause === "lane_peer" || isClosed(todo)) return;
   if (visit.approval === gate.id) Object.assign(visit, { approval: null, asks: ["lane"] });
-  takeBack(draft, todo, "approval_withdrawn", { outcome: "blocked" });
-  withdrawReview(draft, todo, "approval_withdrawn");
-  todo.stage = "blocked";
-  todo.blocker = { by: "person", reason: `${gate.id} was taken back. Reopen this todo to ask again, or cancel it.` };
-  appendEvent(draft, "todo.blocked", { todo: todo.id, gate: gate.id, data: { by: "person", origin: todo.origin } });
+  const reason = `${gate.id} was taken back. Reopen this todo to ask again, or cancel it.`;
+  blockTodo(draft, todo, { by: "person", reason }, { gate: gate.id, reason: "approval_withdrawn" });
 }

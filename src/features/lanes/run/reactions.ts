@@ -7,7 +7,7 @@ import { fingerprint } from "../../../core/kernel/fingerprint.ts";
 import { SERVICE, type Todo } from "../../../core/kernel/model.ts";
 import { type Event, type EventType, isOneOf } from "../../../core/kernel/records.ts";
 import { Refusal } from "../../../core/kernel/refusal.ts";
-import { withRelated } from "../../../core/store/facts/commands.ts";
+import { withGrants } from "../../../core/store/facts/commands.ts";
 import { gates } from "../../../core/store/facts/gates.ts";
 import { type Load, together } from "../../../core/store/facts/load.ts";
 import { refs } from "../../../core/store/facts/refs.ts";
@@ -40,10 +40,15 @@ import { requireLinks, resultOf, SIGNAL } from "./proof.ts";
 import { startRuns } from "./start.ts";
 
 /** The stage's own todos and gates, and all that the next stage may name. */
-function runFacts({ state: { visit, subject, done, touched } }: Run): Load {
-  const named = new Set([...(visit?.todos ?? []), ...done.flatMap((step) => step.todos), ...touched]);
+function runFacts({ state: { visit, subject, done, touched, conditioned = {} } }: Run): Load {
+  const named = new Set([
+    ...(visit?.todos ?? []),
+    ...done.flatMap((step) => step.todos),
+    ...touched,
+    ...Object.values(conditioned).flat(),
+  ]);
   return together(
-    withRelated(todos(visit?.open ?? [])),
+    withGrants(todos(visit?.open ?? [])),
     todos([...named].filter((id) => !visit?.open.includes(id))),
     gates([...(visit?.gates ?? []), ...(visit?.approval ? [visit.approval] : [])]),
     refs(subject?.seen.map(({ ref }) => ref) ?? []),
