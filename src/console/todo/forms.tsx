@@ -31,7 +31,7 @@ function EditWarning({ todo: { in_review, description } }: { todo: Todo }) {
     description ? "the description or the evidence needed" : "the title, the description or the evidence needed",
   );
   return in_review ? (
-    <p role="note" class="warning">
+    <p role="note" class="callout">
       {t("This todo is in review. Changing {fields} withdraws the review, and the work is done again.", { fields })}
     </p>
   ) : (

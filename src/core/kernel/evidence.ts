@@ -78,14 +78,8 @@ function trackFailure(todo: Todo, turn: Turn | null, proof: Proof): void {
 /** An owner's decision that the failures so far no longer stand in the way. The evidence itself stays on record. */
 export function waiveFailures(todo: Todo): void {
   if (todo.failing.length === 0) return;
-  todo.proof = todo.proof.filter(({ kind, passed }) => passed || !todo.failing.includes(kind));
+  discountProof(todo, ({ kind, passed }) => !passed && todo.failing.includes(kind));
   todo.failing = [];
-}
-
-/** Stops counting results that came from outside and no longer apply. The evidence itself stays on record. */
-export function retireProof(todo: Todo, isOver: (proof: Proof) => boolean): void {
-  todo.proof = todo.proof.filter((proof) => !isOver(proof));
-  todo.failing = todo.failing.filter((kind) => todo.proof.some((proof) => proof.kind === kind));
 }
 
 /** Appends evidence to a todo. `turn` is null for evidence from outside, such as a CI result. */

@@ -9,11 +9,6 @@ function wasSeen(draft: Draft, { ref, revision }: Subject): boolean {
   return sightings.some((seen) => seen.ref === ref && seen.revision === revision);
 }
 
-/** Notes that a ref has been at a revision, so that late evidence about it cannot move the ref back there. */
-export function markSeen(draft: Draft, subject: Subject): void {
-  if (!wasSeen(draft, subject)) draft.records.sighting.push({ goal: draft.goal.id, ...subject });
-}
-
 /** Puts a ref at a revision, even one that it has left before, and returns its epoch. */
 export function moveRef(draft: Draft, subject: Subject): number {
   const { goal } = draft;
@@ -21,7 +16,7 @@ export function moveRef(draft: Draft, subject: Subject): number {
   const old = draft.refs.get(ref);
   if (old?.revision === revision) return old.epoch;
 
-  markSeen(draft, { ref, revision });
+  if (!wasSeen(draft, subject)) draft.records.sighting.push({ goal: goal.id, ref, revision });
   const { seq } = appendEvent(draft, "ref.moved", { data: { ref, revision, from: old?.revision ?? null } });
   const posted_epoch = old && old.epoch <= goal.packet_seq ? old.epoch : (old?.posted_epoch ?? null);
   draft.refs.set(ref, { goal: goal.id, id: ref, revision, epoch: seq, posted_epoch });

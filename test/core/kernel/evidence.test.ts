@@ -76,14 +76,14 @@ test("done needs the latest evidence of every required kind to be fresh and pass
   expect(await tryDone()).toBe("not refused");
 });
 
-test("a fresh failure of any kind stops done; a stale one does not, and a late arrival cannot hide it", async () => {
+test("a fresh failure of any kind stops done; a work turn's does so even when stale, and a late arrival cannot hide it", async () => {
   const { add, tryDone } = await working();
   await add(at("a"), at("b", { kind: "lint", passed: false }), at("b"));
   expect(await tryDone()).toBe("evidence_required");
   await add(at("a", { kind: "lint" }));
   expect(await tryDone()).toBe("evidence_required");
   await add(at("c"));
-  expect(await tryDone()).toBe("not refused");
+  expect(await tryDone()).toBe("evidence_required");
 });
 
 test("once a todo has evidence with a ref, a pass without one does not count, but a failure does", async () => {
