@@ -223,15 +223,7 @@ export function GateSheet({ goal, id, me, onClose }: { goal: Goal; id: string; m
   return (
     <Dialog sheet title={t("Gate")} onClose={onClose}>
       <Loaded query={query}>
-        {({ gate }) => (
-          <GateCard
-            gate={gate}
-            me={me}
-           
-            showGoal
-            todoTitle={titles.get(gate.todo ?? "")}
-          />
-        )}
+        {({ gate }) => <GateCard gate={gate} me={me} showGoal todoTitle={titles.get(gate.todo ?? "")} />}
       </Loaded>
     </Dialog>
   );

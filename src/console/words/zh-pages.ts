@@ -119,8 +119,10 @@ export const ZH_ACTIONS = {
   "Ids of todos": "待办的 ID",
   "the description or the evidence needed": "描述或所需证据",
   "the title, the description or the evidence needed": "标题、描述或所需证据",
-  "This todo is in review. Changing {fields} withdraws the review, and the work is done again.": "此待办正在评审中。修改{fields}会撤回评审，工作需要重做。",
-  "Changing {fields} makes its evidence stale, unless that evidence names a ref.": "修改{fields}后，未关联引用的证据将失效。",
+  "This todo is in review. Changing {fields} withdraws the review, and the work is done again.":
+    "此待办正在评审中。修改{fields}会撤回评审，工作需要重做。",
+  "Changing {fields} makes its evidence stale, unless that evidence names a ref.":
+    "修改{fields}后，未关联引用的证据将失效。",
   "Leave a note": "留言",
   Note: "留言",
   "Agents read it in the briefs of their later turns.": "智能体会在之后轮次的简报中读到它。",

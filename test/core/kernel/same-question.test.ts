@@ -28,7 +28,7 @@ test("two questions are the same only if all that their cards show is the same",
     { question: "Run rm -rf /ab?" },
     { question: "Run rm -rf /ａb?" },
     { recommend: "approve" },
-    { approvers: both },
+    { approvers: [owner.id] },
     { approvers: both, needed: 2 },
     { options: options("Yes") },
     { options: options("YES") },
@@ -40,7 +40,7 @@ test("two questions are the same only if all that their cards show is the same",
   expect(new Set(gates).size).toBe(different.length);
   for (const [at, fields] of different.entries()) expect(await ask(fields)).toBe(gates[at]);
   expect(await ask({ question: "RUN  this?", context: "drop  table users" })).toBe(gates[3]);
-  expect(await ask({ approvers: both.toReversed() })).toBe(gates[8]);
+  expect(await ask({ approvers: both.toReversed() })).toBe(gates[0]);
 });
 
 test("a rejection answers the same question with another context, unless that has an open gate of its own", async () => {

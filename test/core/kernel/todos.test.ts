@@ -224,7 +224,7 @@ describe("monitors", () => {
     }
     expect(waits).toEqual([100, 100, 200, 400, 400, 400, 100]);
     expect((await owner("gate.list")).gates).toEqual([]);
-    await (await takeTurn(watcher)).done({ evidence: proof });
+    await (await takeTurn(watcher)).done({ evidence: [{ kind: "ci", summary: "Green" }] });
     expect((await watcher("quota.should-run")).todo.id).toBe(after);
   });
 
