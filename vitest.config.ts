@@ -15,7 +15,7 @@ const refuseSkips: Reporter = {
 /** Tests that need no database and no running service. */
 const UNIT = [
   "test/*.test.ts",
-  "test/core/kernel/*.test.ts",
+  "test/core/kernel/**/*.test.ts",
   "test/core/runtime/settings.test.ts",
   "test/agent/cli/reference.test.ts",
   "test/agent/git/*.test.ts",
@@ -43,6 +43,7 @@ export default defineConfig({
         test: {
           ...limits,
           name: "service",
+          isolate: false,
           include: ["test/**/*.test.ts"],
           exclude: [...UNIT, "test/e2e/**"],
           globalSetup,

@@ -171,5 +171,5 @@ export function kernelWorld() {
   }
 
   /** `rows(goal)` is all that is stored of a goal, by table. */
-  return { newGoal, call, shift, advance, rows: (goal) => memory.goals.get(goal) };
+  return { newGoal, call, shift, advance, now: () => memory.now.getTime(), rows: (goal) => memory.goals.get(goal) };
 }

@@ -86,7 +86,7 @@ describe("bad input gets a 4xx that names the cause, and writes nothing", () => 
     await expect(story.owner("todo.list", { cursor: "nonsense" })).rejects.toThrow(/invalid_input: cursor/);
   });
 
-  test("no operation answers random fields with a 500", async () => {
+  test("every operation refuses a random value of the wrong form by naming its field, and none answers with a 500", async () => {
     const { goal, owner, admin, agent, addTodo } = await world.newGoal();
     const [builder, todo] = [await agent(), await addTodo()];
     const { turn, lease } = await takeTurn(builder);
@@ -102,6 +102,8 @@ describe("bad input gets a 4xx that names the cause, and writes nothing", () => 
       question: "Q?",
       text: "N",
       option: "approve",
+      from: "a",
+      to: "b",
     };
     const odd = fc.oneof(
       fc.jsonValue({ maxDepth: 2 }),
@@ -115,8 +117,18 @@ describe("bad input gets a 4xx that names the cause, and writes nothing", () => 
       const caller = callers.includes("agent") ? builder : callers.includes("person") ? owner : admin;
       const cases =
         fields.length > 0 ? fc.sample(fc.tuple(fc.constantFrom(...fields), odd), { seed: 7, numRuns: 12 }) : [];
-      for (const [field, value] of cases)
-        expect(await refusal(caller(name, { ...base, [field]: value })), `${name} ${field}`).not.toBe("internal");
+      for (const [field, value] of cases) {
+        const outcome = await caller(name, { ...base, [field]: value }).then(
+          () => "accepted",
+          (error) => `${error.status} ${error.message}`,
+        );
+        const fits = input.shape[field].safeParse(JSON.parse(JSON.stringify(value))).success;
+        // A value of the right form may still name nothing, or not go with the state or with another field.
+        const expected = fits
+          ? `^(accepted|400 invalid_input: (${fields.join("|")})\\b|4\\d\\d (?!invalid_input))`
+          : `^400 invalid_input: (.* )?${field}[:.[]`;
+        expect(outcome, `${name} with ${field}: ${JSON.stringify(value)}`).toMatch(new RegExp(expected));
+      }
     }
   });
 });
