@@ -1,7 +1,7 @@
 import { fingerprint } from "../core/kernel/fingerprint.ts";
 import type { Actor } from "../core/kernel/model.ts";
 import { Refusal } from "../core/kernel/refusal.ts";
-import { asRefusal } from "../core/runtime/log.ts";
+import { asRefusal } from "../core/runtime/runtime.ts";
 import type { Service } from "../core/runtime/service.ts";
 import type { Person } from "../core/store/directory.ts";
 import type { InputOf, OperationName, OutputOf } from "../server/registry.ts";

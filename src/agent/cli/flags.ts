@@ -2,7 +2,7 @@ import { isRecord } from "../../shared/json.ts";
 import { type OperationEntry, requires, type Schema, valueSchema } from "../../shared/manifest.ts";
 import { type Terminal, usageError } from "./command.ts";
 import { readInput } from "./text-file.ts";
-import { parseJson, parseValue } from "./values.ts";
+import { parseJsonFlag, parseValue } from "./values.ts";
 
 /** One way to give a field of an operation on the command line. */
 export interface Flag {
@@ -97,7 +97,7 @@ function combine(earlier: unknown, later: unknown): unknown {
 
 async function wholeBody(terminal: Terminal, source: string): Promise<Record<string, unknown>> {
   const text = source.trimStart().startsWith("{") ? source : await readInput(terminal, source.replace(/^@/, ""));
-  const body = parseJson("--body", text);
+  const body = parseJsonFlag("--body", text);
   if (!isRecord(body)) throw usageError("--body must be a JSON object.");
   return body;
 }

@@ -9,12 +9,12 @@ export interface ProcessContext {
   cwd: string;
 }
 
-export function homeOf(env: Env): string {
+export function homeFolder(env: Env): string {
   return env.HOME || homedir();
 }
 
 function stateHome(env: Env): string {
-  return env.XDG_STATE_HOME || join(homeOf(env), ".local", "state");
+  return env.XDG_STATE_HOME || join(homeFolder(env), ".local", "state");
 }
 
 /** Where the CLI keeps one record: outside the project, and apart from the service's data folder. */

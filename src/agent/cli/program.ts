@@ -1,12 +1,13 @@
 /** Turns the manifest into a command line: its commands, their flags and their help. */
 import { Command as Commander, CommanderError, Option } from "commander";
+import { briefMarkdown } from "../../client/brief.ts";
+import type { Output } from "../../client/types.ts";
 import { isLoopgateError, messageOf } from "../../shared/errors.ts";
 import type { CommandEntry, Manifest, OperationEntry } from "../../shared/manifest.ts";
 import { type Cli, type Command, EXIT, EXIT_MEANINGS, exitCodeOf, type Terminal } from "./command.ts";
 import { bodyOf, type Flag, flagsOf, placeholderOf } from "./flags.ts";
 import { translateLoopx } from "./loopx-names.ts";
-import { runOperation } from "./operation.ts";
-import { printable, render } from "./render.ts";
+import { printable, render, table } from "./render.ts";
 import { cliSession } from "./session.ts";
 
 /** Runs one command line and returns its exit code. */
@@ -174,4 +175,36 @@ export function examplesOf(entry: CommandEntry, operation: OperationEntry | unde
 
 export function nounSummary(noun: Commander): string {
   return noun.commands.map((verb) => verb.name()).join(", ");
+}
+
+function decisionLine({ decision, reason, todo, gate, next_check_seconds }: Output<"quota.should-run">): string {
+  const about = [todo && `todo ${todo.id}: ${todo.title}`, gate && `gate ${gate.id}`];
+  const again = next_check_seconds ? `ask again in ${next_check_seconds} s` : null;
+  return [`${decision} (${reason})`, ...about, again].filter(Boolean).join("; ");
+}
+
+function turnText(reply: Output<"turn.begin">): string {
+  if (!reply.turn || !reply.brief) return decisionLine(reply);
+  return `${briefMarkdown(reply.brief)}\n\nTurn ${reply.turn.id}. End it with \`loopgate turn finish\`.`;
+}
+
+function boardText({ columns }: Output<"board.get">): string {
+  const totals = columns.map(({ status, total }) => `${status} ${total}`).join(" · ");
+  const todos = columns.flatMap((column) => column.todos);
+  return [totals, ...(todos.length > 0 ? ["", ...table(todos)] : [])].join("\n");
+}
+
+/** Replies that read better as something other than their fields. */
+const FORMATS = {
+  decision: decisionLine,
+  turn: turnText,
+  board: boardText,
+  packet: ({ packet }: Output<"packet.get">) => packet.markdown,
+};
+
+/** The command that every operation has, unless a file in `commands/` replaces it. */
+export async function runOperation(cli: Cli, { name, cli: traits }: OperationEntry): Promise<number> {
+  const reply = await cli.call(name, await cli.input());
+  cli.show(reply, traits?.prints && !cli.json ? FORMATS[traits.prints](reply as never) : undefined);
+  return reply.should_run === false && name !== "turn.get" ? EXIT.no : EXIT.ok;
 }

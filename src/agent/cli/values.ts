@@ -23,7 +23,7 @@ export function parseDuration(flag: string, text: string): number {
   return durationSeconds(text) ?? refuse(flag, text, "a duration such as 90s, 45m or 2h");
 }
 
-export function parseJson(source: string, text: string): unknown {
+export function parseJsonFlag(source: string, text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -61,7 +61,7 @@ export function parseValue(flag: string, field: string, declared: Schema, text: 
     case "array":
       return parseList(flag, field, schema.items ?? {}, word);
     case "object":
-      if (word.startsWith("{")) return parseJson(flag, word);
+      if (word.startsWith("{")) return parseJsonFlag(flag, word);
       return SHORTHANDS[field]?.(word, flag) ?? parsePairs(flag, schema, word);
     default:
       return schema.enum?.find((choice) => String(choice).toLowerCase() === word.toLowerCase()) ?? text;
@@ -70,7 +70,7 @@ export function parseValue(flag: string, field: string, declared: Schema, text: 
 
 function parseList(flag: string, field: string, item: Schema, text: string): unknown {
   // "[P1] tests pass" is text; only a bracket before a string, an object or its own end starts JSON.
-  if (/^\[\s*["{\]]/.test(text)) return parseJson(flag, text);
+  if (/^\[\s*["{\]]/.test(text)) return parseJsonFlag(flag, text);
   const parts = valueSchema(item).type === "object" ? [text] : text.split(",").map((part) => part.trim());
   return parts.filter(Boolean).map((part) => parseValue(flag, field, item, part));
 }

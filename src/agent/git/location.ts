@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { folderAndParents, homeOf } from "../cli/private-files.ts";
+import { folderAndParents, homeFolder } from "../cli/private-files.ts";
 import { type BranchRecord, recordFolder, type TodoBranch } from "./record.ts";
 import { listGit, runGit, tryGit } from "./repository.ts";
 
@@ -26,7 +26,7 @@ export const oldRoot = (todo: TodoBranch) => join(mainCheckout(todo), ".loopgate
 export function newRoot(todo: TodoBranch): string {
   const { env, root } = todo.checkout;
   const uid = process.getuid?.();
-  const usual = [env.XDG_DATA_HOME ?? "", join(homeOf(env), ".local", "share")].filter(isAbsolute);
+  const usual = [env.XDG_DATA_HOME ?? "", join(homeFolder(env), ".local", "share")].filter(isAbsolute);
   // Others may write in these two, so a folder that is there already must be this user's.
   const spare = [dirname(mainCheckout(todo)), "/var/tmp"]
     .map((parent) => join(parent, `.loopgate-${uid}`))

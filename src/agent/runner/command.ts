@@ -40,7 +40,7 @@ export async function requireGuard(runner: Runner, authority: readonly string[],
 }
 
 /** `claimed` fires when the command has stated an outcome. */
-export async function runCommand(work: Work, prompt: string, claimed: AbortSignal): Promise<Attempt> {
+export async function runAgentCommand(work: Work, prompt: string, claimed: AbortSignal): Promise<Attempt> {
   const { runner, open, cwd, env } = work;
   await requireGuard(runner, open.brief.authority, cwd);
   const usd = dollarsLeft(open);

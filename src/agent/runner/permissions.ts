@@ -5,7 +5,7 @@ import { waitForGate } from "../../client/gates.ts";
 import type { Gate } from "../../client/types.ts";
 import { dataDir } from "../../shared/environment.ts";
 import { messageOf } from "../../shared/errors.ts";
-import { homeOf, recordPath } from "../cli/private-files.ts";
+import { homeFolder, recordPath } from "../cli/private-files.ts";
 import { keepWork } from "../git/commit.ts";
 import type { Stamp } from "../git/git.ts";
 import {
@@ -66,7 +66,7 @@ export async function awaitAnswer({ runner, open }: Work, meter: Meter, gate: Ga
 
 function boundsOf({ runner, worktree, cwd }: Work): SafeLimits {
   const { env, host } = runner;
-  const home = homeOf(env);
+  const home = homeFolder(env);
   const settings = host?.connect?.edits({ folder: cwd, program: [] }).map(({ file }) => file.split("/")[0] ?? file);
   const savedTokens = dirname(dirname(recordPath(env, "connections")));
   return {

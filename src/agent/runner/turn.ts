@@ -9,7 +9,7 @@ import { changeOf } from "../git/commit.ts";
 import { commitStamp } from "../git/git.ts";
 import { enterWorktree, markSetUp } from "../git/worktree.ts";
 import type { ProviderFailure } from "../hosts/host.ts";
-import { runCommand } from "./command.ts";
+import { runAgentCommand } from "./command.ts";
 import { driveHost } from "./drive.ts";
 import { NO_COST } from "./meter.ts";
 import type { AgentEnding, Attempt, LaneStage, Runner, Work } from "./runner.ts";
@@ -109,7 +109,7 @@ async function attemptTodo(work: Work, verifier: Verifier, claimed: AbortSignal)
 
   const prompt = await promptFor(work);
   if (runner.host) return driveHost(work, runner.host, prompt, verifier);
-  const attempt = await runCommand(work, prompt, claimed);
+  const attempt = await runAgentCommand(work, prompt, claimed);
   // `done` would end a monitor for good, and exit 0 only says that one round went well.
   if (!every_seconds || attempt.ending.kind !== "claim" || !attempt.ending.by) return attempt;
   return { ...attempt, ending: { kind: "unfinished", why: attempt.lastWords ? "" : "The monitor's command ran." } };

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { BaseUrl, isSet, oneOf, parseEnv, requireWith, Secret, wholeNumber } from "../../core/runtime/settings.ts";
+import { BaseUrl, choiceOf, isSet, parseEnv, requireWith, Secret, wholeNumber } from "../../core/runtime/settings.ts";
 import type { Env } from "../../shared/environment.ts";
 import { StartupError } from "../../shared/errors.ts";
 
@@ -11,7 +11,7 @@ const LarkEnv = z.object({
   LARK_MONTHLY_BUDGET: wholeNumber(1_000_000_000).optional(),
 });
 
-const LarkBrand = oneOf(["lark", "feishu"], "Set it to lark, feishu or a URL.");
+const LarkBrand = choiceOf(["lark", "feishu"], "Set it to lark, feishu or a URL.");
 
 export function readLark(env: Env) {
   requireWith(env, "LARK_APP_ID", ["LARK_APP_SECRET", "LARK_VERIFICATION_TOKEN", "LARK_ENCRYPT_KEY"]);

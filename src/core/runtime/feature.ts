@@ -1,4 +1,4 @@
-/** How a part outside the core joins the service. `server/features.ts` lists them all. */
+/** How a part outside the core joins the service. `server/registry.ts` lists them all. */
 
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { Draft } from "../kernel/draft.ts";

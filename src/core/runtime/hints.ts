@@ -56,7 +56,7 @@ const KEYS_PER_NOTIFY = 55;
 
 const GATE_ENDS: readonly EventType[] = ["gate.answered", "gate.withdrawn", "gate.expired"];
 /** Each of these names the turn's agent in its data. */
-const TURN_NEWS = ["turn.claimed", "turn.resumed", "turn.finished", "lease.expired", "lease.revoked"] as const;
+const TURN_EVENTS = ["turn.claimed", "turn.resumed", "turn.finished", "lease.expired", "lease.revoked"] as const;
 
 function hintsOf(event: Event): Hint[] {
   const { goal, type, gate } = event;
@@ -65,7 +65,7 @@ function hintsOf(event: Event): Hint[] {
     (makesWork(type) || type === "goal.closed") && "work",
     (type === "goal.paused" || type === "goal.closed") && "halt",
     GATE_ENDS.includes(type) && `gate:${gate}`,
-    isOneOf(event, TURN_NEWS) && `agent:${event.data.agent}`,
+    isOneOf(event, TURN_EVENTS) && `agent:${event.data.agent}`,
   ];
   return topics.flatMap((topic) => (topic ? { goal, topic } : []));
 }

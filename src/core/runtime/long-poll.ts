@@ -21,7 +21,7 @@ export interface Poll<State> {
 
 const queues = perRuntime(() => new Map<string, Promise<unknown>>());
 
-function inTurn<State>(runtime: Runtime, goal: string, read: () => Promise<State>): Promise<State> {
+function afterOthers<State>(runtime: Runtime, goal: string, read: () => Promise<State>): Promise<State> {
   const tails = queues(runtime);
   const result = (tails.get(goal) ?? Promise.resolve()).then(read);
   const tail: Promise<unknown> = result.catch(() => {}).then(() => tails.get(goal) === tail && tails.delete(goal));
@@ -34,36 +34,36 @@ export async function longPoll<State>(runtime: Runtime, poll: Poll<State>): Prom
   if (!poll.seconds) return poll.first();
   const deadline = performance.now() + poll.seconds * 1000;
   const over = () => poll.signal.aborted || runtime.stopping.aborted;
-  let stirred = false;
+  let woken = false;
   let resume = () => {};
-  const stir = () => {
-    stirred = true;
+  const wake = () => {
+    woken = true;
     resume();
   };
 
   // It subscribes before it reads, or a change between the two would be missed.
   // Any wait must notice at once that its own token has stopped working.
-  const watches = [...poll.topics, "tokens" as const].map((topic) => runtime.hints.watch(poll.goal, topic, stir));
-  for (const signal of [poll.signal, runtime.stopping]) signal.addEventListener("abort", stir);
+  const watches = [...poll.topics, "tokens" as const].map((topic) => runtime.hints.watch(poll.goal, topic, wake));
+  for (const signal of [poll.signal, runtime.stopping]) signal.addEventListener("abort", wake);
   try {
     let state = await poll.first();
     const again = async () => {
-      stirred = false;
+      woken = false;
       return over() ? state : (poll.again ?? poll.first)();
     };
     for (;;) {
       const retry = poll.retryIn(state);
       const left = deadline - performance.now();
       if (retry === null || left <= 0 || over()) return state;
-      if (!stirred) {
-        const timer = setTimeout(stir, Math.ceil(Math.min(left, retry * 1000, RECHECK_SECONDS * 1000)) + 1);
+      if (!woken) {
+        const timer = setTimeout(wake, Math.ceil(Math.min(left, retry * 1000, RECHECK_SECONDS * 1000)) + 1);
         await new Promise<void>((resolve) => (resume = resolve));
         clearTimeout(timer);
       }
-      state = await (poll.oneAtATime ? inTurn(runtime, poll.goal, again) : again());
+      state = await (poll.oneAtATime ? afterOthers(runtime, poll.goal, again) : again());
     }
   } finally {
     for (const unwatch of watches) unwatch();
-    for (const signal of [poll.signal, runtime.stopping]) signal.removeEventListener("abort", stir);
+    for (const signal of [poll.signal, runtime.stopping]) signal.removeEventListener("abort", wake);
   }
 }

@@ -1,4 +1,6 @@
-import type { Logger } from "pino";
+import { type Logger, pino } from "pino";
+import { Refusal } from "../kernel/refusal.ts";
+import { isUnavailable } from "../store/database/outage.ts";
 import type { Backend } from "../store/store.ts";
 import type { FeatureParts } from "./feature.ts";
 import type { Hints } from "./hints.ts";
@@ -27,3 +29,27 @@ export function perRuntime<Value>(create: (runtime: Runtime) => Value): (runtime
 
 /** Undefined in a service without the lanes feature. */
 export const lanesOf = ({ features }: Runtime) => features.find((parts) => parts.laneService)?.laneService;
+
+/** Errors from drivers and SDKs carry their query's parameters or their request's headers, so only these fields are kept. */
+function plainError(error: unknown): object {
+  if (!(error instanceof Error)) return { message: String(error) };
+  return { type: error.name, code: (error as NodeJS.ErrnoException).code, message: error.message, stack: error.stack };
+}
+
+/** JSON lines on stderr, which leaves stdout to the lines meant for a person. */
+export function createLog({ logLevel }: Settings): Logger {
+  return pino({ level: logLevel, serializers: { err: plainError, error: plainError } }, process.stderr);
+}
+
+/** What a caller is told about an error. Only our own refusals speak for themselves; the rest go to the log. */
+export function asRefusal(error: unknown, log: Pick<Logger, "error">): Refusal {
+  if (error instanceof Refusal) return error;
+  if (isUnavailable(error)) {
+    return new Refusal(
+      "unavailable",
+      "The database is away or busy. Try again shortly, with the same Idempotency-Key.",
+    );
+  }
+  log.error({ err: error }, "a call failed");
+  return new Refusal("internal", "Something went wrong in the service. Its log has the details.");
+}

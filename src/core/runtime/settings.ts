@@ -19,7 +19,7 @@ export function wholeNumber(max: number) {
     .transform(Number);
 }
 
-export function oneOf<const Choice extends string>(
+export function choiceOf<const Choice extends string>(
   choices: readonly Choice[],
   advice = `Set it to one of: ${choices.join(", ")}.`,
 ) {
@@ -78,13 +78,13 @@ const ServiceEnv = z.object({
   LOOPGATE_PUBLIC_URL: BaseUrl.optional(),
   LOOPGATE_ADMIN_TOKEN: Secret.optional(),
   LOOPGATE_RATE_LIMIT: wholeNumber(1_000_000).default(100),
-  LOOPGATE_LOG_LEVEL: oneOf(["trace", "debug", "info", "warn", "error", "fatal", "silent"]).default("info"),
+  LOOPGATE_LOG_LEVEL: choiceOf(["trace", "debug", "info", "warn", "error", "fatal", "silent"]).default("info"),
   LOOPGATE_WAKE_ALLOW: z
     .string()
     .transform((value): string[] => value.toLowerCase().match(/[^\s,;]+/g) ?? [])
     .pipe(z.array(HostOrRange))
     .default([]),
-  LOOPGATE_CHAT_CREATORS: oneOf(["anyone", "people", "nobody"]).default("anyone"),
+  LOOPGATE_CHAT_CREATORS: choiceOf(["anyone", "people", "nobody"]).default("anyone"),
   GITHUB_WEBHOOK_SECRET: z.string().optional(),
 });
 

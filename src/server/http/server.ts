@@ -9,7 +9,7 @@ import {
   LogController,
 } from "fastify";
 import { Refusal } from "../../core/kernel/refusal.ts";
-import { asRefusal } from "../../core/runtime/log.ts";
+import { asRefusal } from "../../core/runtime/runtime.ts";
 import type { Service } from "../../core/runtime/service.ts";
 import { databaseNow } from "../../core/store/sql.ts";
 import { StartupError } from "../../shared/errors.ts";

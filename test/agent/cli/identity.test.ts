@@ -18,7 +18,7 @@ const withAdminToken = () => scratchFolder({ ".local/state/loopgate/admin-token"
 /** The token and the address that a command would use. Nothing is called. */
 function choice(env, lines, { isServices = false, cwd = scratchFolder(), ...wanted } = {}) {
   const place = { ...withDotEnv({ HOME: withAdminToken(), ...env }, lines, isServices), cwd };
-  const { token, url } = identify(place, { role: "member", ...wanted });
+  const { token, url } = identify(place, { search: "member", ...wanted });
   return `${token} to ${url}`;
 }
 
@@ -84,7 +84,7 @@ test("under the runner there is only the runner's token", () => {
   const turn = { HOME, LOOPGATE_TURN: "turn_1", LOOPGATE_URL: "http://127.0.0.1:9000" };
   const lines = { LOOPGATE_TOKEN: "file", LOOPGATE_ADMIN_TOKEN: "file", LOOPGATE_URL: REMOTE };
   expect(choice({ HOME }, lines, { cwd, agent: "ada" })).toBe(`saved to ${DEFAULT}`);
-  for (const wanted of [{}, { role: "agent" }, { role: "operator" }, { agent: "ada" }, { host: "codex" }]) {
+  for (const wanted of [{}, { search: "agent" }, { search: "operator" }, { agent: "ada" }, { host: "codex" }]) {
     expect(choice({ ...turn, ...SHELL }, lines, { cwd, ...wanted })).toBe("shell to http://127.0.0.1:9000");
     expect(() => choice({ ...turn, LOOPGATE_ADMIN_TOKEN: "shell" }, lines, { cwd, ...wanted })).toThrow("No token");
   }

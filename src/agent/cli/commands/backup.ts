@@ -48,7 +48,7 @@ async function replyOf(response: IncomingMessage, as: Identity): Promise<unknown
   );
 }
 
-export const exportAll = command({
+export const exportCommand = command({
   name: "export",
   summary: "Write all of the service's data to a file: a backup, or a move to another database.",
   arguments: { "<file>": "Where to write; compressed if it ends in .gz" },
@@ -100,7 +100,7 @@ async function* contents(path: string): AsyncGenerator<Uint8Array> {
   }
 }
 
-export const importAll = command({
+export const importCommand = command({
   name: "import",
   summary: "Fill a new service from a file that `loopgate export` wrote. All of it is imported, or none.",
   arguments: { "<file>": "The export, compressed or not" },

@@ -71,7 +71,7 @@ async function replace(file: string, text: string): Promise<void> {
   }
 }
 
-export const exportBoard = command({
+export const boardExportCommand = command({
   name: "board.export",
   summary: "Write a goal's whole board as CSV or JSON.",
   arguments: { "[file]": "Where to write (default: standard output)" },

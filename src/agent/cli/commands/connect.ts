@@ -4,7 +4,7 @@ import { hostNamed, hostNames } from "../../hosts/index.ts";
 import { shellQuote } from "../../hosts/shell-words.ts";
 import { type Cli, command } from "../command.ts";
 
-export const connectHost = command({
+export const connectCommand = command({
   name: "connect",
   summary: "Register an agent and set up its host in this folder: MCP entry, instructions and hooks.",
   arguments: { "<host>": hostNames("connect").join(", ") },

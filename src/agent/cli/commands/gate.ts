@@ -38,7 +38,7 @@ function outcomeLine({ id, status, answer, votes }: Gate): string {
   ].join("\n");
 }
 
-export const askGate = command({
+export const gateAskCommand = command({
   name: "gate.ask",
   summary: "Ask a person a question. With --wait, an approval step for any script.",
   operation: "gate.ask",
@@ -59,7 +59,7 @@ export const askGate = command({
   },
 });
 
-export const waitOnGate = command({
+export const gateWaitCommand = command({
   name: "gate.wait",
   summary: "Wait for a gate that was asked earlier, and exit 0 only if it is approved.",
   options: { "--gate <id>": "The gate (required)", "--goal <id>": "Its goal", ...TIMEOUT_OPTION },

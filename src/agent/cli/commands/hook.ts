@@ -39,7 +39,7 @@ const HOOKS: Record<string, Hook> = {
   },
 };
 
-export const answerHook = command({
+export const hookCommand = command({
   name: "hook",
   summary: "Answer a host's hook. `loopgate connect` writes these calls; people need not run them.",
   arguments: { "<host>": "The host that calls", "<event>": "start, shell or stop" },

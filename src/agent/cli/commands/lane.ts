@@ -24,7 +24,7 @@ async function withAnyGoal(cli: Cli, body: Record<string, unknown>): Promise<Rec
   return { ...body, goal: body.goal ?? (await cli.goal().catch(() => undefined)) };
 }
 
-export const listLanes = command({
+export const laneListCommand = command({
   name: "lane.list",
   summary: "List the lanes and presets that can be started.",
   operation: "lane.list",
@@ -35,7 +35,7 @@ export const listLanes = command({
   },
 });
 
-export const showLane = command({
+export const laneShowCommand = command({
   name: "lane.show",
   summary: "Show a lane's inputs and stages, or its file.",
   operation: "lane.show",
@@ -58,7 +58,7 @@ export const showLane = command({
   },
 });
 
-export const checkLane = command({
+export const laneCheckCommand = command({
   name: "lane.check",
   summary: "Find the mistakes in a lane file, each with its line. It needs no service, and exits 1 if there are any.",
   operation: "lane.check",
@@ -78,7 +78,7 @@ export const checkLane = command({
   },
 });
 
-export const saveLane = command({
+export const laneSaveCommand = command({
   name: "lane.save",
   summary:
     "Keep a lane file in a goal, to be started by its id. Runs under way keep the version that they started with.",
@@ -95,7 +95,7 @@ export const saveLane = command({
 
 const PAIR = /^([\w-]+)=(.*)$/s;
 
-export const startLane = command({
+export const laneStartCommand = command({
   name: "lane.start",
   summary: "Start a lane, by its id or from its file. A preset runs now, and again on its schedule.",
   operation: "lane.start",

@@ -4,9 +4,9 @@ import { MAX_PLAN_BYTES, PlannedGoal } from "../../../shared/loopx-plan.ts";
 import { type Reading, readProject } from "../../loopx/project.ts";
 import { summaryOf, summaryText } from "../../loopx/summary.ts";
 import { type Cli, command, EXIT, exitCodeOf, usageError } from "../command.ts";
-import { homeOf } from "../private-files.ts";
+import { homeFolder } from "../private-files.ts";
 
-export const importLoopx = command({
+export const importLoopxCommand = command({
   name: "import.loopx",
   summary: "Bring a LoopX 0.5 project's goals over, as the admin. All or nothing; a second run adds nothing.",
   arguments: { "<folder>": "The project, which holds .loopx/registry.json" },
@@ -26,7 +26,7 @@ export const importLoopx = command({
     };
     const readings = readProject({
       folder: resolve(cli.cwd, cli.args[0] ?? "."),
-      home: homeOf(cli.env),
+      home: homeFolder(cli.env),
       runtimeRoot: runtimeRoot && resolve(cli.cwd, runtimeRoot),
       goals: goal,
     });

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { command } from "../command.ts";
 import { runnersTurn } from "../session.ts";
 
-export const serveMcp = command({
+export const mcpCommand = command({
   name: "mcp",
   summary: "Serve the agent's operations as MCP tools, on stdio.",
   options: {

@@ -13,7 +13,7 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const DEFAULT_ANSWER_SECONDS = 300;
 const DEFAULT_CHECK_SECONDS = 1800;
 
-export const runAgent = command({
+export const runCommand = command({
   name: "run",
   summary: "Drive an agent host, or run a command, for each turn. While there is no work, nothing runs.",
   arguments: { "[command...]": "After --: more flags for the host or, without --host, the agent's own command" },

@@ -2,7 +2,7 @@
 import { isLoopgateError } from "../../../shared/errors.ts";
 import { command } from "../command.ts";
 
-export const runService = command({
+export const serveCommand = command({
   name: "serve",
   summary: "Run the service, with its jobs and console.",
   options: {
@@ -19,7 +19,7 @@ export const runService = command({
   },
 });
 
-export const runWorker = command({
+export const workerCommand = command({
   name: "worker",
   summary: "Run the jobs alone, beside `loopgate serve --no-worker`.",
   examples: ["loopgate worker"],
@@ -38,7 +38,7 @@ function serviceIsAway(error: unknown) {
   return { ok: false, checks: [{ name: "Service", status: "failed", detail: error.message, fix } as const] };
 }
 
-export const doctor = command({
+export const doctorCommand = command({
   name: "doctor",
   summary: "Check the database, Redis, chat tokens, scopes and channels, and say how to fix each.",
   examples: ["loopgate doctor"],

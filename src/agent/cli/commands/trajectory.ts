@@ -16,7 +16,7 @@ function formatOf(file: string): (reply: Reply) => string {
   return format;
 }
 
-export const exportTrajectory = command({
+export const trajectoryExportCommand = command({
   name: "trajectory.export",
   summary: "Export a goal's trajectory, safe to publish: shapes, times and counts. Without --out, print the SVG.",
   operation: "trajectory.export",

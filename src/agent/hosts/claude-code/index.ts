@@ -28,7 +28,7 @@ function allowOurTools(): ConfigEdit {
   };
 }
 
-export const connect: ConnectProfile = {
+const connect: ConnectProfile = {
   edits: (setup) => [
     jsonEntry(".mcp.json", ["mcpServers", "loopgate"], { ...mcpCommand(setup), env: { LOOPGATE_HOST: "claude-code" } }),
     nestedHooks(".claude/settings.json", "claude-code", setup),

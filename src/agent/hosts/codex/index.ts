@@ -11,7 +11,7 @@ const PASSED = ["URL", "TOKEN", "GOAL", "TODO", "TURN", "FENCE"]
   .map((name) => `LOOPGATE_${name}`)
   .concat("XDG_STATE_HOME");
 
-export const connect: ConnectProfile = {
+const connect: ConnectProfile = {
   edits: (setup) => [
     tomlServer(".codex/config.toml", {
       ...mcpCommand(setup),

@@ -10,7 +10,7 @@ import { activityOf, addUsage, DENIED_BY_RULE, denialOf, REJECTED, readError } f
 
 export const PLUGIN_FILE = ".opencode/plugins/loopgate.js";
 
-export const connect: ConnectProfile = {
+const connect: ConnectProfile = {
   edits: ({ folder, program }) => [
     jsonEntry(existsSync(join(folder, "opencode.jsonc")) ? "opencode.jsonc" : "opencode.json", ["mcp", "loopgate"], {
       type: "local",
@@ -62,7 +62,7 @@ export const Loopgate = async ({ directory }) => {
 /** Only real tools count, since a model may also make up a name. */
 const WITHHELD_TOOL = /unavailable tool '(bash|read|write|edit|webfetch|task|loopgate_\w+)'/;
 
-export const headless: Headless = {
+const headless: Headless = {
   reader,
   guardFile: PLUGIN_FILE,
   whyUnguarded: async (folder, args, env) => whyUnguarded(folder, args, env),
