@@ -21,10 +21,10 @@ import {
   personWithAccount,
 } from "../core/store/directory.ts";
 import { databaseNow, type Sql } from "../core/store/sql.ts";
+import { serviceStore } from "../core/store/store.ts";
 import type { Tx } from "../core/store/transaction.ts";
 import { line } from "../shared/text.ts";
 import { idSuffix, slug } from "./commands/parse.ts";
-import { serviceStore } from "./delivery/message.ts";
 import type { ChatUser } from "./platform.ts";
 import { platformNamed } from "./platforms.ts";
 import { putLinkCode, takeLinkCode } from "./sql/interactions.ts";

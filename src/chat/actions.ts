@@ -1,13 +1,13 @@
 /** What both a button and a command can do. */
 
 import type { Goal } from "../core/kernel/model.ts";
+import { serviceStore } from "../core/store/store.ts";
 import { line } from "../shared/text.ts";
 import { type Card, essential, plain, present, small } from "./cards/card.ts";
 import { gatesCard, homeCard, MOST_LISTED } from "./cards/home.ts";
 import { quotaLine, type Resource } from "./cards/parts.ts";
 import { idSuffix } from "./commands/parse.ts";
 import { type ChatContext, callAs, wordsOf } from "./context.ts";
-import { serviceStore } from "./delivery/message.ts";
 import { isPublic } from "./facts.ts";
 import type { Reply } from "./platform.ts";
 import { gatesWaitingFor, liveGoalsOf, openGatesOf } from "./sql/goals.ts";

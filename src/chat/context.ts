@@ -1,6 +1,6 @@
 import { fingerprint } from "../core/kernel/fingerprint.ts";
 import type { Actor } from "../core/kernel/model.ts";
-import { Refusal } from "../core/kernel/refusal.ts";
+import { NotFound, Refusal } from "../core/kernel/refusal.ts";
 import { asRefusal } from "../core/runtime/runtime.ts";
 import type { Service } from "../core/runtime/service.ts";
 import type { Person } from "../core/store/directory.ts";
@@ -47,7 +47,7 @@ export function refusalReply(context: Pick<ChatContext, "service" | "language">,
   const { code, message } = asRefusal(error, context.service.log);
   const words = wordsFor(context.language).refusal;
   const worded: Partial<Record<typeof code, string>> = {
-    not_found: message.includes("no goal") ? words.stranger : message,
+    not_found: error instanceof NotFound && error.noun === "goal" ? words.stranger : message,
     forbidden: words.notAllowed,
     gate_closed: words.gateClosed,
     goal_closed: words.goalClosed,

@@ -3,16 +3,12 @@ import type { Feature, Service } from "../core/runtime/service.ts";
 import type { ChatFeatureParts } from "./commands/command.ts";
 import { COMMANDS } from "./commands/index.ts";
 import { chatReactions } from "./delivery/follow.ts";
-import { gateProjector, nudgeProjector } from "./delivery/gate.ts";
-import { noticeProjector } from "./delivery/notice.ts";
+import { chatProjectors } from "./delivery/index.ts";
 import { probeJob, retryPlatforms } from "./delivery/sender.ts";
-import { boardProjector, digestProjector, packetProjector } from "./delivery/summaries.ts";
 import { chatChecks } from "./doctor.ts";
 import { interactions } from "./interactions.ts";
 import { chatOperations } from "./operations.ts";
 import { chatOf, PLATFORMS } from "./platforms.ts";
-
-const PROJECTORS = [gateProjector, nudgeProjector, boardProjector, packetProjector, digestProjector, noticeProjector];
 
 async function attach(service: Service): Promise<ChatFeatureParts> {
   const clients = chatOf(service).platforms;
@@ -25,7 +21,7 @@ async function attach(service: Service): Promise<ChatFeatureParts> {
     chatCommands: COMMANDS,
     checks: () => chatChecks(service),
     reactions: chatReactions(service),
-    projectors: PROJECTORS.map((make) => make(service)),
+    projectors: chatProjectors(service),
     jobs: [probeJob(service)],
     routes(app) {
       for (const { name, callbackPath } of PLATFORMS) {

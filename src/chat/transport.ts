@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Check } from "../core/runtime/feature.ts";
+import { backoff, jittered } from "../shared/backoff.ts";
 import { failedAs } from "./failure.ts";
 import type { CallbackReply } from "./platform.ts";
 
@@ -68,7 +69,7 @@ export function keepConnected(name: string, session: SocketSession, log: Logger)
   }
 
   async function loop() {
-    for (let wait = FIRST_WAIT_MS; !stopping.signal.aborted; wait = Math.min(wait * 2, LONGEST_WAIT_MS)) {
+    for (let failures = 0; !stopping.signal.aborted; failures++) {
       const began = Date.now();
       try {
         await session(opened, stopping.signal);
@@ -78,9 +79,10 @@ export function keepConnected(name: string, session: SocketSession, log: Logger)
         if (!stopping.signal.aborted) log.warn({ cause }, `${name} is down; trying again`);
       }
       // Only a connection that lasted resets the wait, or one that is cut at once would be reopened in a tight loop.
-      if (connected && Date.now() - began > 10_000) wait = FIRST_WAIT_MS;
+      if (connected && Date.now() - began > 10_000) failures = 0;
       connected = false;
-      await sleep(wait * (0.75 + Math.random() / 2), undefined, { signal: stopping.signal }).catch(() => {});
+      const waitMs = jittered(backoff(failures, FIRST_WAIT_MS, LONGEST_WAIT_MS));
+      await sleep(waitMs, undefined, { signal: stopping.signal }).catch(() => {});
     }
   }
   const running = loop();

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { firstWord, readAmount, slug } from "../../src/chat/commands/parse.ts";
-import { quietUntil } from "../../src/chat/delivery/schedule.ts";
+import { quietUntil } from "../../src/chat/delivery/follow.ts";
 
 test.each([
   "add Fix it",

@@ -1,9 +1,9 @@
 import type { Person } from "../../core/store/directory.ts";
+import { serviceStore } from "../../core/store/store.ts";
 import { ensurePerson, linkAccount, spendLinkCode } from "../accounts.ts";
 import { essential, plain, present } from "../cards/card.ts";
 import { wordsFor } from "../cards/words/index.ts";
 import { type ChatContext, ChatRefusal, callAs, wordsOf } from "../context.ts";
-import { serviceStore } from "../delivery/message.ts";
 import { PLATFORMS } from "../platforms.ts";
 import type { ChatCommand, GoalCommandRequest } from "./command.ts";
 

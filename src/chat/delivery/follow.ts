@@ -1,5 +1,6 @@
 /** Starts the messages that a gate, a channel or a goal needs. */
 
+import { Cron } from "croner";
 import { gateIn } from "../../core/kernel/draft.ts";
 import type { Gate, Goal } from "../../core/kernel/model.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
@@ -10,7 +11,6 @@ import { type Reaction, reaction, type Tx } from "../../core/store/transaction.t
 import { platformsOf } from "../platforms.ts";
 import { bindingsOf, type Place } from "../sql/channels.ts";
 import { REDRAW } from "../sql/interactions.ts";
-import type { Nudge } from "./schedule.ts";
 
 /** Chat's projections. These names are stored. */
 export const KIND = {
@@ -149,4 +149,33 @@ export function chatReactions(runtime: Runtime): Reaction[] {
       },
     },
   ];
+}
+
+/** How much of the time to a gate's deadline passes before each nudge. */
+const NUDGE_AT = { reminder: 0.5, escalation: 0.75 };
+export type Nudge = keyof typeof NUDGE_AT;
+
+export function nudgeTime(
+  { asked_at, deadline_at }: Pick<Gate, "asked_at" | "deadline_at">,
+  nudge: Nudge,
+): Date | null {
+  return deadline_at && new Date(asked_at.getTime() + (deadline_at.getTime() - asked_at.getTime()) * NUDGE_AT[nudge]);
+}
+
+/** When the goal's quiet hours end, if `now` is inside them. They may span midnight. */
+export function quietUntil(
+  { quiet_hours, time_zone }: Pick<Goal, "quiet_hours" | "time_zone">,
+  now: Date,
+): Date | null {
+  if (!quiet_hours) return null;
+  const next = (time: string) => {
+    const [hour, minute] = time.split(":").map(Number);
+    return new Cron(`${minute} ${hour} * * *`, { timezone: time_zone }).nextRun(now);
+  };
+  const [start, end] = [next(quiet_hours.from), next(quiet_hours.to)];
+  return start && end && end < start ? end : null;
+}
+
+export function nextDigest({ digest, time_zone }: Pick<Goal, "digest" | "time_zone">, now: Date): Date | null {
+  return digest ? new Cron(digest, { timezone: time_zone }).nextRun(now) : null;
 }

@@ -1,6 +1,7 @@
+/** A gate's card in one channel, and the reminders that follow it. */
+
 import { after } from "../../core/kernel/time.ts";
-import type { Projector } from "../../core/runtime/projector.ts";
-import type { Service } from "../../core/runtime/service.ts";
+import { serviceStore } from "../../core/store/store.ts";
 import { type Card, present } from "../cards/card.ts";
 import { type GateFacts, gateCard, nudgeCard } from "../cards/gate.ts";
 import { retiredCard } from "../cards/notice.ts";
@@ -9,15 +10,62 @@ import { gateFacts } from "../facts.ts";
 import { platformsOf } from "../platforms.ts";
 import { bindingsOf, EVERY_CHANNEL, faultAt } from "../sql/channels.ts";
 import { type GateRow, readGate } from "../sql/goals.ts";
-import { followGateDirectly, gateTopics, KIND } from "./follow.ts";
-import { type Delivered, type MessageContext, messageProjector, serviceStore } from "./message.ts";
-import { type Nudge, nudgeTime, quietUntil } from "./schedule.ts";
+import { followGateDirectly, gateTopics, type Nudge, nudgeTime, quietUntil } from "./follow.ts";
+import type { Delivered, MessageContext } from "./message.ts";
 import { ChannelFault } from "./sender.ts";
 
 /** A gate that ended before its card could be posted is still news for this long. */
 const NEWS_SECONDS = 3600;
 /** How long before its buttons die an open gate is posted again. */
 const RENEW_SECONDS = 86_400;
+
+/** An unbound channel's copy is withdrawn, and learns nothing more. */
+export async function deliverGate(context: MessageContext): Promise<Delivered> {
+  const { service, goal, message, now, projection } = context;
+  const gate = await readGate(service.database.sql, goal.id, projection.subject ?? "");
+  if (!gate || !context.bound) return message.leave(gate && retired(context, gate, "unbound"));
+
+  const open = gate.status === "open";
+  const isNews = open || (projection.delivered === 0 && after(gate.closed_at ?? now, NEWS_SECONDS) > now);
+  if (!isNews && projection.delivered === 0 && !message.postedAt()) return { outcome: "gone" };
+
+  const facts = await gateFacts(service, goal, gate);
+  try {
+    const renewal = renewalTime(context);
+    if (open && renewal && renewal <= now) await message.retire(retired(context, gate, "reposted"));
+    await message.show(gateCard(facts), isNews);
+  } catch (error) {
+    if (error instanceof ChannelFault) await askDirectlyIfNoChannelWorks(context, gate);
+    throw error;
+  }
+  return { outcome: "delivered", topics: topicsOf(facts), again: open ? renewalTime(context) : null };
+}
+
+/** An edit notifies nobody, so a reminder or an escalation is a message of its own. Each is posted once. */
+export async function deliverNudge(context: MessageContext): Promise<Delivered> {
+  const { service, goal, message, now, projection } = context;
+  const gate = await readGate(service.database.sql, goal.id, projection.subject ?? "");
+  if (!gate || !context.bound) return message.leave(gate && retired(context, gate, "unbound"));
+
+  const nudge = projection.state.nudge as Nudge;
+  const sent = projection.state.sent === true;
+  const called = goal.escalate_to.filter((person) => gate.answerers.includes(person));
+  if (!sent && !message.postedAt()) {
+    if (gate.status !== "open" || gate.votes.some(({ by }) => by === projection.state.person))
+      return { outcome: "gone" };
+    const time = nudgeTime(gate, nudge) ?? now;
+    const again = time > now ? time : nudge === "reminder" ? quietUntil(goal, now) : null;
+    if (again || (nudge === "escalation" && called.length === 0))
+      return { outcome: "delivered", topics: gateTopics(gate), again };
+  }
+  const facts = await gateFacts(service, goal, gate);
+  await message.show(
+    nudgeCard(facts, nudge === "escalation" ? called : undefined),
+    !sent && gate.status === "open",
+  );
+  message.note({ sent: true });
+  return { outcome: "delivered", topics: topicsOf(facts) };
+}
 
 /** An open card follows all that it shows: its todo's evidence, the refs of that, and for a review the goal's state. */
 function topicsOf({ gate, evidence }: GateFacts): string[] {
@@ -43,8 +91,7 @@ function renewalTime({ message, sender }: MessageContext): Date | null {
 }
 
 async function askDirectlyIfNoChannelWorks(
-  service: Service,
-  { goal, projection }: MessageContext,
+  { service, goal, projection }: MessageContext,
   gate: GateRow,
 ): Promise<void> {
   if (gate.status !== "open" || projection.state.person) return;
@@ -53,66 +100,6 @@ async function askDirectlyIfNoChannelWorks(
   if (!faults.every(Boolean)) return;
   const names = platformsOf(service);
   const down = await Promise.all(names.map((platform) => faultAt(sql, { platform, channel: EVERY_CHANNEL })));
-  await serviceStore(service).change((tx) =>
-    followGateDirectly(
-      tx,
-      goal,
-      gate,
-      names.filter((_, at) => !down[at]),
-    ),
-  );
-}
-
-/** The projector of one kind of copy of a gate. An unbound channel's copy is withdrawn, and learns nothing more. */
-function copyProjector(
-  service: Service,
-  kind: string,
-  deliver: (context: MessageContext, gate: GateRow) => Promise<Delivered>,
-): Projector {
-  return messageProjector(service, kind, async (context) => {
-    const gate = await readGate(service.database.sql, context.goal.id, context.projection.subject ?? "");
-    if (gate && context.bound) return deliver(context, gate);
-    return context.message.leave(gate && retired(context, gate, "unbound"));
-  });
-}
-
-export function gateProjector(service: Service): Projector {
-  return copyProjector(service, KIND.gate, async (context, gate) => {
-    const { message, now, projection } = context;
-    const open = gate.status === "open";
-    const isNews = open || (projection.delivered === 0 && after(gate.closed_at ?? now, NEWS_SECONDS) > now);
-    if (!isNews && projection.delivered === 0 && !message.postedAt()) return { outcome: "gone" };
-
-    const facts = await gateFacts(service, context.goal, gate);
-    try {
-      const renewal = renewalTime(context);
-      if (open && renewal && renewal <= now) await message.retire(retired(context, gate, "reposted"));
-      await message.show(gateCard(facts), isNews);
-    } catch (error) {
-      if (error instanceof ChannelFault) await askDirectlyIfNoChannelWorks(service, context, gate);
-      throw error;
-    }
-    return { outcome: "delivered", topics: topicsOf(facts), again: open ? renewalTime(context) : null };
-  });
-}
-
-/** An edit notifies nobody, so a reminder or an escalation is a message of its own. Each is posted once. */
-export function nudgeProjector(service: Service): Projector {
-  return copyProjector(service, KIND.nudge, async ({ goal, message, now, projection }, gate) => {
-    const nudge = projection.state.nudge as Nudge;
-    const sent = projection.state.sent === true;
-    const called = goal.escalate_to.filter((person) => gate.answerers.includes(person));
-    if (!sent && !message.postedAt()) {
-      if (gate.status !== "open" || gate.votes.some(({ by }) => by === projection.state.person))
-        return { outcome: "gone" };
-      const time = nudgeTime(gate, nudge) ?? now;
-      const again = time > now ? time : nudge === "reminder" ? quietUntil(goal, now) : null;
-      if (again || (nudge === "escalation" && called.length === 0))
-        return { outcome: "delivered", topics: gateTopics(gate), again };
-    }
-    const facts = await gateFacts(service, goal, gate);
-    await message.show(nudgeCard(facts, nudge === "escalation" ? called : undefined), !sent && gate.status === "open");
-    message.note({ sent: true });
-    return { outcome: "delivered", topics: topicsOf(facts) };
-  });
+  const working = names.filter((_, at) => !down[at]);
+  await serviceStore(service).change((tx) => followGateDirectly(tx, goal, gate, working));
 }

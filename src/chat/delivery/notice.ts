@@ -1,15 +1,13 @@
 import { z } from "zod";
 import type { Goal } from "../../core/kernel/model.ts";
 import { after } from "../../core/kernel/time.ts";
-import type { Projector } from "../../core/runtime/projector.ts";
-import type { Runtime } from "../../core/runtime/runtime.ts";
 import { providerOutages } from "../../core/store/reads/overview.ts";
 import type { Sql } from "../../core/store/sql.ts";
 import { type IdleCause, noticeCard, retiredCard } from "../cards/notice.ts";
 import { wordsFor } from "../cards/words/index.ts";
 import { activityOf, blockedTodos, lastResult } from "../sql/goals.ts";
-import { KIND, NOTICE_TOPICS } from "./follow.ts";
-import { messageProjector } from "./message.ts";
+import { NOTICE_TOPICS } from "./follow.ts";
+import type { Delivered, MessageContext } from "./message.ts";
 
 /** How long work may lie ready before a missing agent is worth a card. */
 const READY_SECONDS = 600;
@@ -67,37 +65,42 @@ const aboutOf = ({ quota }: Goal, { cause }: IdleCause) =>
   cause === "quota" ? `quota ${quota.slots} ${quota.usd} ${quota.tokens}` : cause;
 
 /** The one card in a channel that says why its goal is quiet. An owner's direct copy tells only of a provider. */
-export function noticeProjector(runtime: Runtime): Projector {
-  return messageProjector(runtime, KIND.notice, async ({ goal, message, projection, now, bound }) => {
-    const words = wordsFor(goal.language).notice;
-    const memory = Memory.parse(projection.state);
-    const over = memory.cause && retiredCard(goal, words[memory.cause], words.over);
-    if (!bound) return message.leave(over);
+export async function deliverNotice({
+  service,
+  goal,
+  message,
+  projection,
+  now,
+  bound,
+}: MessageContext): Promise<Delivered> {
+  const words = wordsFor(goal.language).notice;
+  const memory = Memory.parse(projection.state);
+  const over = memory.cause && retiredCard(goal, words[memory.cause], words.over);
+  if (!bound) return message.leave(over);
 
-    const since = memory.ready_since ? new Date(memory.ready_since) : undefined;
-    const { readySince, again, ...found } = await findIdleCause(runtime.database.sql, goal, now, since);
-    const direct = Boolean(projection.state.person);
-    const idle = direct && found.idle?.cause !== "provider" ? undefined : found.idle;
-    message.note({ ready_since: readySince?.getTime() ?? null });
-    if (idle) {
-      const about = aboutOf(goal, idle);
-      // Each of a runner's retries is a turn, which retires the card for a moment, however long the outage has lasted.
-      const from = idle.cause === "provider" ? memory.over_at : message.postedAt();
-      const recent = now.getTime() - (from ?? 0) < SAME_CARD_SECONDS[idle.cause] * 1000;
-      const same = about === memory.about && (memory.standing || recent);
-      if (!same) await message.retire(over);
-      message.note({ cause: idle.cause, about, standing: true });
-      await message.show(noticeCard(goal, idle), true);
-    } else if (over) {
-      await message.show(over, false);
-      if (memory.standing) message.note({ standing: false, over_at: now.getTime() });
-    }
-    if (direct && !idle) return { outcome: "delivered", topics: [] };
-    return {
-      outcome: "delivered",
-      topics: goal.status === "closed" ? [] : NOTICE_TOPICS,
-      restSeconds: REST_SECONDS,
-      again,
-    };
-  });
+  const since = memory.ready_since ? new Date(memory.ready_since) : undefined;
+  const { readySince, again, ...found } = await findIdleCause(service.database.sql, goal, now, since);
+  const direct = Boolean(projection.state.person);
+  const idle = direct && found.idle?.cause !== "provider" ? undefined : found.idle;
+  message.note({ ready_since: readySince?.getTime() ?? null });
+  if (idle) {
+    const about = aboutOf(goal, idle);
+    // Each of a runner's retries is a turn, which retires the card for a moment, however long the outage has lasted.
+    const from = idle.cause === "provider" ? memory.over_at : message.postedAt();
+    const recent = now.getTime() - (from ?? 0) < SAME_CARD_SECONDS[idle.cause] * 1000;
+    const same = about === memory.about && (memory.standing || recent);
+    if (!same) await message.retire(over);
+    message.note({ cause: idle.cause, about, standing: true });
+    await message.show(noticeCard(goal, idle), true);
+  } else if (over) {
+    await message.show(over, false);
+    if (memory.standing) message.note({ standing: false, over_at: now.getTime() });
+  }
+  if (direct && !idle) return { outcome: "delivered", topics: [] };
+  return {
+    outcome: "delivered",
+    topics: goal.status === "closed" ? [] : NOTICE_TOPICS,
+    restSeconds: REST_SECONDS,
+    again,
+  };
 }

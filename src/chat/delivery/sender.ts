@@ -1,10 +1,11 @@
-/** The way to one channel. Every call passes its standing fault and its rate limit, which all processes share. */
+/** Calls to one channel. Each must pass its standing fault and its rate limit, which all processes share. */
 
 import type { Job } from "../../core/runtime/queue/job.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import type { Projection } from "../../core/store/projections.ts";
-import { failedAs } from "../failure.ts";
-import type { Call, PlatformClient } from "../platform.ts";
+import type { Card } from "../cards/card.ts";
+import { type ChatFailure, failedAs, plainerIfRefused } from "../failure.ts";
+import type { Call, PlatformClient, Posted } from "../platform.ts";
 import { chatOf, notSetUp, platformsOf } from "../platforms.ts";
 import {
   EVERY_CHANNEL,
@@ -19,7 +20,7 @@ import {
 } from "../sql/channels.ts";
 import { PRIORITY } from "./follow.ts";
 
-/** No call was made, since it is not this message's turn. */
+/** No call was made, since the rate limit has no room for it yet. */
 export class RateLimited extends Error {
   readonly seconds: number;
 
@@ -32,53 +33,76 @@ export class RateLimited extends Error {
 /** A call failed, or was not made, for a cause that someone must mend. */
 export class ChannelFault extends Error {}
 
+export type ChannelSender = ReturnType<typeof channelSender>;
+
+/** A message first reserves a call, then stores what it is about to do, and only then makes the call. */
 export function channelSender(runtime: Runtime, projection: Projection) {
   const { sql } = runtime.database;
   const place = { platform: projection.platform ?? "", channel: projection.channel ?? "" };
-  const platform = chatOf(runtime).platforms[place.platform];
+  const { platform, channel } = place;
+  const clientIfSetUp = chatOf(runtime).platforms[platform];
   const urgent = projection.priority === PRIORITY.gate;
   /** A new question gets one try whatever is known, since the fault may have been mended unseen. */
   const firstTry = urgent && projection.delivered === 0 && projection.attempts === 1;
+  let hadFault = false;
 
-  async function paced<Result>(kind: Call, send: (platform: PlatformClient) => Promise<Result>): Promise<Result> {
-    if (!platform) throw notSetUp(place.platform);
-    const { method, ...rate } = platform.rate(kind, place.channel);
-    const pace = { platform: place.platform, ...rate };
-    // Whatever is not a gate leaves half of the burst, so under load it yields to gates altogether.
-    const share = urgent ? pace : { ...pace, burst: Math.ceil(pace.burst / 2) };
-    const waitMs = (await pausedForMs(sql, place.platform, method)) || (await takeRateSlot(sql, share));
-    if (waitMs > 0) throw new RateLimited(waitMs / 1000);
-    try {
-      return await send(platform);
-    } catch (error) {
-      if (failedAs(error, "wait") && error.retryAfterSeconds)
-        await pauseMethod(sql, place.platform, method, error.retryAfterSeconds);
-      throw error;
-    }
-  }
-
-  async function call<Result>(kind: Call, send: (platform: PlatformClient) => Promise<Result>): Promise<Result> {
+  /** Throws `ChannelFault` or `RateLimited` unless the call may be made now. */
+  async function reserve(call: Call): Promise<void> {
     const fault = await faultAt(sql, place);
     if (fault && !firstTry) throw new ChannelFault(fault.error);
+    hadFault = fault !== undefined || projection.status === "failed";
+    if (!clientIfSetUp) throw await recordAsFault(notSetUp(platform));
+    const { method, key, everyMs, burst } = clientIfSetUp.rate(call, channel);
+    // Whatever is not a gate leaves half of the burst, so under load it yields to gates altogether.
+    const pace = { platform, key, everyMs, burst: urgent ? burst : Math.ceil(burst / 2) };
+    const waitMs = (await pausedForMs(sql, platform, method)) || (await takeRateSlot(sql, pace));
+    if (waitMs > 0) throw new RateLimited(waitMs / 1000);
+  }
+
+  const post = (card: Card, key: string) =>
+    recordOutcome(
+      "post",
+      plainerIfRefused((fidelity) => client().post(channel, card, key, fidelity)),
+    );
+
+  const update = (message: Posted, card: Card) =>
+    recordOutcome(
+      "update",
+      plainerIfRefused((fidelity) => client().update(message, card, fidelity)),
+    );
+
+  const find = (key: string, since: Date) => recordOutcome("find", client().find?.(channel, key, since));
+
+  /** Tells every process what a call has shown: that a fault is mended, that there is one, or that we must slow down. */
+  async function recordOutcome<Result>(call: Call, sending: Result): Promise<Awaited<Result>> {
     try {
-      const result = await paced(kind, send);
-      if (kind !== "find" && (fault || projection.status === "failed")) {
-        for (const channel of [place.channel, EVERY_CHANNEL]) await liftFault(sql, { ...place, channel }, true);
+      const result = await sending;
+      if (hadFault && call !== "find") {
+        await liftFault(sql, place, true);
+        await liftFault(sql, { platform, channel: EVERY_CHANNEL }, true);
       }
       return result;
     } catch (error) {
-      if (!failedAs(error, "channel", "app")) throw error;
-      const cause = `${error.message} ${error.fix ?? ""}`.trim();
-      await recordFault(sql, { ...place, channel: error.kind === "app" ? EVERY_CHANNEL : place.channel, error: cause });
-      throw new ChannelFault(cause);
+      if (failedAs(error, "wait") && error.retryAfterSeconds)
+        await pauseMethod(sql, platform, client().rate(call, channel).method, error.retryAfterSeconds);
+      throw failedAs(error, "channel", "app") ? await recordAsFault(error) : error;
     }
   }
 
-  return { ...place, call, canLookUp: () => platform?.find !== undefined, cardLifeSeconds: platform?.cardLifeSeconds };
-}
-export type ChannelSender = ReturnType<typeof channelSender>;
+  async function recordAsFault({ kind, message, fix }: ChatFailure): Promise<ChannelFault> {
+    const error = `${message} ${fix ?? ""}`.trim();
+    await recordFault(sql, { platform, channel: kind === "app" ? EVERY_CHANNEL : channel, error });
+    return new ChannelFault(error);
+  }
 
-// Finds out, ever more rarely and without posting, whether someone has mended a broken channel or token.
+  function client(): PlatformClient {
+    if (!clientIfSetUp) throw notSetUp(platform);
+    return clientIfSetUp;
+  }
+
+  const { cardLifeSeconds } = clientIfSetUp ?? {};
+  return { ...place, cardLifeSeconds, canFind: clientIfSetUp?.find !== undefined, reserve, post, update, find };
+}
 
 /** When the platform cannot say, the messages themselves are tried. */
 async function seemsMended(platform: PlatformClient, channel: string): Promise<boolean> {
@@ -90,6 +114,7 @@ async function seemsMended(platform: PlatformClient, channel: string): Promise<b
   }
 }
 
+/** Finds out, ever more rarely and without posting, whether someone has mended a broken channel or token. */
 export function probeJob(runtime: Runtime): Job {
   const { sql } = runtime.database;
   return {

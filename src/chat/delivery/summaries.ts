@@ -1,7 +1,6 @@
 import { SERVICE } from "../../core/kernel/model.ts";
 import type { EventType } from "../../core/kernel/records.ts";
-import type { Projected, Projecting, Projector } from "../../core/runtime/projector.ts";
-import type { Runtime } from "../../core/runtime/runtime.ts";
+import type { Projected, Projecting } from "../../core/runtime/projector.ts";
 import type { Service } from "../../core/runtime/service.ts";
 import { retiredCard } from "../cards/notice.ts";
 import { boardCard, type PacketFacts, packetCard } from "../cards/summaries.ts";
@@ -10,21 +9,18 @@ import { boardFacts, consoleLink, packetFacts } from "../facts.ts";
 import { chatOf } from "../platforms.ts";
 import { bindingsOf } from "../sql/channels.ts";
 import { hasEventAfter, packetPoster, readGoal } from "../sql/goals.ts";
-import { BOARD_TOPICS, KIND, PACKET_TOPICS } from "./follow.ts";
-import { messageProjector } from "./message.ts";
-import { nextDigest, quietUntil } from "./schedule.ts";
+import { BOARD_TOPICS, nextDigest, PACKET_TOPICS, quietUntil } from "./follow.ts";
+import type { Delivered, MessageContext } from "./message.ts";
 
 /** Changes within this time become one edit, so a board costs at most seven in any minute. */
 const REST_SECONDS = 10;
 
-export function boardProjector(runtime: Runtime): Projector {
-  return messageProjector(runtime, KIND.board, async ({ goal, message, sender, bound }) => {
-    const words = wordsFor(goal.language);
-    if (!bound) return message.leave(retiredCard(goal, words.board.title, words.gate.unbound));
-    await message.show(boardCard(await boardFacts(runtime, goal)), true);
-    const rationed = (await chatOf(runtime).boardRestSeconds[sender.platform]?.()) ?? 0;
-    return { outcome: "delivered", topics: BOARD_TOPICS, restSeconds: Math.max(REST_SECONDS, rationed) };
-  });
+export async function deliverBoard({ service, goal, message, sender, bound }: MessageContext): Promise<Delivered> {
+  const words = wordsFor(goal.language);
+  if (!bound) return message.leave(retiredCard(goal, words.board.title, words.gate.unbound));
+  await message.show(boardCard(await boardFacts(service, goal)), true);
+  const rationed = (await chatOf(service).boardRestSeconds[sender.platform]?.()) ?? 0;
+  return { outcome: "delivered", topics: BOARD_TOPICS, restSeconds: Math.max(REST_SECONDS, rationed) };
 }
 
 type Edition = { seq: number; facts?: PacketFacts; title?: "title" | "digest" };
@@ -33,39 +29,37 @@ type Edition = { seq: number; facts?: PacketFacts; title?: "title" | "digest" };
  * A channel's latest packet. Each `packet.post` is a new message, which stays as it was posted but for its last
  * question and its button: those follow a pause or a resume.
  */
-export function packetProjector(service: Service): Projector {
-  return messageProjector(service, KIND.packet, async ({ goal, message, projection, bound }) => {
-    if (!bound) return message.leave();
-    let edition = projection.state as Edition;
-    let unsent = projection.state.unsent === true;
-    if (edition.seq < goal.packet_seq) {
-      await message.retire();
-      const byService = (await packetPoster(service.database.sql, goal.id, goal.packet_seq)) === "service";
-      // A packet that was never shown here must not take its news with it.
-      const since = unsent ? Number(projection.state.since) : edition.seq;
-      edition = {
-        seq: goal.packet_seq,
-        facts: await packetFacts(service, goal, since),
-        title: byService ? "digest" : "title",
-      };
-      unsent = true;
-      message.note({ ...edition, since, unsent });
-    }
-    if (edition.facts) {
-      const { mayContinue, reason } = await packetFacts(service, goal);
-      const link = consoleLink(service.publicUrl(), goal.id);
-      await message.show(
-        packetCard(goal, { ...edition.facts, mayContinue, reason }, edition.title ?? "title", link),
-        unsent,
-      );
-      message.note({ unsent: false });
-    }
-    return { outcome: "delivered", topics: PACKET_TOPICS };
-  });
+export async function deliverPacket({ service, goal, message, projection, bound }: MessageContext): Promise<Delivered> {
+  if (!bound) return message.leave();
+  let edition = projection.state as Edition;
+  let unsent = projection.state.unsent === true;
+  if (edition.seq < goal.packet_seq) {
+    await message.retire();
+    const byService = (await packetPoster(service.database.sql, goal.id, goal.packet_seq)) === "service";
+    // A packet that was never shown here must not take its news with it.
+    const since = unsent ? Number(projection.state.since) : edition.seq;
+    edition = {
+      seq: goal.packet_seq,
+      facts: await packetFacts(service, goal, since),
+      title: byService ? "digest" : "title",
+    };
+    unsent = true;
+    message.note({ ...edition, since, unsent });
+  }
+  if (edition.facts) {
+    const { mayContinue, reason } = await packetFacts(service, goal);
+    const link = consoleLink(service.publicUrl(), goal.id);
+    await message.show(
+      packetCard(goal, { ...edition.facts, mayContinue, reason }, edition.title ?? "title", link),
+      unsent,
+    );
+    message.note({ unsent: false });
+  }
+  return { outcome: "delivered", topics: PACKET_TOPICS };
 }
 
 /** What makes a digest worth reading. Turns, leases and the quota's window move without anything having changed. */
-const NEWS: EventType[] = [
+const DIGEST_EVENTS: EventType[] = [
   "goal.revised",
   "goal.paused",
   "goal.resumed",
@@ -88,23 +82,20 @@ const NEWS: EventType[] = [
 ];
 
 /** A goal's digest schedule. It posts no message itself: it calls `packet.post`, as a person would. */
-export function digestProjector(service: Service): Projector {
-  async function draw({ projection, now }: Projecting): Promise<Projected> {
-    const { sql } = service.database;
-    const goal = await readGoal(sql, projection.goal);
-    if (!goal?.digest || goal.status === "closed") return { outcome: "gone" };
+export async function runDigest(service: Service, { projection, now }: Projecting): Promise<Projected> {
+  const { sql } = service.database;
+  const goal = await readGoal(sql, projection.goal);
+  if (!goal?.digest || goal.status === "closed") return { outcome: "gone" };
 
-    // A changed schedule counts from now, so that it does not fire for a time that has just passed.
-    const schedule = `${goal.digest} ${goal.time_zone}`;
-    const from = (projection.state.schedule ?? schedule) === schedule ? new Date(Number(projection.state.from)) : now;
-    const due = nextDigest(goal, from);
-    const again = due && due > now ? due : quietUntil(goal, now);
-    if (!due || again) return { outcome: "delivered", again, state: { schedule, from: from.getTime() } };
+  // A changed schedule counts from now, so that it does not fire for a time that has just passed.
+  const schedule = `${goal.digest} ${goal.time_zone}`;
+  const from = (projection.state.schedule ?? schedule) === schedule ? new Date(Number(projection.state.from)) : now;
+  const due = nextDigest(goal, from);
+  const again = due && due > now ? due : quietUntil(goal, now);
+  if (!due || again) return { outcome: "delivered", again, state: { schedule, from: from.getTime() } };
 
-    const isNews = await hasEventAfter(sql, goal.id, goal.packet_seq, NEWS);
-    if (isNews && (await bindingsOf(sql, goal.id)).length > 0)
-      await service.call("packet.post", { goal: goal.id }, SERVICE);
-    return { outcome: "delivered", again: nextDigest(goal, now), state: { schedule, from: now.getTime() } };
-  }
-  return { kind: KIND.digest, queue: "deliver", draw };
+  const isNews = await hasEventAfter(sql, goal.id, goal.packet_seq, DIGEST_EVENTS);
+  if (isNews && (await bindingsOf(sql, goal.id)).length > 0)
+    await service.call("packet.post", { goal: goal.id }, SERVICE);
+  return { outcome: "delivered", again: nextDigest(goal, now), state: { schedule, from: now.getTime() } };
 }

@@ -1,5 +1,6 @@
 import { Client, Domain, LoggerLevel } from "@larksuiteoapi/node-sdk";
 import { z } from "zod";
+import { clip } from "../../shared/text.ts";
 import { ChatFailure, type FailureKind } from "../failure.ts";
 import type { LarkSettings } from "./settings.ts";
 
@@ -31,7 +32,7 @@ const KNOWN: [codes: number[], kind: FailureKind, fix?: string][] = [
 /** A refusal by Lark. One that is not listed, Base's among them, is `unknown` and keeps its number in `code`. */
 export function larkFailure(code: number, msg: string, retryAfterSeconds?: number): ChatFailure {
   const [, kind = "unknown", fix] = KNOWN.find(([codes]) => codes.includes(code)) ?? [];
-  return new ChatFailure(kind, String(code), `Lark said ${code}: ${msg.slice(0, 300).replace(/\.?$/, ".")}`, {
+  return new ChatFailure(kind, String(code), `Lark said ${code}: ${clip(msg, 300).replace(/\.?$/, ".")}`, {
     fix,
     retryAfterSeconds,
   });

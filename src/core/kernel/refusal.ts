@@ -67,9 +67,17 @@ export class Refusal extends Error {
   }
 }
 
-export function notFound(noun: string, id: string): Refusal {
-  return new Refusal("not_found", `There is no ${noun} "${id}" that you can see. Check the id.`);
+/** `noun` lets a caller word the refusal for itself. */
+export class NotFound extends Refusal {
+  readonly noun: string;
+
+  constructor(noun: string, id: string) {
+    super("not_found", `There is no ${noun} "${id}" that you can see. Check the id.`);
+    this.noun = noun;
+  }
 }
+
+export const notFound = (noun: string, id: string): Refusal => new NotFound(noun, id);
 
 export function turnTokenDead(): Refusal {
   return new Refusal(

@@ -97,7 +97,10 @@ export function storeFor(backend: Backend, access: Access, keyed?: IdempotencyKe
   };
 }
 
+/** The store for what the service does on its own authority. */
+export const serviceStore = (backend: Backend) => storeFor(backend, unrestricted(SERVICE));
+
 /** Records the leases and gates that the clock has ended. Any decision does that first, so an empty one will do. */
 export async function recordOverdue(backend: Backend, goal: string): Promise<void> {
-  await storeFor(backend, unrestricted(SERVICE)).change((tx) => tx.decide(goal, nothing, () => {}));
+  await serviceStore(backend).change((tx) => tx.decide(goal, nothing, () => {}));
 }

@@ -1,10 +1,10 @@
 /** What each row should show, and how our cells, which are keyed by column, map to Lark's fields and back. */
 import { z } from "zod";
-import { serviceStore } from "../../chat/delivery/message.ts";
 import { parseJson } from "../../chat/transport.ts";
 import type { Goal } from "../../core/kernel/model.ts";
 import { toUsd } from "../../core/operations/inputs/money.ts";
 import { oldestOpenGates } from "../../core/store/reads/board.ts";
+import { serviceStore } from "../../core/store/store.ts";
 import { clean, clip, storable } from "../../shared/text.ts";
 import {
   type Base,

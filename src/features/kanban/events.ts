@@ -1,11 +1,11 @@
 /** Lark's events are only stored here. The Base's writer acts on them, in order, so they never race its own writes. */
 
 import { z } from "zod";
-import { serviceStore } from "../../chat/delivery/message.ts";
 import { type Listener, secondsSince } from "../../chat/lark/transport.ts";
 import { hasReceipt, keepReceipt } from "../../chat/sql/interactions.ts";
 import { fingerprint } from "../../core/kernel/fingerprint.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
+import { serviceStore } from "../../core/store/store.ts";
 import type { Tx } from "../../core/store/transaction.ts";
 import { storable } from "../../shared/text.ts";
 import { goalsIn, insertMessage, type Message } from "./sql.ts";

@@ -1,4 +1,5 @@
-import { type Language, wordsFor } from "../../chat/cards/words/index.ts";
+import { type Language } from "../../chat/cards/words/index.ts";
+import { STATUS_NAMES } from "../../shared/status-names.ts";
 
 const en = {
   base: (goal: string) => `Loopgate: ${goal}`,
@@ -26,7 +27,7 @@ const en = {
   },
   /** A choice that is not listed, such as a priority, is its own name. */
   choices: {
-    ...wordsFor("en").board.columns,
+    ...STATUS_NAMES.en,
     fresh: "Fresh",
     stale: "Stale",
     failed: "Failed",
@@ -90,7 +91,7 @@ const zh: typeof en = {
     questions: "待决问题",
   },
   choices: {
-    ...wordsFor("zh").board.columns,
+    ...STATUS_NAMES.zh,
     fresh: "有效",
     stale: "已过时",
     failed: "未通过",

@@ -1,3 +1,5 @@
+import { STATUS_NAMES } from "../../../shared/status-names.ts";
+
 const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
 export const en = {
@@ -134,16 +136,7 @@ export const en = {
   board: {
     title: "Board",
     now: "Status",
-    columns: {
-      todo: "Todo",
-      claimed: "Claimed",
-      running: "Running",
-      user_gate: "User Gate",
-      blocked: "Blocked",
-      review: "Review",
-      done: "Done",
-      cancelled: "Cancelled",
-    },
+    columns: STATUS_NAMES.en,
     status: { active: "Active", paused: "Paused", closed: "Closed" },
     held: "Who holds what",
     gates: "Open gates",

@@ -1,3 +1,4 @@
+import { STATUS_NAMES } from "../../../shared/status-names.ts";
 import type { Words } from "./en.ts";
 
 export const zh: Words = {
@@ -115,16 +116,7 @@ export const zh: Words = {
   board: {
     title: "看板",
     now: "现状",
-    columns: {
-      todo: "待办",
-      claimed: "已领取",
-      running: "进行中",
-      user_gate: "待决定",
-      blocked: "受阻",
-      review: "评审中",
-      done: "已完成",
-      cancelled: "已取消",
-    },
+    columns: STATUS_NAMES.zh,
     status: { active: "进行中", paused: "已暂停", closed: "已关闭" },
     held: "谁在做什么",
     gates: "待答复的问题",
