@@ -41,7 +41,7 @@ const hashCode = (typed: string) =>
       .replace(/[^A-Z0-9]/g, ""),
   );
 
-export async function issueLinkCode(tx: Tx, person: string): Promise<{ code: string; expires_at: Date }> {
+async function issueLinkCode(tx: Tx, person: string): Promise<{ code: string; expires_at: Date }> {
   const group = () => Array.from({ length: 4 }, () => LETTERS[randomInt(LETTERS.length)]).join("");
   const code = [group(), group(), group()].join("-");
   const expires_at = after(await databaseNow(tx.sql), CODE_SECONDS);

@@ -1,5 +1,4 @@
 /** What both a button and a command can do. */
-
 import type { Goal } from "../core/kernel/model.ts";
 import { serviceStore } from "../core/store/store.ts";
 import { line } from "../shared/text.ts";

@@ -1,3 +1,4 @@
+/** Who is acting in chat, how to call operations as them, and how to word a refusal for them. */
 import { fingerprint } from "../core/kernel/fingerprint.ts";
 import type { Actor } from "../core/kernel/model.ts";
 import { NotFound, Refusal } from "../core/kernel/refusal.ts";

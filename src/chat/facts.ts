@@ -1,4 +1,4 @@
-/** Gathers what each view shows, on the service's own authority. Callers check who may see it. */
+/** Gathers what each card shows, on the service's own authority. Callers check who may see it. */
 import ipaddr from "ipaddr.js";
 import { type Goal, SERVICE } from "../core/kernel/model.ts";
 import type { Runtime } from "../core/runtime/runtime.ts";

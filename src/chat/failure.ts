@@ -1,3 +1,4 @@
+/** How a call to a platform fails, and what follows: a plainer card, or a line in `doctor`. */
 import { type Check, passed } from "../core/runtime/feature.ts";
 import type { Fidelity } from "./cards/fit.ts";
 

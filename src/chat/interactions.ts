@@ -1,3 +1,4 @@
+/** Acts on what a platform has verified: a press, a command, or a visit to the app's home. */
 import { fingerprint } from "../core/kernel/fingerprint.ts";
 import type { Goal } from "../core/kernel/model.ts";
 import { Refusal } from "../core/kernel/refusal.ts";
@@ -92,7 +93,7 @@ async function act(context: ChatContext, goal: Goal, { intent, comment }: Press)
   }
 }
 
-export async function runPress(context: ChatContext, press: Press): Promise<Reply> {
+async function runPress(context: ChatContext, press: Press): Promise<Reply> {
   const { sql } = context.service.database;
   const { intent, message } = press;
   const began = Date.now();

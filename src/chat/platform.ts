@@ -120,8 +120,7 @@ export interface Command extends From {
   files?: SharedFile[];
 }
 
-export type Interaction =
-  Press | Command | (From & { kind: "home" }) | { kind: "invited"; platform: string; channel: string };
+type Interaction = Press | Command | (From & { kind: "home" }) | { kind: "invited"; platform: string; channel: string };
 
 export interface Reply {
   /** One line for the person who acted. */

@@ -1,3 +1,4 @@
+/** What every platform needs in order to answer callbacks in time and to keep a socket open. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Check } from "../core/runtime/feature.ts";

@@ -1,3 +1,4 @@
+/** The card that every platform renders, what its buttons ask for, and helpers that build its blocks. */
 import { z } from "zod";
 import type { Language } from "./words/index.ts";
 

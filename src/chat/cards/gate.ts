@@ -1,3 +1,4 @@
+/** A gate's card: open, ended, or as a reminder. */
 import type { Gate, Option } from "../../core/kernel/model.ts";
 import { visible } from "../../core/kernel/visible.ts";
 import { line } from "../../shared/text.ts";
@@ -20,8 +21,6 @@ import {
 import { type EvidenceFacts, evidenceLine, formatTime, frame, type GoalFacts, list, pauseOrResume } from "./parts.ts";
 import { type PacketFacts, packetBlocks } from "./summaries.ts";
 import { type Words, wordsFor } from "./words/index.ts";
-
-// What a gate asks, and its options: what each leads to, and its button.
 
 /** As JSON, which is how a platform measures it. Only a command full of spelled-out characters is longer. */
 const LONGEST_COMMAND = 5000;
@@ -65,7 +64,7 @@ export function optionsField(words: Words, gate: Gate): TextBlock {
 }
 
 /** Printed from the fields that the grant is bound to, apart from the agent's words. */
-export function grantOf(words: Words, { action, subject }: Gate): string | undefined {
+function grantOf(words: Words, { action, subject }: Gate): string | undefined {
   if (!subject) return undefined;
   return present([
     action && line(action, 210),

@@ -81,7 +81,7 @@ export function noticeCard(goal: GoalFacts, idle: IdleCause): Card {
   };
 }
 
-/** What is left of a card that has had its day. */
+/** What replaces a card that no longer applies. */
 export function retiredCard(goal: GoalFacts, title: string, text: string): Card {
   return { ...frame(goal, title, "over"), blocks: [essential(plain(text))] };
 }

@@ -1,3 +1,4 @@
+/** The two cards that sum up a goal: its board and its review packet. */
 import { STATUSES } from "../../core/kernel/model.ts";
 import { line } from "../../shared/text.ts";
 import { type Block, buttons, type Card, essential, field, plain, present } from "./card.ts";

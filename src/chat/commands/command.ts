@@ -1,3 +1,4 @@
+/** What a chat command is, how it finds its goal, and how to give it verbs of its own. */
 import type { Goal } from "../../core/kernel/model.ts";
 import type { FeatureParts } from "../../core/runtime/feature.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";

@@ -1,3 +1,4 @@
+/** Chat's own commands, and how a typed line reaches one of them or a feature's. */
 import { line } from "../../shared/text.ts";
 import { essential, plain, present, small } from "../cards/card.ts";
 import { type ChatContext, ChatRefusal, wordsOf } from "../context.ts";

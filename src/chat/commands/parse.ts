@@ -1,3 +1,4 @@
+/** Reads words, ids and amounts as people type them. */
 import { distance } from "fastest-levenshtein";
 import type { Resource } from "../cards/parts.ts";
 

@@ -1,3 +1,4 @@
+/** The commands that change a goal's work, limits and settings. */
 import type { InputOf } from "../../server/registry.ts";
 import { line } from "../../shared/text.ts";
 import { addTodo, quotaReply, setQuota, setStatus } from "../actions.ts";

@@ -1,5 +1,4 @@
-/** Starts the messages that a gate, a channel or a goal needs. */
-
+/** Which messages a gate, a channel or a goal needs, and when. */
 import { Cron } from "croner";
 import { gateIn } from "../../core/kernel/draft.ts";
 import type { Gate, Goal } from "../../core/kernel/model.ts";
@@ -26,7 +25,7 @@ export const KIND = {
 export const PRIORITY = { gate: 1, nudge: 2, packet: 3, notice: 3, digest: 5, board: 7 };
 
 /** A message in one place. `name` tells it from the others of its kind there. */
-export function messageAt(
+function messageAt(
   kind: keyof typeof KIND,
   goal: string,
   { platform, channel }: Place,
@@ -68,7 +67,7 @@ function followCard(tx: Tx, gate: Gate, place: Place, person: string | null): vo
   followNudge(tx, gate, place, "reminder", person);
 }
 
-export function followGate(tx: Tx, gate: Gate, place: Place): void {
+function followGate(tx: Tx, gate: Gate, place: Place): void {
   followCard(tx, gate, place, null);
   followNudge(tx, gate, place, "escalation", null);
 }
@@ -87,7 +86,7 @@ export async function followGateDirectly(tx: Tx, goal: Goal, gate: Gate, platfor
 }
 
 /** For a goal with no channel: its owners get the notice by direct message, on each of these platforms. */
-export async function followNoticeDirectly(tx: Tx, goal: Goal, platforms: readonly string[]): Promise<void> {
+async function followNoticeDirectly(tx: Tx, goal: Goal, platforms: readonly string[]): Promise<void> {
   if (platforms.length === 0) return;
   for (const person of await peopleNamed(tx.sql, goal.owners)) {
     for (const platform of platforms) {

@@ -59,10 +59,7 @@ export async function deliverNudge(context: MessageContext): Promise<Delivered> 
       return { outcome: "delivered", topics: gateTopics(gate), again };
   }
   const facts = await gateFacts(service, goal, gate);
-  await message.show(
-    nudgeCard(facts, nudge === "escalation" ? called : undefined),
-    !sent && gate.status === "open",
-  );
+  await message.show(nudgeCard(facts, nudge === "escalation" ? called : undefined), !sent && gate.status === "open");
   message.note({ sent: true });
   return { outcome: "delivered", topics: topicsOf(facts) };
 }

@@ -1,3 +1,4 @@
+/** Finds why a goal is idle, and keeps one card that says so. */
 import { z } from "zod";
 import type { Goal } from "../../core/kernel/model.ts";
 import { after } from "../../core/kernel/time.ts";
@@ -23,7 +24,7 @@ interface Finding {
 }
 
 /** Why the goal is quiet, if that is something that its owners should hear. */
-export async function findIdleCause(sql: Sql, goal: Goal, now: Date, readySince = now): Promise<Finding> {
+async function findIdleCause(sql: Sql, goal: Goal, now: Date, readySince = now): Promise<Finding> {
   if (goal.status !== "active") return {};
   const { todo, claimed, running, user_gate, review, blocked, done } = goal.counts;
   const inHand = claimed + running + user_gate + review;

@@ -1,3 +1,4 @@
+/** Delivers a goal's board, its review packets and its digest. */
 import { SERVICE } from "../../core/kernel/model.ts";
 import type { EventType } from "../../core/kernel/records.ts";
 import type { Projected, Projecting } from "../../core/runtime/projector.ts";

@@ -1,3 +1,4 @@
+/** Lark's client: it sends cards, and checks the app's credentials and permissions. */
 import type { Logger } from "pino";
 import { z } from "zod";
 import { type Check, passed, warning } from "../../core/runtime/feature.ts";
@@ -16,7 +17,7 @@ const Membership = z.object({ is_in_chat: z.boolean() });
 
 const isUser = (id: string) => id.startsWith("ou_");
 
-export function larkMessages(api: LarkApi): Pick<PlatformClient, "rate" | "post" | "update" | "nameOf" | "probe"> {
+function larkMessages(api: LarkApi): Pick<PlatformClient, "rate" | "post" | "update" | "nameOf" | "probe"> {
   return {
     // Five a second in a chat, shared with its other bots.
     rate: (method, channel) => ({ method, key: channel, everyMs: 500, burst: 3 }),

@@ -1,3 +1,4 @@
+/** Calls to Lark's API, and what its error codes mean. */
 import { Client, Domain, LoggerLevel } from "@larksuiteoapi/node-sdk";
 import { z } from "zod";
 import { clip } from "../../shared/text.ts";
@@ -8,7 +9,7 @@ export const CREDENTIALS =
   "Copy the App ID and App Secret into LARK_APP_ID and LARK_APP_SECRET, check LARK_DOMAIN, and restart.";
 export const PERMISSIONS = "Add the permission under Permissions & Scopes, then publish a new version of the app.";
 
-export const BAD_TOKEN = [99991661, 99991663, 99991664, 99991668];
+const BAD_TOKEN = [99991661, 99991663, 99991664, 99991668];
 
 const KNOWN: [codes: number[], kind: FailureKind, fix?: string][] = [
   [[99991400, 230020], "wait"],

@@ -1,3 +1,4 @@
+/** Receives Lark's events, as signed HTTP callbacks or over the long connection. */
 import { createHash, timingSafeEqual } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AESCipher, EventDispatcher, WSClient } from "@larksuiteoapi/node-sdk";
@@ -9,7 +10,7 @@ import type { LarkSettings } from "./settings.ts";
 
 export const PRESS = "card.action.trigger";
 
-export const Envelope = z.object({
+const Envelope = z.object({
   header: z.object({
     event_id: z.string(),
     event_type: z.string(),
@@ -18,7 +19,7 @@ export const Envelope = z.object({
   }),
   event: z.unknown(),
 });
-export type Envelope = z.infer<typeof Envelope>;
+type Envelope = z.infer<typeof Envelope>;
 
 /** Handles one verified event. What it returns is the reply; if it throws, Lark is told to send the event again. */
 export type Listener = (envelope: Envelope) => Promise<object | undefined | void>;

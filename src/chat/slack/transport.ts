@@ -1,3 +1,4 @@
+/** Receives Slack's payloads, as signed HTTP callbacks or in Socket Mode. */
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { type App, type Logger as BoltLogger, SocketModeReceiver, type webApi } from "@slack/bolt";
 import type { Logger } from "pino";

@@ -1,4 +1,4 @@
-/** A fault stands while it has a `probe_at`. Its row outlives that, so that one which comes back is probed less often. */
+/** A channel's bindings, its faults and its rate limits. */
 import type { Binding } from "../../core/store/generated/client.ts";
 import type { Sql } from "../../core/store/sql.ts";
 
@@ -42,6 +42,7 @@ export function deleteBinding(sql: Sql, { goal, platform, channel }: Binding) {
 /** In place of a channel: the fault is the whole platform's. */
 export const EVERY_CHANNEL = "";
 
+/** A fault stands while it has a `probe_at`. Its row outlives that, so that one which comes back is probed less often. */
 export interface Fault extends Place {
   error: string;
 }
@@ -105,16 +106,15 @@ export async function liftFault(sql: Sql, { platform, channel }: Place, proven =
       for update skip locked)`;
 }
 
-// Each call moves a limit's `free_at` on by its cost, and may go while that is less than a burst ahead of now.
-
-export interface Pace {
+/** Each call moves a limit's `free_at` on by its cost, and may go while that is less than a burst ahead of now. */
+interface Pace {
   platform: string;
   key: string;
   everyMs: number;
   burst: number;
 }
 
-/** Takes a turn and returns 0, or returns the milliseconds until there is one. */
+/** Takes a slot and returns 0, or returns the milliseconds until there is one. */
 export async function takeRateSlot(sql: Sql, { platform, key, everyMs, burst }: Pace): Promise<number> {
   const aheadMs = everyMs * (burst - 1);
   const { count } = await sql`

@@ -1,3 +1,4 @@
+/** What cards and commands read of a goal and its gates. */
 import type { Gate, Goal } from "../../core/kernel/model.ts";
 import { type SeenEvidence, STALE } from "../../core/store/reads/evidence.ts";
 import { waitingFor } from "../../core/store/reads/overview.ts";
@@ -45,7 +46,7 @@ export async function lastResult(
   return todo && { title: todo.title, handoff: await lastHandoff(sql, todo.id) };
 }
 
-export interface Activity {
+interface Activity {
   /** Some todo can be taken now. */
   ready: boolean;
   /** When the first todo that waits on the clock can be. */

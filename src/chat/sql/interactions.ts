@@ -1,6 +1,7 @@
-/** Receipts follow the wall clock, as the age of a callback does. They outlast a platform's last retry, which can be 7 hours later. */
+/** What a press or a command leaves behind: a receipt, a request to redraw, or a link code. */
 import type { Sql } from "../../core/store/sql.ts";
 
+/** Receipts follow the wall clock, as a callback's age does. They outlast a platform's last retry, 7 hours later. */
 export async function hasReceipt(sql: Sql, id: string): Promise<boolean> {
   const { count } = await sql`select 1 from chat_receipt where id = ${id}`;
   return count > 0;

@@ -1,10 +1,10 @@
 /** A goal's todos, as a board and as a list. */
+import { STATUS_NAMES } from "../../shared/status-names.ts";
 import { type Goal, type Todo, useQuery } from "../data/api.ts";
 import { goalPath, todoPath, useNavigate } from "../data/route.ts";
 import { Empty, Loaded, Pill, Section, When } from "../ui/elements.tsx";
 import { Pager, Select, Table, usePages } from "../ui/lists.tsx";
-import { count, t } from "../words/index.ts";
-import { STATUS } from "../words/names.ts";
+import { count, statusName, t } from "../words/index.ts";
 
 const CARDS_PER_COLUMN = 12;
 const DONE_CARDS = 3;
@@ -57,9 +57,9 @@ export function Board({ goal }: { goal: Goal }) {
             {columns.map(({ status, total, todos }) => {
               const shown = status === "done" ? todos.slice(0, DONE_CARDS) : todos;
               return (
-                <div key={status} class="column" role="group" aria-label={t(STATUS[status])} data-empty={total === 0}>
+                <div key={status} class="column" role="group" aria-label={statusName(status)} data-empty={total === 0}>
                   <h3 data-tone={status}>
-                    {t(STATUS[status])} <span>{count(total)}</span>
+                    {statusName(status)} <span>{count(total)}</span>
                   </h3>
                   {shown.map((todo) => (
                     <Card key={todo.id} goal={goal.id} todo={todo} />
@@ -79,14 +79,14 @@ export function Board({ goal }: { goal: Goal }) {
   );
 }
 
-const STATUSES = Object.keys(STATUS) as Todo["status"][];
+const STATUSES = Object.keys(STATUS_NAMES.en) as Todo["status"][];
 
 export function TodoList({ goal, filter }: { goal: Goal; filter?: string }) {
   const status = STATUSES.find((known) => known === filter);
   const navigate = useNavigate();
   const pages = usePages(status);
   const query = useQuery("todo.list", { goal: goal.id, status, cursor: pages.cursor }, { keep: true });
-  const options = STATUSES.map((name) => [name, `${t(STATUS[name])} (${count(goal.counts[name])})`] as const);
+  const options = STATUSES.map((name) => [name, `${statusName(name)} (${count(goal.counts[name])})`] as const);
   const aside = (
     <Select
       label={t("Status")}
@@ -119,7 +119,7 @@ export function TodoList({ goal, filter }: { goal: Goal; filter?: string }) {
                     ),
                     "lead",
                   ],
-                  [t("Status"), (todo) => <Pill tone={todo.status}>{t(STATUS[todo.status])}</Pill>],
+                  [t("Status"), (todo) => <Pill tone={todo.status}>{statusName(todo.status)}</Pill>],
                   [
                     t("Priority"),
                     ({ priority }) => (

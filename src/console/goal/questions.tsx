@@ -2,8 +2,8 @@ import type { ComponentChildren } from "preact";
 import { type Goal, type OutputOf, useQuery } from "../data/api.ts";
 import { gatePath, todoPath } from "../data/route.ts";
 import { Loaded } from "../ui/elements.tsx";
-import { length, named, type Phrase, relative, t } from "../words/index.ts";
-import { REASON, SOURCE, STATUS } from "../words/names.ts";
+import { length, named, type Phrase, relative, statusName, t } from "../words/index.ts";
+import { REASON, SOURCE } from "../words/names.ts";
 import { Meters } from "./quota.tsx";
 
 type Packet = OutputOf<"packet.get">["packet"];
@@ -54,7 +54,7 @@ function Answers({ goal, packet }: { goal: Goal; packet: Packet }) {
     href: todoPath(goal.id, id),
     text: title,
     tone: status,
-    note: [t(STATUS[status]), holder].filter(Boolean).join(" · "),
+    note: [statusName(status), holder].filter(Boolean).join(" · "),
   }));
   const human = [
     ...packet.needs_human.map(({ id, question, kind, asked_by, asked_at }) => ({

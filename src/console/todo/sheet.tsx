@@ -4,8 +4,8 @@ import { GateCard } from "../gate/card.tsx";
 import { ConfirmButton, Dialog } from "../ui/dialog.tsx";
 import { ErrorMessage, FactList, Loaded, Pill, Section, When } from "../ui/elements.tsx";
 import { useAction } from "../ui/form.tsx";
-import { length, t } from "../words/index.ts";
-import { STATUS } from "../words/names.ts";
+import { length, statusName, t } from "../words/index.ts";
+
 import { NoteButton, TodoButton } from "./forms.tsx";
 import { EvidenceList, Handoffs, Leases, Notes } from "./records.tsx";
 
@@ -84,7 +84,7 @@ function Detail({
   return (
     <>
       <p class="meta">
-        <Pill tone={todo.status}>{t(STATUS[todo.status])}</Pill>
+        <Pill tone={todo.status}>{statusName(todo.status)}</Pill>
         <span class="priority" data-level={todo.priority}>
           {todo.priority}
         </span>

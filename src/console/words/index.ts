@@ -1,3 +1,4 @@
+import { STATUS_NAMES } from "../../shared/status-names.ts";
 import { now } from "../data/live.ts";
 import { language } from "../data/preferences.ts";
 import { ZH_GOAL, ZH_LANES } from "./zh-goal.ts";
@@ -18,6 +19,8 @@ export function t(phrase: Phrase, values: Record<string, string | number> = {}):
 export function named(names: Readonly<Record<string, Phrase>>, name: string): string {
   return Object.hasOwn(names, name) ? t(names[name] as Phrase) : name;
 }
+
+export const statusName = (status: keyof typeof STATUS_NAMES.en) => STATUS_NAMES[language.current()][status];
 
 export function locale(): string {
   if (language.current() === "zh") return "zh-CN";

@@ -1,21 +1,10 @@
 /** What the service's closed sets are called on the page. */
 
 import type { EventType } from "../../server/registry.ts";
-import type { Evidence, Todo } from "../data/api.ts";
+import type { Evidence } from "../data/api.ts";
 import type { Phrase } from "./index.ts";
 
 type Names<Key extends string = string> = Readonly<Record<Key, Phrase>>;
-
-export const STATUS: Names<Todo["status"]> = {
-  todo: "Todo",
-  claimed: "Claimed",
-  running: "Running",
-  user_gate: "User Gate",
-  blocked: "Blocked",
-  review: "Review",
-  done: "Done",
-  cancelled: "Cancelled",
-};
 
 export const OUTCOME: Names = {
   open: "Running",

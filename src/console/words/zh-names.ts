@@ -1,10 +1,7 @@
 export const ZH_NAMES = {
-  Claimed: "已领取",
   Running: "进行中",
-  "User Gate": "待决定",
   Blocked: "受阻",
   Done: "已完成",
-  Cancelled: "已取消",
   Continued: "继续",
   "To review": "提交评审",
   "No progress": "无进展",
