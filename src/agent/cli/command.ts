@@ -39,6 +39,8 @@ export interface Cli extends Terminal {
 }
 
 export interface Command extends CommandHelp {
+  /** A feature's operation that it calls, if that is not its `operation`. Without it, the CLI has no such command. */
+  needs?: string;
   /** Returns the exit code, or nothing for 0. A thrown error is printed as one line. */
   run: (cli: Cli) => Promise<number | void>;
 }

@@ -46,7 +46,7 @@ export type Projected = { state?: ProjectionState } & (
 export interface Projector {
   kind: string;
   /** Each queue has its own workers, so that a slow webhook or table never holds up a card. */
-  queue: "deliver" | "wake" | "kanban";
+  queue: string;
   /** A throw counts as `retry`. */
   draw(drawing: Projecting): Promise<Projected>;
 }

@@ -74,6 +74,7 @@ async function replace(file: string, text: string): Promise<void> {
 export const boardExportCommand = command({
   name: "board.export",
   summary: "Write a goal's whole board as CSV or JSON.",
+  needs: "board.export",
   arguments: { "[file]": "Where to write (default: standard output)" },
   options: {
     "--goal <id>": "The goal's id",

@@ -9,6 +9,7 @@ import { homeFolder } from "../private-files.ts";
 export const importLoopxCommand = command({
   name: "import.loopx",
   summary: "Bring a LoopX 0.5 project's goals over, as the admin. All or nothing; a second run adds nothing.",
+  needs: "loopx.import",
   arguments: { "<folder>": "The project, which holds .loopx/registry.json" },
   options: {
     "--dry-run": "Report what would come over and what would not, and write nothing",
