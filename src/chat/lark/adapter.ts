@@ -1,4 +1,5 @@
 /** Lark's client: it sends cards, and checks the app's credentials and permissions. */
+
 import type { Logger } from "pino";
 import { z } from "zod";
 import { type Check, passed, warning } from "../../core/runtime/feature.ts";
@@ -6,10 +7,11 @@ import { failed, scopesCheck } from "../failure.ts";
 import type { InteractionHandler, PlatformClient } from "../platform.ts";
 import { type Connection, keepConnected } from "../transport.ts";
 import { createLarkApi, type LarkApi, larkFailure, PERMISSIONS, unreachable } from "./api.ts";
+import type { Listener } from "./event.ts";
 import { larkListeners } from "./listeners.ts";
 import { renderCard } from "./render.ts";
 import type { LarkSettings } from "./settings.ts";
-import { type Listener, receive, socketSession } from "./transport.ts";
+import { receive, socketSession } from "./transport.ts";
 
 const Sent = z.object({ message_id: z.string() });
 const Members = z.object({ items: z.array(z.object({ member_id: z.string(), name: z.string() })) });

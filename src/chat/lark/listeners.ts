@@ -5,8 +5,9 @@ import { Intent, noteCard } from "../cards/card.ts";
 import { plainerIfRefused } from "../failure.ts";
 import type { ChatUser, InteractionHandler, PlatformClient, Reply } from "../platform.ts";
 import { beforeAckDeadline, parseJson, sendWithRetries } from "../transport.ts";
+import type { Listener } from "./event.ts";
 import { renderCard } from "./render.ts";
-import { type Listener, PRESS } from "./transport.ts";
+import { PRESS } from "./transport.ts";
 
 const OpenId = z.object({ open_id: z.string() });
 const PressEvent = z.object({

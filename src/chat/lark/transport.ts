@@ -1,4 +1,5 @@
 /** Receives Lark's events, as signed HTTP callbacks or over the long connection. */
+
 import { createHash, timingSafeEqual } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AESCipher, EventDispatcher, WSClient } from "@larksuiteoapi/node-sdk";
@@ -6,29 +7,10 @@ import { z } from "zod";
 import type { Callback, CallbackReply } from "../platform.ts";
 import { malformed, PRESS_AGE_SECONDS, parseJson, type SocketSession, unverified } from "../transport.ts";
 import { sdkOptions } from "./api.ts";
+import { Envelope, type Listener, secondsSince } from "./event.ts";
 import type { LarkSettings } from "./settings.ts";
 
 export const PRESS = "card.action.trigger";
-
-const Envelope = z.object({
-  header: z.object({
-    event_id: z.string(),
-    event_type: z.string(),
-    token: z.string().optional(),
-    create_time: z.coerce.string().optional(),
-  }),
-  event: z.unknown(),
-});
-type Envelope = z.infer<typeof Envelope>;
-
-/** Handles one verified event. What it returns is the reply; if it throws, Lark is told to send the event again. */
-export type Listener = (envelope: Envelope) => Promise<object | undefined | void>;
-
-/** Lark gives times in seconds, milliseconds or microseconds, and not always as a number. */
-export function secondsSince(time: string | undefined): number | undefined {
-  if (!time || !/^\d{10,19}$/.test(time)) return undefined;
-  return Date.now() / 1000 - Number(time.slice(0, 10));
-}
 
 /** Lark's last retry of an event comes a little over 7 hours after it happened. */
 const EVENT_AGE_SECONDS = 8 * 3600;

@@ -1,7 +1,7 @@
 /** Lark's events are only stored here. The Base's writer acts on them, in order, so they never race its own writes. */
 
 import { z } from "zod";
-import { type Listener, secondsSince } from "../../chat/lark/transport.ts";
+import { type Listener, secondsSince } from "../../chat/lark/event.ts";
 import { hasReceipt, keepReceipt } from "../../chat/sql/interactions.ts";
 import { fingerprint } from "../../core/kernel/fingerprint.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
