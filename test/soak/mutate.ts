@@ -13,7 +13,7 @@ export const MUTATIONS = {
   },
   sweep: {
     file: "dist/src/core/runtime/queue/start.js",
-    find: /await sweep\(channel\);/,
+    find: /await sweep\(queue\);/,
     replace: "",
     caughtBy: "card out of date",
   },
