@@ -1,4 +1,4 @@
-/** Writes the files that are generated from the registry. A test fails while they are out of date. */
+/** Writes the files that are generated from the code. A test fails while they are out of date. */
 import { writeFileSync } from "node:fs";
 import { packagePath } from "../src/shared/package-root.ts";
 import { generatedFiles } from "./reference/files.ts";

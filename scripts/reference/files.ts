@@ -1,5 +1,6 @@
 import { type Manifest, requires } from "../../src/shared/manifest.ts";
 import { deriveManifest } from "../manifest.ts";
+import { cardPicture } from "./card-picture.ts";
 import { referencePage } from "./page.ts";
 
 function goallessModule({ operations }: Manifest): string {
@@ -21,6 +22,7 @@ export async function generatedFiles(): Promise<Record<string, string>> {
   const manifest = await deriveManifest("");
   return {
     "docs/reference/operations.md": referencePage(manifest),
+    "docs/images/gate-card.svg": cardPicture(),
     "src/client/goalless.ts": goallessModule(manifest),
   };
 }

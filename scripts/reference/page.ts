@@ -4,7 +4,7 @@ import { operationsByName } from "../../src/server/registry.ts";
 import { type CommandEntry, type Manifest, requires, type Schema, valueSchema } from "../../src/shared/manifest.ts";
 import { toolName, toolOperations } from "../../src/shared/mcp/tools.ts";
 
-const INTRODUCTION = `# Reference
+const INTRODUCTION = `# Operations
 
 Generated from the registry of operations by \`npm run docs\`. A running service has the same as JSON Schema at \`/openapi.json\`.
 
@@ -113,7 +113,7 @@ export function referencePage(manifest: Manifest): string {
     ]);
   const parts = [
     INTRODUCTION,
-    "## Operations",
+    "## All operations",
     operations.map(({ name }) => `[${name}](${anchor(name)})`).join(" · "),
     ...sections,
     "## Shapes",

@@ -37,7 +37,7 @@ test("the README's commands work as written, with the real Claude Code", async (
 
   await soon(async () => (await operator("gate.list")).gates).toHaveLength(1);
   await operator("gate.answer", { gate: (await operator("gate.list")).gates[0].id, option: "approve" });
-  await soon(shell.output).toMatch(/by: 'operator'/);
+  await soon(shell.output).toMatch(/operator chose approve/);
 
   await Promise.race([shell.exited, soon(async () => (await operator("goal.get")).goal.counts.done).toBe(1)]);
   const [{ id, status }] = (await operator("todo.list")).todos;

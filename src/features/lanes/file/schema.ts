@@ -1,4 +1,4 @@
-/** The lane file, field by field. docs/guides/lanes.md says what each one does. */
+/** The lane file, field by field. docs/reference/lane-file.md says what each one does. */
 import { z } from "zod";
 import { PRIORITIES } from "../../../core/kernel/model.ts";
 import { Name, oneOf, Tag, text, WebUrl, YEAR_SECONDS } from "../../../core/operations/inputs/basic.ts";
