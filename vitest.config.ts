@@ -38,6 +38,7 @@ const limits = { testTimeout: 60_000, hookTimeout: 120_000, expect: { poll: { ti
 export default defineConfig({
   test: {
     projects: [
+      // The first two share a process between files, because loading the service anew takes seconds.
       { test: { ...limits, name: "unit", include: UNIT, isolate: false } },
       {
         test: {
@@ -49,7 +50,7 @@ export default defineConfig({
           globalSetup,
         },
       },
-      // These install the real agent hosts and run them, which takes minutes.
+      // Whole stories with real processes, kills, a browser or the agent hosts. Each file has a process to itself.
       {
         test: {
           ...limits,
@@ -58,11 +59,14 @@ export default defineConfig({
           include: ["test/e2e/**/*.test.ts"],
           testTimeout: 180_000,
           hookTimeout: 600_000,
+          // Each of these keeps a core busy, and some race against real leases.
+          maxWorkers: Math.min(Math.max(availableParallelism(), 2), 6),
+          sequence: { groupOrder: 1 },
         },
       },
     ],
     reporters: process.env.CI === "true" ? ["default", refuseSkips] : ["default"],
-    // Tests spend much of their time waiting for a database or a child process.
-    maxWorkers: Math.min(Math.max(availableParallelism(), 2), 6),
+    // One more than there are cores, because tests spend some of their time waiting for a child process or a timer.
+    maxWorkers: Math.min(availableParallelism() + 1, 6),
   },
 });

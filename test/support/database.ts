@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { cp, mkdtemp, rm } from "node:fs/promises";
+import { cpSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import postgres from "postgres";
@@ -37,7 +38,7 @@ export async function freshDatabase(mode: Mode = hasPostgres ? "postgres" : "emb
   const removeFolder = () => rm(dataDir, { recursive: true, force: true });
   if (mode === "embedded") {
     const { embeddedTemplate } = await import("./template.ts");
-    await cp(await embeddedTemplate(), dataDir, { recursive: true });
+    cpSync(await embeddedTemplate(), dataDir, { recursive: true });
     return { env: { LOOPGATE_DATA_DIR: dataDir }, where: { dataDir }, drop: removeFolder };
   }
   const name = `test_${randomBytes(6).toString("hex")}`;

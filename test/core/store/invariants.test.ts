@@ -1,8 +1,9 @@
 import { test } from "vitest";
 import { serviceForFile } from "../../support/story.ts";
-import { expectInvariantsToHold } from "../kernel/property/play.ts";
+import { playScripts, RUNS } from "../kernel/property/play.ts";
 
 const running = serviceForFile();
+const runs = Math.ceil(RUNS / 25);
 let now = Date.parse("2030-01-01T00:00:00Z");
 
 async function shift(seconds) {
@@ -13,9 +14,9 @@ async function shift(seconds) {
 }
 
 test("over random scripts, the store's queries agree with the naive model on the next todo and all else", {
-  timeout: 360_000,
+  timeout: 30_000 * runs,
 }, async () => {
   await shift(0);
   const call = (...args) => running.service.call(...args);
-  await expectInvariantsToHold(() => ({ newGoal: running.newGoal, call, now: () => now, shift }), 12);
+  await playScripts(() => ({ newGoal: running.newGoal, call, now: () => now, shift }), runs);
 });

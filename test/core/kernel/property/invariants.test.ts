@@ -1,11 +1,11 @@
-import { test } from "vitest";
+import { expect, test } from "vitest";
 import { kernelWorld } from "../world.ts";
-import { expectInvariantsToHold } from "./play.ts";
+import { playScripts, RUNS } from "./play.ts";
 
-const runs = Number(process.env.PROPERTY_RUNS ?? 100);
-
-test(
-  "whatever several agents, an owner and the clock do, the invariants hold after every step",
-  { timeout: 2000 * runs },
-  () => expectInvariantsToHold(kernelWorld, runs),
-);
+test("whatever several agents, an owner and the clock do, the invariants hold after every step", {
+  timeout: 2000 * RUNS,
+}, async () => {
+  const unreached = await playScripts(kernelWorld, RUNS);
+  // A run that never gets near a rule says nothing about it.
+  expect(unreached).toEqual([]);
+});

@@ -174,6 +174,9 @@ function check(before, state, evidence) {
   }
 }
 
+/** How many scripts to play in memory. */
+export const RUNS = Number(process.env.PROPERTY_RUNS ?? 100);
+
 const RULES = [
   "todo.done",
   "lease.expired",
@@ -191,13 +194,12 @@ const RULES = [
 
 /**
  * `worldFor` gives each run its `{ newGoal, call, now, shift }`. That clock must stand still between moves, so that a
- * lease can be tested at the very millisecond of its end.
+ * lease can be tested at the very millisecond of its end. Returns the rules that no run came near.
  */
-export async function expectInvariantsToHold(worldFor, numRuns) {
+export async function playScripts(worldFor, numRuns) {
   const seed = Number(process.env.PROPERTY_SEED ?? 2026);
   const reached = new Set();
   const property = fc.asyncProperty(script, (commands) => play(worldFor(), commands, reached));
   await fc.assert(property, { seed, numRuns, unbiased: true, endOnFailure: true });
-  // A run that never gets near a rule says nothing about it.
-  expect(RULES.filter((rule) => !reached.has(rule))).toEqual([]);
+  return RULES.filter((rule) => !reached.has(rule));
 }

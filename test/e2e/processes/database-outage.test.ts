@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { POOL } from "../../../../src/core/store/database/limits.ts";
-import { openDatabase } from "../../../../src/core/store/database/open.ts";
-import { isUnavailable } from "../../../../src/core/store/database/outage.ts";
-import { hasPostgres } from "../../../support/database.ts";
-import { startPostgres } from "../../../support/servers.ts";
+import { POOL } from "../../../src/core/store/database/limits.ts";
+import { openDatabase } from "../../../src/core/store/database/open.ts";
+import { isUnavailable } from "../../../src/core/store/database/outage.ts";
+import { hasPostgres } from "../../support/database.ts";
+import { startPostgres } from "../../support/servers.ts";
 
 const verdict = (work) =>
   work.then(
