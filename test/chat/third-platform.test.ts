@@ -67,7 +67,9 @@ test("it also gets direct messages, commands, its own words in refusals and a li
 });
 
 test("in chat's code, only a platform's own folder and the list name it", () => {
-  const files = readdirSync("src/chat", { recursive: true }).filter((file) => /^(?!slack|lark).*\.ts$/.test(file));
+  const files = readdirSync("src/chat", { recursive: true, encoding: "utf8" }).filter((file) =>
+    /^(?!slack|lark).*\.ts$/.test(file),
+  );
   expect(files.filter((file) => /slack|lark/i.test(readFileSync(`src/chat/${file}`, "utf8")))).toEqual([
     "platforms.ts",
   ]);
