@@ -8,7 +8,7 @@ import { startVitest } from "vitest/node";
 const MUTATIONS = [
   ["one live lease per todo", "kernel", "if (todo.holder) throw heldByPeer(todo);", ""],
   ["fences only rise", "kernel", "todo.fence += 1;", "todo.fence = 1;"],
-  ["a stale holder cannot write", "kernel", " || todo.fence !== fence", ""],
+  ["a stale holder cannot write", "kernel", " && todo.fence === fence", ""],
   ["no slot overdrawn", "kernel", "return reaches(limits, used, 1);", "return reaches(limits, used, 1.1);"],
   ["no done without proof", "kernel", "if (missing) throw missing;", ""],
   [
