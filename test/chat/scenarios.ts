@@ -74,9 +74,10 @@ export function scenarios(transport) {
 
     test("an unanswered gate gets one reminder, then escalates, then expires without approving", async () => {
       const { owner, builder, person, cards } = await world.newGoal(on);
-      const manager = await person("viewer");
-      await owner("goal.update", { escalate_to: [manager.id] });
+      const [manager, onlooker] = [await person("viewer"), await person("viewer")];
       const { gate } = await builder("gate.ask", { question: "Renew the certificate?", deadline_seconds: 4000 });
+      // Only the manager may answer, so only the manager is called.
+      await owner("goal.update", { approvers: [manager.id], escalate_to: [manager.id, onlooker.id] });
       await world.advance(1900);
       expect(await cards()).toHaveLength(1);
 

@@ -9,6 +9,8 @@ import type { Random } from "./random.ts";
 export type Temper = "steady" | "hanging" | "spinning" | "blind";
 
 const TTL_SECONDS = 5_400;
+/** In dollars. The highest is far above what a turn is allowed. */
+const COSTS = [0.01, 0.01, 0.25, 2];
 
 /** Returns the agent's one step, which the run calls once for each step of the clock. */
 export function scriptAgent(client: Client, goal: string, temper: Temper, random: Random): () => Promise<void> {
@@ -37,7 +39,7 @@ export function scriptAgent(client: Client, goal: string, temper: Temper, random
 
   async function finish(turn: Json, outcome: string): Promise<void> {
     const proof = outcome === "no_progress" ? [] : evidence();
-    const { reply } = await call("turn.finish", { turn: turn.id, outcome, evidence: proof, usd: 0.01 });
+    const { reply } = await call("turn.finish", { turn: turn.id, outcome, evidence: proof, usd: random.pick(COSTS) });
     if (reply.error?.code === "gate_open") await finish(turn, "continue");
   }
 

@@ -7,12 +7,12 @@ import { seeded } from "./random.ts";
 
 const HOUR = 3_600;
 
-/** The tight quotas run out many times a day; the loose one never does. */
+/** Each quota runs out many times a day. The last runs out of money, and has a window that a turn can outlast. */
 const GOALS = [
-  { goal: "alpha", slots: 6, windowSeconds: 6 * HOUR, platforms: ["slack"] },
-  { goal: "beta", slots: 10, windowSeconds: 4 * HOUR, platforms: ["lark"] },
-  { goal: "gamma", slots: 24, windowSeconds: 24 * HOUR, platforms: ["slack", "lark"] },
-  { goal: "delta", slots: 1_000, windowSeconds: 24 * HOUR, platforms: ["lark"] },
+  { goal: "alpha", slots: 6, usd: null, windowSeconds: 6 * HOUR, platforms: ["slack"] },
+  { goal: "beta", slots: 10, usd: 6, windowSeconds: 4 * HOUR, platforms: ["lark"] },
+  { goal: "gamma", slots: 24, usd: null, windowSeconds: 24 * HOUR, platforms: ["slack", "lark"] },
+  { goal: "delta", slots: 1_000, usd: 2, windowSeconds: HOUR, platforms: ["lark"] },
 ];
 
 const TEMPERS: Temper[] = ["steady", "steady", "hanging", "spinning", "blind"];
@@ -24,7 +24,7 @@ export async function assembleCast(cluster: Cluster, ledger: ReturnType<typeof c
   const teams: Team[] = [];
   const agents: (() => Promise<void>)[] = [];
 
-  for (const { goal, slots, windowSeconds, platforms } of GOALS) {
+  for (const { goal, slots, usd, windowSeconds, platforms } of GOALS) {
     const owners = [];
     for (const id of [`${goal}-owner-1`, `${goal}-owner-2`]) {
       const { token } = await admin("person.add", {
@@ -34,7 +34,7 @@ export async function assembleCast(cluster: Cluster, ledger: ReturnType<typeof c
       });
       owners.push(ledger.client(id, token));
     }
-    const quota = { slots, window_seconds: windowSeconds };
+    const quota = { slots, usd, window_seconds: windowSeconds };
     await admin("goal.create", {
       id: goal,
       objective: `Keep ${goal} going`,
@@ -49,7 +49,7 @@ export async function assembleCast(cluster: Cluster, ledger: ReturnType<typeof c
       const { token } = await admin("agent.register", { id, goals: [goal] });
       agents.push(scriptAgent(ledger.client(id, token), goal, temper, seeded(seed, id)));
     }
-    teams.push({ goal, slots, windowSeconds, chats, owners });
+    teams.push({ goal, slots, usd, windowSeconds, chats, owners });
   }
   return { admin, teams, agents };
 }

@@ -30,6 +30,7 @@ function soundAccount() {
   return {
     goal: "ship",
     slots: 2,
+    usd: 2,
     windowSeconds: 3_600,
     shown,
     chats: [
@@ -83,6 +84,12 @@ test.each([
   ["double lease", "a lease ended early", (account) => (account.turns[0].ended_at = at(5))],
   ["double lease", "a fence was given twice", (account) => (account.told[2].reply.lease.fence = 1)],
   ["overdrawn slot", "a window has too many turns", (account) => (account.slots = 1)],
+  ["overspent", "a turn began after the money was gone", (account) => (account.turns[0].usd = 2)],
+  [
+    "overspent",
+    "a turn that outlasted the window was not counted",
+    (account) => Object.assign(account.turns[0], { usd: 2, began_at: at(-60) }),
+  ],
   [
     "second answer",
     "a gate ended twice",

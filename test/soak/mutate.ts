@@ -11,6 +11,12 @@ export const MUTATIONS = {
     replace: "$& return { turn: turnIn(draft, id), todo: todoIn(draft, turnIn(draft, id).todo) };",
     caughtBy: "stale write",
   },
+  money: {
+    file: "dist/src/core/kernel/quota.js",
+    find: /const RESOURCES = \["slots", "usd", "tokens"\];/,
+    replace: 'const RESOURCES = ["slots", "tokens"];',
+    caughtBy: "overspent",
+  },
   sweep: {
     file: "dist/src/core/runtime/queue/start.js",
     find: /await sweep\(queue\);/,

@@ -8,6 +8,7 @@ export type Chat = Cluster["chats"][number];
 export interface Team {
   goal: string;
   slots: number;
+  usd: number | null;
   windowSeconds: number;
   chats: Chat[];
   owners: Client[];

@@ -12,6 +12,10 @@ export function exercised({ accounts }: Outcome): Record<string, number> {
     "expired leases": count(all("turns"), ({ outcome }) => outcome === "expired"),
     "stale writes refused": count(all("told"), ({ reply }) => reply.error?.code === "lease_lost"),
     "waits for quota": count(all("told"), ({ reply }) => reply.reason === "quota_exhausted"),
+    "waits for money": count(
+      all("told"),
+      ({ reply: { reason, quota } }) => reason === "quota_exhausted" && quota.usd && quota.usd_used >= quota.usd,
+    ),
     gates: all("gates").length,
     "answers in Slack": count(all("gates"), ({ answer }) => answer?.via === "slack"),
     "answers in Lark": count(all("gates"), ({ answer }) => answer?.via === "lark"),

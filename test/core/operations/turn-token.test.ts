@@ -221,7 +221,7 @@ describe("a supervised turn on a todo with a check", () => {
     const turn = await takeTurn(await agent());
     await expectRefused(owner, "forbidden", () => turn.done({ evidence: checked() }));
     await expectRefused(owner, "invalid_input", () => turn.done({ evidence: checked({ source: "github" }) }));
-    expect((await turn.done()).todo.status).toBe("done");
+    expect((await turn.done({ evidence: checked({ source: "agent" }) })).todo.status).toBe("done");
   });
 });
 

@@ -45,6 +45,30 @@ test("an issue goes to a merged pull request, by way of a failed review", async 
   expect(await first("quota.should-run")).toMatchObject({ reason: "nothing_to_do" });
 });
 
+test("a stage that is entered again keeps what an owner asked of it", async () => {
+  const { owner, first } = await fixed();
+  const validate = await begin(first, "validate");
+  await owner("todo.edit", { todo: validate.brief.todo.id, requires: ["validation", "benchmark"], review: "person" });
+  await validate.goOn(seen("validation", { passed: false }));
+  await work(first, "fix", seen("patch", { ref: BRANCH, revision: "b2" }));
+  const again = await begin(first, "validate");
+  await refused(again.done(seen("validation")), "evidence_required", "benchmark");
+  expect((await again.done(seen("validation"), seen("benchmark"))).todo.status).toBe("review");
+});
+
+test("a stage that is taken back loses its grant, and asks again once it is reopened", async () => {
+  const { owner, first, answer } = await reviewed();
+  await answer("approve");
+  const publish = await begin(first, "publish");
+  const todo = publish.brief.todo.id;
+  expect((await owner("lease.revoke", { todo })).todo.status).toBe("blocked");
+  await refused(publish.useGrant("git push"), "not_granted");
+  await owner("todo.reopen", { todo });
+  await answer("approve");
+  expect((await owner("todo.cancel", { todo })).todo.status).toBe("cancelled");
+  expect((await owner("grant.list")).gates).toEqual([]);
+});
+
 test("a dry run meets the lane's refusals, and moves no run", async () => {
   const { first, run } = await fixed();
   const turn = await begin(first, "validate");

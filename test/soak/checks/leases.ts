@@ -76,3 +76,21 @@ export function* checkSlots({ turns, slots, windowSeconds }: Account): Generator
     }
   }
 }
+
+/** No turn began while the turns that had ended within the window had cost all of the goal's money. */
+export function* checkMoney({ turns, usd, windowSeconds }: Account): Generator<Violation> {
+  if (usd === null) return;
+  const window = windowSeconds * 1000;
+  const charges = turns
+    .filter(({ ended_at }) => ended_at)
+    .map((turn) => {
+      const [began, ended] = [Date.parse(turn.began_at), Date.parse(turn.ended_at)];
+      return { ended, at: ended - began >= window ? ended : began, millionths: Math.round((turn.usd ?? 0) * 1e6) };
+    });
+  for (const { id, began_at } of turns) {
+    const start = Date.parse(began_at);
+    const counted = charges.filter(({ ended, at }) => ended < start && at > start - window);
+    const spent = counted.reduce((sum, { millionths }) => sum + millionths, 0) / 1e6;
+    if (spent >= usd) yield { kind: "overspent", detail: `${id} began with $${spent} of $${usd} spent` };
+  }
+}
