@@ -152,7 +152,7 @@ export async function play(world, seed: number): Promise<Record<string, number>>
   await agentGame.call("todo.add", { title: "Mine" });
   await ownerGame.call("todo.add", { title: "Theirs" });
   for (let step = 0; step < STEPS; step++) {
-    if (random.chance(0.3)) await random.pick(OWNER_MOVES)(ownerGame);
+    if (random.chance(0.35)) await random.pick(OWNER_MOVES)(ownerGame);
     else if (random.chance(0.03)) await peerGame.inTurn(IN_TURN.handIn);
     else await (random.chance(obsession) ? random.pick([favourites[0], ...favourites]) : random.pick(moves))(agentGame);
   }
