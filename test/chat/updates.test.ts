@@ -105,12 +105,10 @@ describe.each(PLATFORMS)("on %s", (on) => {
   test("an old Reopen button does not withdraw a review that has begun since", async () => {
     const { owner, builder, addTodo, cards } = await world.newGoal(on);
     const todo = await addTodo({ title: "Deploy" });
-    const finish = async (report) => builder("turn.finish", { turn: (await builder("turn.begin")).turn.id, ...report });
-    await finish({ outcome: "blocked", handoff: { summary: "No key" } });
-    await world.advance(600);
-    const card = (await cards()).find(({ buttons }) => buttons.includes("Reopen: Deploy"));
+    await work(builder, "blocked", { handoff: { summary: "No key" } });
+    const [card] = await cards();
     await builder("todo.reopen", { todo });
-    await finish({ outcome: "review", evidence: [{ summary: "Deployed" }] });
+    await work(builder, "review", { evidence: [{ summary: "Deployed" }] });
     await world[on].press(card, "Reopen: Deploy", owner[on]);
     await cards();
     expect((await owner("todo.get", { todo })).todo.status).toBe("review");

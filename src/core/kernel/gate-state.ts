@@ -1,10 +1,10 @@
 /** Opening and closing a gate, with the block that it holds while it is open. */
 import { isDeepStrictEqual } from "node:util";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
+import { observeRevision } from "./evidence.ts";
 import { fingerprint, gist } from "./fingerprint.ts";
 import type { Actor, Gate, Goal } from "./model.ts";
 import type { EventData } from "./records.ts";
-import { observeRevision } from "./refs.ts";
 import { earliest } from "./time.ts";
 
 export type Question = Pick<Gate, "question" | "options" | "todo" | "blocks"> &

@@ -1,7 +1,7 @@
 import { refusalFor, requireWorkAllowed } from "./decision.ts";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
+import { isCurrent } from "./evidence.ts";
 import type { Gate, Subject, Todo } from "./model.ts";
-import { isCurrent } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
 
 function grantsNothing(gate: Gate): Refusal {

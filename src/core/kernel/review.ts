@@ -1,11 +1,10 @@
 /** How a todo becomes done: at once, or through a review. */
 import { refusalFor } from "./decision.ts";
 import { appendEvent, type Draft, gateIn } from "./draft.ts";
-import { isFresh, missingProof } from "./evidence.ts";
+import { isCurrent, isFresh, missingProof } from "./evidence.ts";
 import { closeGate, openGate } from "./gate-state.ts";
 import { takeBack } from "./lease.ts";
 import { SERVICE, type Todo } from "./model.ts";
-import { isCurrent } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
 import { reviewQuestion } from "./service-questions.ts";
 import { reschedule } from "./status.ts";

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { requireNotClosed } from "../kernel/decision.ts";
 import { appendEvent } from "../kernel/draft.ts";
-import { requireAgentManager, setMember } from "../kernel/members.ts";
+import { requireAgentManager, setMember } from "../kernel/goal.ts";
 import type { Actor } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { issueCredential } from "../store/credentials.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { memberKey } from "../kernel/draft.ts";
-import { removeMember, setMember } from "../kernel/members.ts";
+import { removeMember, setMember } from "../kernel/goal.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { withGrants } from "../store/facts/commands.ts";
 import { existing, member } from "../store/facts/goal.ts";

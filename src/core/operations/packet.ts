@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { moveRef } from "../kernel/evidence.ts";
 import { markPacketPosted } from "../kernel/goal.ts";
-import { moveRef } from "../kernel/refs.ts";
 import { packetFacts } from "../store/facts/commands.ts";
 import { subjects } from "../store/facts/refs.ts";
 import { GoalId } from "./inputs/basic.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { endTurnOf, type MemberId } from "../kernel/members.ts";
+import { endTurnOf, type MemberId } from "../kernel/goal.ts";
 import type { Actor } from "../kernel/model.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { issueCredential, revokeCredentials } from "../store/credentials.ts";

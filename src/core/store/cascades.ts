@@ -2,8 +2,8 @@
 
 import { followDependency, followRef } from "../kernel/cascades.ts";
 import { type Draft, todoIn } from "../kernel/draft.ts";
+import { dropUnfitReservation } from "../kernel/finish.ts";
 import { refreshAnswerers } from "../kernel/gate-state.ts";
-import { dropUnfitReservation } from "../kernel/handoff.ts";
 import { ensureReviewer } from "../kernel/review.ts";
 import { todoFacts, withRelated } from "./facts/commands.ts";
 import { openGates } from "./facts/gates.ts";

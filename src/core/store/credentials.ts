@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
+import type { MemberId } from "../kernel/goal.ts";
 import type { HeldTurn } from "../kernel/lease.ts";
-import type { MemberId } from "../kernel/members.ts";
 import { LEASE_STANDS } from "./facts/goal.ts";
 import type { Sql } from "./sql.ts";
 import type { Tx } from "./transaction.ts";

@@ -1,5 +1,5 @@
 /** People and agents. They belong to the organisation, not to one goal. */
-import type { MemberId } from "../kernel/members.ts";
+import type { MemberId } from "../kernel/goal.ts";
 import type { Role } from "../kernel/model.ts";
 import { notFound, Refusal } from "../kernel/refusal.ts";
 import type { Account, Agent, Person as PersonRow } from "./generated/client.ts";

@@ -4,9 +4,17 @@
  */
 import { wakeMonitor } from "../../core/kernel/cascades.ts";
 import { appendEvent, type Draft, todoIn } from "../../core/kernel/draft.ts";
-import { addEvidence, discountProof, fingerprintOf, isFresh, MAX_KINDS_PER_TODO } from "../../core/kernel/evidence.ts";
+import {
+  addEvidence,
+  discountProof,
+  fingerprintOf,
+  isFresh,
+  MAX_KINDS_PER_TODO,
+  moveRef,
+  notePastRevision,
+  observeRevision,
+} from "../../core/kernel/evidence.ts";
 import type { Actor, Todo } from "../../core/kernel/model.ts";
-import { moveRef, notePastRevision, observeRevision } from "../../core/kernel/refs.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
 import { RefName } from "../../core/operations/inputs/todo.ts";
 import type { LaneService, RunRequest } from "../../core/runtime/lane-service.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { requireAgentManager } from "../../../src/core/kernel/members.ts";
+import { requireAgentManager } from "../../../src/core/kernel/goal.ts";
 import { proof, refusal, statusOf, takeTurn } from "../../support/story.ts";
 import { kernelWorld } from "./world.ts";
 

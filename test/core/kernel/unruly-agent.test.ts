@@ -69,7 +69,7 @@ const RULES = [
   ["a claim by id cannot pass it", "claim", "  requireNoneAhead(draft, todo);", "", PASSED_OVER],
   [
     "a handoff must fit an agent",
-    "handoff",
+    "finish",
     ", namesReviewer)) continue;",
     ", namesReviewer));",
     "no todo is reserved for a capability that nobody has",

@@ -4,12 +4,11 @@
  * paging and the order of a moved todo. Test those on a service.
  */
 import { appendEvent, todoIn } from "../../../src/core/kernel/draft.ts";
-import { configureGoal } from "../../../src/core/kernel/goal.ts";
+import { moveRef } from "../../../src/core/kernel/evidence.ts";
+import { configureGoal, endTurnOf, setMember } from "../../../src/core/kernel/goal.ts";
 import { requireOwnTurn } from "../../../src/core/kernel/lease.ts";
-import { endTurnOf, setMember } from "../../../src/core/kernel/members.ts";
 import { ADMIN, SERVICE } from "../../../src/core/kernel/model.ts";
 import { tick } from "../../../src/core/kernel/quota.ts";
-import { moveRef } from "../../../src/core/kernel/refs.ts";
 import { Refusal } from "../../../src/core/kernel/refusal.ts";
 import { after } from "../../../src/core/kernel/time.ts";
 import { coreOperations } from "../../../src/core/operations/index.ts";

@@ -1,6 +1,6 @@
 /** Values as people and models really send them. Case and stray spaces are forgiven; ambiguity is not. */
 import { z } from "zod";
-import type { MemberId } from "../../kernel/members.ts";
+import type { MemberId } from "../../kernel/goal.ts";
 import { Refusal } from "../../kernel/refusal.ts";
 
 export const YEAR_SECONDS = 366 * 86_400;

@@ -1,5 +1,5 @@
 /** Pages of rows, through Prisma. A cursor is the last row's place in the list's order. */
-import type { MemberId } from "../../kernel/members.ts";
+import type { MemberId } from "../../kernel/goal.ts";
 import type { Gate, Member, Status, Todo, Turn } from "../../kernel/model.ts";
 import type { Event, GoalVersion, Handoff, Note } from "../../kernel/records.ts";
 import type { Database } from "../database/open.ts";

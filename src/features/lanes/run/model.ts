@@ -1,8 +1,8 @@
 /** A run is at one stage at a time. Each visit to a stage makes one todo, or one for each item. */
 
 import type { Draft } from "../../../core/kernel/draft.ts";
+import { isCurrent } from "../../../core/kernel/evidence.ts";
 import type { Metrics, Origin, Subject } from "../../../core/kernel/model.ts";
-import { isCurrent } from "../../../core/kernel/refs.ts";
 import type { Values } from "../file/inputs.ts";
 import type { Lane, Stage } from "../file/schema.ts";
 
