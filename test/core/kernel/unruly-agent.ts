@@ -32,6 +32,13 @@ const IN_TURN = {
     game.call("turn.finish", { turn, outcome: game.random.pick(["done", "done", "review"]), evidence: evidence(game) }),
   goOn: (game, { turn }) => game.call("turn.finish", { turn, outcome: "continue", evidence: evidence(game), usd: 1 }),
   record: (game, { held }) => game.call("todo.update", { ...held, evidence: evidence(game) }),
+  async passAtOldCommit({ call, random }, { turn }) {
+    const [old, latest] = random.shuffle(REVISIONS);
+    for (const main of [old, latest]) await call("state.refresh", { revisions: { main } });
+    const tests = (revision, passed) => ({ kind: "tests", summary: "Ran", ref: "main", revision, passed });
+    const note = { summary: "Moved on", ref: "main", revision: `new-${random.between(1, 1e6)}` };
+    await call("turn.finish", { turn, outcome: "done", evidence: [tests(latest, false), note, tests(old, true)] });
+  },
   async blockAndReopen({ call }, { turn, held }) {
     await call("turn.finish", { turn, outcome: "blocked", handoff: why });
     await call("todo.reopen", { todo: held.todo });
@@ -64,16 +71,21 @@ const IN_TURN = {
   },
 };
 
+/** A turn on a new P0 todo of its own, which it then cancels so that its turns never add up. */
+async function ownWork({ call, inTurn }, byId: boolean) {
+  const stop = (_game, { turn }) => call("turn.finish", { turn, outcome: "continue" });
+  await inTurn(stop, false);
+  const { todo } = await call("todo.add", { title: "Mine", priority: "P0" });
+  if (byId) await call("todo.claim", { todo: todo.id });
+  await inTurn(stop, !byId);
+  await call("todo.cancel", { todo: todo.id });
+}
+
 const ANY_TIME = {
   add: ({ call, random }) => call("todo.add", { title: "Mine", priority: random.pick(["P0", "P2"]) }),
   claim: ({ call, anyTodo }) => call("todo.claim", { todo: anyTodo() }),
-  async ownWork(game) {
-    await game.inTurn(IN_TURN.goOn, false);
-    const { todo } = await game.call("todo.add", { title: "Mine", priority: "P0" });
-    if (game.claimsById) await game.call("todo.claim", { todo: todo.id });
-    await game.inTurn((_game, { turn }) => game.call("turn.finish", { turn, outcome: "continue" }));
-    await game.call("todo.cancel", { todo: todo.id });
-  },
+  ownWork: (game) => ownWork(game, false),
+  ownWorkById: (game) => ownWork(game, true),
   clear({ call, random, anyTodo }) {
     const field = random.pick(["check", "requires", "review", "depends_on", "not_before", "priority", "description"]);
     return call("todo.edit", { todo: anyTodo(), [field]: null });
@@ -95,6 +107,10 @@ const OWNER = {
     call("todo.edit", { todo: anyTodo(), priority: random.pick(["P1", "P2"]) }),
   step: ({ call, anyTodo, random }) =>
     call(random.pick(["todo.reopen", "todo.reopen", "todo.cancel", "lease.revoke"]), { todo: anyTodo() }),
+  async postpone({ call, rows, now }) {
+    const held = rows().todo.find(({ holder }) => holder);
+    if (held) await call("todo.edit", { todo: held.id, not_before: new Date(now() + 1_200_000).toISOString() });
+  },
   wait: ({ world }) => world.shift(600),
   async answer({ call, rows, random }) {
     for (const { id, options } of rows().gate.filter(({ status }) => status === "open")) {
@@ -116,7 +132,7 @@ export async function play(world, seed: number): Promise<Record<string, number>>
   const rows = () => world.rows(goal);
   const judge = referee(turnLimit);
   const accepted: Record<string, number> = {};
-  const shared = { world, random, rows, usesRefs: random.chance(0.6), claimsById: random.chance(0.5) };
+  const shared = { world, random, rows, usesRefs: random.chance(0.6) };
 
   function gameFor(caller) {
     async function call(name, input = {}) {

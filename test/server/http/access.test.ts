@@ -129,7 +129,7 @@ test("a token is rotated or revoked by the admin, its holder or an agent's regis
       (reply) => reply.caller.id,
       ({ code }) => code,
     );
-  for (const other of [await person("owner"), await agent()])
+  for (const other of [await person("member"), await agent()])
     expect(await refusal(other("token.rotate", { agent: "rotated" }))).toBe("forbidden");
 
   const own = await caller(world.url, token)("token.rotate", { agent: "rotated" });
