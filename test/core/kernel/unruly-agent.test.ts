@@ -3,13 +3,16 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { packagePath } from "../../../src/shared/package-root.ts";
 import { BrokenPromise } from "./referee.ts";
 import { play } from "./unruly-agent.ts";
 import { kernelWorld } from "./world.ts";
 
 const SEEDS = Array.from({ length: 72 }, (_, index) => index + 1);
+
+// All the games take a few seconds of CPU, which a loaded machine can stretch past the usual limit.
+vi.setConfig({ testTimeout: 300_000 });
 
 test("whatever an agent tries, what people asked for holds", async () => {
   const accepted: Record<string, number> = {};

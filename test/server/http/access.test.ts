@@ -118,7 +118,7 @@ test("an agent that is removed loses its turn and its view", async () => {
   expect(await statusOf(owner, todo)).toBe("todo");
 });
 
-test("a token is rotated or revoked by the admin, its holder or an agent's registrar, and stops at once", async () => {
+test("a token is rotated or revoked by the admin, its holder or an owner of the agent's goals, and stops at once", async () => {
   const { goal, owner, person, agent } = await world.newGoal();
   const { token } = await owner("agent.register", { id: "rotated", goals: [goal] });
   const whoami = (secret) =>
