@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { expectRefused, proof, refusal, statusOf, takeTurn, verdict, why } from "../../support/story.ts";
+import { expectRefused, refusal, statusOf, takeTurn, verdict, why } from "../../support/story.ts";
 import { kernelWorld } from "./world.ts";
 
 const world = kernelWorld();
