@@ -65,7 +65,7 @@ export interface Posted {
 }
 
 /** Calls under one `key` may come every `everyMs`, or `burst` of them at once. */
-export interface Rate {
+interface Rate {
   /** What the platform's own "wait" applies to, in every channel. */
   method: string;
   key: string;

@@ -5,7 +5,7 @@ import { isLoopgateError, LoopgateError } from "../shared/errors.ts";
 import { GOALLESS_OPERATIONS } from "./goalless.ts";
 import type { Input, OperationName, Output } from "./types.ts";
 
-export const DEFAULT_URL = "http://127.0.0.1:7420";
+const DEFAULT_URL = "http://127.0.0.1:7420";
 const LONGEST_PAUSE_MS = 5000;
 
 export interface ClientOptions {
@@ -104,7 +104,7 @@ function usableToken(text: string | undefined): string {
   throw new LoopgateError("unauthenticated", `LOOPGATE_TOKEN ${fault}. Use the token that agent.register gave.`, 401);
 }
 
-export interface Post {
+interface Post {
   url: URL;
   headers: Record<string, string>;
   body: string;
@@ -119,7 +119,7 @@ export interface HttpReply {
 }
 
 /** One POST. It avoids `fetch`, whose first use costs about as much as starting Node. */
-export async function post({ url, headers, body, timeoutMs, signal }: Post): Promise<HttpReply> {
+async function post({ url, headers, body, timeoutMs, signal }: Post): Promise<HttpReply> {
   const request = url.protocol === "https:" ? (await import("node:https")).request : plainRequest;
   return new Promise((resolve, reject) => {
     const fail = (cause: NodeJS.ErrnoException) => {

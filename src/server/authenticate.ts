@@ -53,7 +53,7 @@ export function authenticator({ database, settings, log }: Runtime, adminToken: 
 const BURST_SECONDS = 10;
 
 /** A token bucket per caller, in this process. Returns a check that throws once a caller's bucket is empty. */
-export function rateLimiter(perSecond: number): (caller: string) => void {
+function rateLimiter(perSecond: number): (caller: string) => void {
   const capacity = perSecond * BURST_SECONDS;
   const buckets = new Map<string, { left: number; at: number }>();
 

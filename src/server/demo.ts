@@ -12,17 +12,17 @@ import {
 } from "../client/index.ts";
 import { shorten } from "../shared/text.ts";
 
-export const OBJECTIVE =
+const OBJECTIVE =
   "Demo: ship CSV export in 2.0. A scripted agent plays this goal; no model runs and nothing is published.";
 
 /** Each step waits for the one before. A step with a `question` asks it first. */
-export interface DemoStep {
+interface DemoStep {
   title: string;
   says: string;
   question?: Input<"gate.ask">;
 }
 
-export const STEPS: DemoStep[] = [
+const STEPS: DemoStep[] = [
   { title: "Write the CSV encoder", says: "the encoder is written" },
   {
     title: "Publish 2.0.0",

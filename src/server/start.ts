@@ -126,7 +126,7 @@ async function assemble({ settings, duties, adminToken, database, stopping }: Pa
   return Object.assign(service, { url });
 }
 
-export function dispatcher(runtime: Runtime): Service["dispatch"] {
+function dispatcher(runtime: Runtime): Service["dispatch"] {
   return async (name, body, caller, options) => {
     const operation = operationsByName.get(name);
     if (!operation) {

@@ -10,7 +10,7 @@ import { freePort, startPostgres, startRedis } from "../support/servers.ts";
 import { startSlack } from "../support/slack/index.ts";
 
 export const ADMIN_TOKEN = "admin-token-for-the-soak-only";
-export const ROLES = { first: ["serve"], second: ["serve", "--no-worker"], worker: ["worker"] };
+const ROLES = { first: ["serve"], second: ["serve", "--no-worker"], worker: ["worker"] };
 export type Role = keyof typeof ROLES;
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 

@@ -3,7 +3,7 @@ import { operationsByName } from "../../src/server/registry.ts";
 import { startService } from "../../src/server/start.ts";
 import { freshDatabase, type Mode, shiftClock } from "./database.ts";
 
-export class ApiError extends Error {
+class ApiError extends Error {
   status: number;
   code: string;
 

@@ -89,7 +89,7 @@ const COMMON_OPTIONS = [
 ] as const;
 
 /** Gives one command its flags, its help and its action. */
-export function declareCommand(
+function declareCommand(
   leaf: Commander,
   entry: CommandEntry,
   terminal: Terminal,
@@ -147,7 +147,7 @@ const exitLines = Object.entries(EXIT_MEANINGS).map(
   ([name, meaning]) => `  ${EXIT[name as keyof typeof EXIT]}  ${meaning}`,
 );
 
-export const ROOT_HELP = `
+const ROOT_HELP = `
 Examples:
   loopgate goal create --id ship --objective "Ship 2.0"
   loopgate agent register --id builder --goals ship
@@ -168,12 +168,12 @@ export function exampleLines(entry: CommandEntry, operation: OperationEntry | un
   return flags.map((line) => `loopgate ${entry.name.replace(".", " ")} ${line}`.trim());
 }
 
-export function examplesOf(entry: CommandEntry, operation: OperationEntry | undefined): string {
+function examplesOf(entry: CommandEntry, operation: OperationEntry | undefined): string {
   const lines = exampleLines(entry, operation);
   return lines.length > 0 ? ["", "Examples:", ...lines.map((line) => `  ${line}`)].join("\n") : "";
 }
 
-export function nounSummary(noun: Commander): string {
+function nounSummary(noun: Commander): string {
   return noun.commands.map((verb) => verb.name()).join(", ");
 }
 
@@ -203,7 +203,7 @@ const FORMATS = {
 };
 
 /** The command that every operation has, unless a file in `commands/` replaces it. */
-export async function runOperation(cli: Cli, { name, cli: traits }: OperationEntry): Promise<number> {
+async function runOperation(cli: Cli, { name, cli: traits }: OperationEntry): Promise<number> {
   const reply = await cli.call(name, await cli.input());
   cli.show(reply, traits?.prints && !cli.json ? FORMATS[traits.prints](reply as never) : undefined);
   return reply.should_run === false && name !== "turn.get" ? EXIT.no : EXIT.ok;

@@ -117,12 +117,12 @@ export function runnersTurn(env: ProcessContext["env"]): CurrentTurn | undefined
   return turn ? { goal, todo, turn, fence: fence ? Number(fence) : undefined } : undefined;
 }
 
-export function recall(context: ProcessContext, identity: Identity): CurrentTurn {
+function recall(context: ProcessContext, identity: Identity): CurrentTurn {
   return runnersTurn(context.env) ?? readRecord<CurrentTurn>(pathOf(context, identity)) ?? {};
 }
 
 /** Keeps the goal that a call used and the turn that its reply opened. The call has happened, so this never fails it. */
-export function remember(terminal: Terminal, identity: Identity, goal: string, reply: Record<string, unknown>): void {
+function remember(terminal: Terminal, identity: Identity, goal: string, reply: Record<string, unknown>): void {
   if (setting(terminal.env, "LOOPGATE_TURN")) return;
   const known = recall(terminal, identity);
   const { turn, lease } = reply as { turn?: { id: string; todo: string } | null; lease?: { fence: number } | null };

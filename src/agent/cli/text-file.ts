@@ -6,7 +6,7 @@ import { type Terminal, usageError } from "./command.ts";
 export const MAX_INPUT_BYTES = 4 * 1024 * 1024;
 
 /** Text as editors and Windows shells save it: UTF-8 or UTF-16, with or without a BOM, with any line ends. */
-export function decodeText(bytes: Uint8Array, source: string): string {
+function decodeText(bytes: Uint8Array, source: string): string {
   let text: string;
   try {
     text = textDecoder(bytes, { fatal: true }).decode(bytes);

@@ -18,7 +18,7 @@ export function withoutRepository(env: Env): Env {
 }
 
 /** Runs git in a folder and returns what it printed; throws with git's own complaint. */
-export async function git(folder: string, ...args: string[]): Promise<string> {
+async function git(folder: string, ...args: string[]): Promise<string> {
   // Even `git status` may run a filter, which is a program of the repository's choosing.
   const env = Object.fromEntries(Object.entries(withoutRepository(process.env)).filter(([name]) => !SECRET.test(name)));
   try {

@@ -21,7 +21,7 @@ const shell: Host = {
   },
 };
 
-export const HOSTS: readonly Host[] = [claudeCode, codex, opencode, gemini, acp, cursor, shell];
+const HOSTS: readonly Host[] = [claudeCode, codex, opencode, gemini, acp, cursor, shell];
 
 type Part = "connect" | "driver" | "headless";
 export type HostWith<Has extends Part> = Host & Required<Pick<Host, Has>>;

@@ -84,7 +84,7 @@ function mayEdit(path: string, bounds: SafeLimits): boolean {
 }
 
 /** `*` stands for any text, and `npm install *` also covers a bare `npm install`. */
-export function matchesPattern(pattern: string, text: string): boolean {
+function matchesPattern(pattern: string, text: string): boolean {
   const [first = "", ...pieces] = pattern.split("*");
   if (pieces.length === 0 || text === pattern.replace(/ \*$/, "")) return text === pattern.replace(/ \*$/, "");
   const last = pieces.pop() ?? "";

@@ -45,7 +45,7 @@ const KEY_FORMATS = [
 const KEYS = new RegExp(KEY_FORMATS.map(({ source }) => source).join("|"), "g");
 
 /** Masks well-known key formats, and the values of variables that are named like secrets. */
-export function maskSecrets(text: string, env: Env, mask = (_secret: string) => "[secret]"): string {
+function maskSecrets(text: string, env: Env, mask = (_secret: string) => "[secret]"): string {
   const values = Object.entries(env).flatMap(([name, value]) =>
     SECRET_NAME.test(name) && value && value.length >= 8 ? [value] : [],
   );

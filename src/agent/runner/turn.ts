@@ -229,7 +229,7 @@ async function whatToCompare({ worktree, judged, open }: Work): Promise<string> 
   return `${what} Judge it against the todo above, and state your verdict with \`turn_finish\`: \`done\` accepts the work, and \`continue\` with a handoff sends it back. Without a stated verdict nothing is accepted.`;
 }
 
-export async function promptFor(work: Work): Promise<string> {
+async function promptFor(work: Work): Promise<string> {
   const { runner, open, worktree, readOnly } = work;
   const { turn, lease, brief } = open;
   const checks = [...runner.checks].map(([name, line]) => `\`${line}\` (${name})`).join(", ");

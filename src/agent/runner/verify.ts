@@ -24,7 +24,7 @@ const MOST_TRIES = 4;
 const NOTHING_CHANGED = "No file was changed, so the check proves nothing, and a person is asked to look.";
 
 /** Why a claim does not hold. With `final`, the agent gets no second try in this turn. */
-export interface ProofFailure {
+interface ProofFailure {
   error: LoopgateError;
   final?: boolean;
   /** The work itself was found wanting, so in a review this is a verdict. */
@@ -268,7 +268,7 @@ function stampedCopies(recorded: Awaited<ReturnType<typeof readTodo>>["evidence"
 // Tells whether the agent itself changed a file, as against `--setup`, the check or the runner's own log.
 
 /** When each file was last written, by its whole path. A deleted file has 0. */
-export type WriteTimes = Record<string, number>;
+type WriteTimes = Record<string, number>;
 
 const writtenAt = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const timesOf = (paths: string[]): WriteTimes => Object.fromEntries(paths.map((path) => [path, writtenAt(path)]));
@@ -284,7 +284,7 @@ export async function noteSetupFiles(work: Work, worktree: Worktree): Promise<st
 }
 
 /** The files that the todo's turns have changed. Outside git, only their times tell, so `since` is when the work began. */
-export async function changedFiles(work: Work, since: number): Promise<WriteTimes> {
+async function changedFiles(work: Work, since: number): Promise<WriteTimes> {
   const { worktree, cwd } = work;
   if (!worktree) {
     const logs = [1, 2].map((stream) => fstatSync(stream).ino);
@@ -296,7 +296,7 @@ export async function changedFiles(work: Work, since: number): Promise<WriteTime
 }
 
 /** A file that the check has just written again is the check's output, although the agent's run of it came first. */
-export function anyUntouchedSince(files: WriteTimes): boolean {
+function anyUntouchedSince(files: WriteTimes): boolean {
   return Object.entries(files).some(([path, time]) => writtenAt(path) === time);
 }
 

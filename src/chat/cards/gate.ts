@@ -35,7 +35,7 @@ export function questionBlocks(words: Words, { question, command, asked_by }: Ga
 }
 
 /** The default options are stored in English, whatever the goal's language. */
-export function labelOf(words: Words, { id, label }: Pick<Option, "id" | "label">): string {
+function labelOf(words: Words, { id, label }: Pick<Option, "id" | "label">): string {
   return (label.toLowerCase() === id && words.gate.defaults[id]) || label;
 }
 
@@ -48,7 +48,7 @@ export function chosenLabel(
   return option ? labelOf(words, option) : id;
 }
 
-export function consequence(words: Words, gate: Gate, effect: Option["effect"]): string {
+function consequence(words: Words, gate: Gate, effect: Option["effect"]): string {
   const { leadsTo } = words.gate;
   if (gate.command && effect !== "revise") return words.gate.permission[effect];
   return effect === "revise" ? leadsTo.revise : leadsTo[effect][gate.kind === "review" ? "review" : gate.blocks];

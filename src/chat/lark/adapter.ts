@@ -70,7 +70,7 @@ export interface Lark extends PlatformClient {
 }
 
 /** Each scope that cards and commands need, with the wider ones that include it. */
-export const SCOPES: Record<string, string[]> = {
+const SCOPES: Record<string, string[]> = {
   "im:message:send_as_bot": ["im:message"],
   "im:message.p2p_msg:readonly": ["im:message.p2p_msg"],
   "im:message.group_at_msg:readonly": ["im:message.group_at_msg", "im:message.group_msg"],

@@ -5,7 +5,7 @@ import { clip } from "../../shared/text.ts";
 import { ChatFailure, type FailureKind } from "../failure.ts";
 import type { LarkSettings } from "./settings.ts";
 
-export const CREDENTIALS =
+const CREDENTIALS =
   "Copy the App ID and App Secret into LARK_APP_ID and LARK_APP_SECRET, check LARK_DOMAIN, and restart.";
 export const PERMISSIONS = "Add the permission under Permissions & Scopes, then publish a new version of the app.";
 

@@ -27,7 +27,7 @@ function effectOf({ effect }: Option, { blocks, kind, command }: Gate): string {
   return t(rejected[blocks]);
 }
 
-export function AnswerButtons({ gate, onAnswered }: { gate: Gate; onAnswered?(label: string): void }) {
+function AnswerButtons({ gate, onAnswered }: { gate: Gate; onAnswered?(label: string): void }) {
   const { busy, error, run } = useAction();
   const comment = useRef<HTMLTextAreaElement>(null);
 

@@ -9,7 +9,7 @@ import { count, statusName, t } from "../words/index.ts";
 const CARDS_PER_COLUMN = 12;
 const DONE_CARDS = 3;
 
-export function remarkOn(todo: Todo): string | null {
+function remarkOn(todo: Todo): string | null {
   if (todo.closed_at) return null;
   if (todo.blocked_reason) return todo.blocked_reason;
   if (todo.waiting_on.length === 1) return t("Waits on another todo");

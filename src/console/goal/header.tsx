@@ -30,7 +30,7 @@ function why({ reason, spinning, state }: Health, { counts, quota }: Goal): stri
   return agents === 1 ? t("One agent is at work.") : t("{agents} agents are at work.", { agents });
 }
 
-export function HealthText({ goal, health }: { goal: Goal; health: Health | undefined }) {
+function HealthText({ goal, health }: { goal: Goal; health: Health | undefined }) {
   if (!health) return <p class="health" />;
   const { state, reason, open_gates: gates, oldest_gate_at } = health;
   const when = oldest_gate_at ? relative(oldest_gate_at) : "";

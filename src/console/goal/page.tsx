@@ -42,10 +42,10 @@ const TABS: [Tab, ...Tab[]] = [
   ["lessons", "Lessons", Lessons],
 ];
 
-export const tabAt = (path: string | undefined): Tab => TABS.find(([tab]) => tab === path) ?? TABS[0];
+const tabAt = (path: string | undefined): Tab => TABS.find(([tab]) => tab === path) ?? TABS[0];
 
 /** Explore and Lessons get a tab only in a goal that uses them. */
-export function Tabs({ goal, current }: { goal: string; current: string }) {
+function Tabs({ goal, current }: { goal: string; current: string }) {
   const nodes = useQuery("explore.get", { goal, limit: 1 }, { restMs: 10_000 }).data?.nodes;
   const memory = useQuery("lesson.list", { goal, limit: 1 }, { restMs: 10_000 }).data;
   const unused: Record<string, boolean> = {

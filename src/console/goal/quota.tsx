@@ -8,8 +8,8 @@ import { Field, Form, type FormValues, numberOf } from "../ui/form.tsx";
 import { Segments } from "../ui/lists.tsx";
 import { AMOUNT, length, locale, t } from "../words/index.ts";
 
-export const RESOURCE = { slots: "Turns", usd: "Spend", tokens: "Tokens" } as const;
-export const RESOURCES = ["slots", "usd", "tokens"] as const;
+const RESOURCE = { slots: "Turns", usd: "Spend", tokens: "Tokens" } as const;
+const RESOURCES = ["slots", "usd", "tokens"] as const;
 
 function toneOf(share: number): string {
   if (share >= 1) return "failed";
@@ -59,7 +59,7 @@ function ceiling(value: number): number {
   return ([1, 1.2, 1.6, 2, 3, 4, 5, 6, 8].find((step) => step * magnitude >= value) ?? 10) * magnitude;
 }
 
-export function QuotaChart({ points, resource, limit }: Props) {
+function QuotaChart({ points, resource, limit }: Props) {
   const [element, width] = useWidth();
   const times = points.map(({ at }) => Date.parse(at));
   const [from, to] = [Math.min(...times), Math.max(...times)];

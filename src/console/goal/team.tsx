@@ -10,7 +10,7 @@ import { named, t } from "../words/index.ts";
 import { ROLE } from "../words/names.ts";
 
 /** Held apart from the button that issued it, which may leave the page as soon as the agent exists. */
-export const issued = signal<{ agent: string; token: string | null } | null>(null);
+const issued = signal<{ agent: string; token: string | null } | null>(null);
 
 export function AddAgent({ goal }: { goal: string }) {
   async function register({ id = "", capabilities }: FormValues): Promise<void> {

@@ -82,7 +82,7 @@ function Graph({ trajectory, width, onZoom, onTodo }: Props & { width: number })
   );
 }
 
-export function TrajectoryGraph(props: Props) {
+function TrajectoryGraph(props: Props) {
   const [element, width] = useWidth();
   return (
     <div ref={element} class="trajectory">
@@ -100,7 +100,7 @@ function download(name: string, type: string, text: string): void {
   setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
 }
 
-export function ExportButton({ goal, period }: { goal: Goal; period: { from?: string; to?: string } }) {
+function ExportButton({ goal, period }: { goal: Goal; period: { from?: string; to?: string } }) {
   /** The file's name leaves out the goal's, which is text like any other. */
   async function save({ format, text }: FormValues): Promise<void> {
     const { svg, trajectory } = await read("trajectory.export", {

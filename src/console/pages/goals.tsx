@@ -9,7 +9,7 @@ import { Field, Form, type FormValues } from "../ui/form.tsx";
 import { Pager, usePages } from "../ui/lists.tsx";
 import { t } from "../words/index.ts";
 
-export function NewGoalForm({ onCancel }: { onCancel?: () => void }) {
+function NewGoalForm({ onCancel }: { onCancel?: () => void }) {
   const navigate = useNavigate();
   async function create({ id = "", objective = "", plan }: FormValues): Promise<void> {
     const { goal } = await act("goal.create", {

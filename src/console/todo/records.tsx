@@ -4,7 +4,7 @@ import { Pager, Table, usePages } from "../ui/lists.tsx";
 import { cost, length, named, t } from "../words/index.ts";
 import { OUTCOME, SOURCE, TURN_KIND } from "../words/names.ts";
 
-export function EvidenceResult({ evidence: { stale, passed } }: { evidence: Evidence }) {
+function EvidenceResult({ evidence: { stale, passed } }: { evidence: Evidence }) {
   if (stale) return <Pill>{t("Stale")}</Pill>;
   return <Pill tone={passed ? "done" : "failed"}>{t(passed ? "Passed" : "Failed")}</Pill>;
 }

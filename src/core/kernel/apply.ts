@@ -5,7 +5,7 @@ import type { Records } from "./records.ts";
 import { askWhereSpinning } from "./spinning.ts";
 import { refreshStatuses } from "./status.ts";
 
-export interface Edits<Row> {
+interface Edits<Row> {
   added: Row[];
   changed: { id: string; patch: Partial<Row> }[];
 }

@@ -9,7 +9,7 @@ import { Refusal } from "./refusal.ts";
 import { isClosed } from "./status.ts";
 import { after } from "./time.ts";
 
-export const MAX_OPEN_GATES_PER_AGENT = 200;
+const MAX_OPEN_GATES_PER_AGENT = 200;
 
 /** How long a "no" that blocks nothing still answers the same question. */
 const REJECTION_SECONDS = 3600;

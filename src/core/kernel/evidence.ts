@@ -6,7 +6,7 @@ import type { Source } from "./records.ts";
 import { Refusal } from "./refusal.ts";
 
 /** The epoch of something stamped with a revision that its ref had already left. */
-export const STALE_EPOCH = 0;
+const STALE_EPOCH = 0;
 
 function wasSeen(draft: Draft, { ref, revision }: Subject): boolean {
   const sightings = [...(draft.facts.sightings ?? []), ...draft.records.sighting];
@@ -43,7 +43,7 @@ export function isCurrent(draft: Draft, ref: string, epoch: number | null): bool
   return draft.refs.get(ref)?.epoch === epoch;
 }
 
-export const MAX_EVIDENCE_PER_TURN = 1000;
+const MAX_EVIDENCE_PER_TURN = 1000;
 export const MAX_KINDS_PER_TODO = 200;
 
 export interface Claimed {

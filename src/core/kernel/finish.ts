@@ -12,7 +12,7 @@ import { complete, gateOver, requestReview, requireProof, sendBack, withdrawStal
 import { judgeTurn } from "./spinning.ts";
 import { after } from "./time.ts";
 
-export interface HandedOff {
+interface HandedOff {
   summary: string;
   next?: string | null;
   verify?: string | null;

@@ -159,7 +159,7 @@ export function closeGoal(draft: Draft): void {
   appendEvent(draft, "goal.closed");
 }
 
-export const MAX_AGENT_NOTES_PER_HOUR = 60;
+const MAX_AGENT_NOTES_PER_HOUR = 60;
 
 export function addNote(draft: Draft, text: string, todo: Todo | null): Note {
   const { actor } = draft;

@@ -5,7 +5,7 @@ import { chargeAsOf, neverReachedModel, settle } from "./quota.ts";
 import { notFound, Refusal } from "./refusal.ts";
 import { after, earliest } from "./time.ts";
 
-export const DEFAULT_TTL_SECONDS = 2700;
+const DEFAULT_TTL_SECONDS = 2700;
 
 /** A turn and its todo. */
 export interface HeldTurn {

@@ -41,7 +41,7 @@ export const STATUSES = ["todo", "claimed", "running", "user_gate", "blocked", "
 export type Status = (typeof STATUSES)[number];
 
 export const PRIORITIES = ["P0", "P1", "P2", "P3"] as const;
-export type Priority = (typeof PRIORITIES)[number];
+type Priority = (typeof PRIORITIES)[number];
 
 export interface Goal {
   id: string;
@@ -113,7 +113,7 @@ export type Proof = Readonly<{
   checked_in?: string;
 }>;
 
-export type Beats = Readonly<{ todo: string; metric: string; margin: number; direction: "higher" | "lower" }>;
+type Beats = Readonly<{ todo: string; metric: string; margin: number; direction: "higher" | "lower" }>;
 
 /** What gave rise to a todo. `todo` names the todo from which it came, if any. */
 export type Origin = Readonly<{

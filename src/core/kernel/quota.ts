@@ -41,7 +41,7 @@ export function slideWindow(draft: Draft): void {
 }
 
 /** The goal's quota, and the calling agent's own if it has one. */
-export function budgets({ goal, share }: Draft): { limits: Limits; used: Charge }[] {
+function budgets({ goal, share }: Draft): { limits: Limits; used: Charge }[] {
   return [{ limits: goal.quota, used: goal.used }, ...(share ? [share] : [])];
 }
 

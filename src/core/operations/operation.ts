@@ -4,7 +4,7 @@ import type { Actor, Role } from "../kernel/model.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Store } from "../store/store.ts";
 
-export type CallerKind = "admin" | "person" | "agent";
+type CallerKind = "admin" | "person" | "agent";
 
 export const ANYONE = ["admin", "person", "agent"] as const;
 export const PEOPLE = ["admin", "person"] as const;

@@ -3,7 +3,7 @@ import { closest, distance } from "fastest-levenshtein";
 import type { z } from "zod";
 import { Refusal } from "../kernel/refusal.ts";
 
-export const MAX_DEPTH = 16;
+const MAX_DEPTH = 16;
 const SHOWN_ISSUES = 3;
 const LONE_SURROGATE = /\p{Surrogate}/u;
 

@@ -37,7 +37,7 @@ export const WORK_EVENTS: readonly EventType[] = [
 
 const KNOWN = new Set(WORK_EVENTS);
 
-export function makesWork(type: EventType): boolean {
+function makesWork(type: EventType): boolean {
   return KNOWN.has(type);
 }
 

@@ -22,7 +22,7 @@ const POLICY = [
   "require-trusted-types-for 'script'",
 ];
 
-export const SECURITY_HEADERS = {
+const SECURITY_HEADERS = {
   "content-security-policy": POLICY.join("; "),
   "cross-origin-resource-policy": "same-origin",
   "x-content-type-options": "nosniff",
@@ -41,7 +41,7 @@ function isSameOrigin({ origin, host, "sec-fetch-site": site }: IncomingHttpHead
  * SameSite alone would let in a page on another port or subdomain. No other origin can send the console's header
  * without a preflight, which is never granted.
  */
-export function requireSameOrigin(headers: IncomingHttpHeaders, publicUrl: string): void {
+function requireSameOrigin(headers: IncomingHttpHeaders, publicUrl: string): void {
   if (headers["x-loopgate-console"] && isSameOrigin(headers, publicUrl)) return;
   throw new Refusal("forbidden", "Only the console's own pages may call this. Programs use /v1 with a token.");
 }
@@ -70,7 +70,7 @@ function shell(url: string): string {
 `;
 }
 
-export function pageRoutes(app: FastifyInstance): void {
+function pageRoutes(app: FastifyInstance): void {
   for (const path of PAGES)
     app.get(path, (request, reply) => reply.type("text/html; charset=utf-8").send(shell(request.url)));
 

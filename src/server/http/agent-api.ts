@@ -25,7 +25,7 @@ async function loadSdk(service: Service, version: string) {
 }
 
 /** MCP over HTTP. It keeps no sessions, so any process can take any call, and each call's token is checked. */
-export function mcpRoutes(app: FastifyInstance, service: Service, version: string): void {
+function mcpRoutes(app: FastifyInstance, service: Service, version: string): void {
   let sdk: ReturnType<typeof loadSdk> | undefined;
 
   app.post("/mcp", async (request, reply) => {

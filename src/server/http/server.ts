@@ -104,7 +104,7 @@ function fromFastify(error: unknown, request: FastifyRequest): Refusal | undefin
   return new Refusal("too_large", `body: is larger than ${mebibytes} MiB. Send less, or link to the rest.`);
 }
 
-export function sendError(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
+function sendError(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
   const { status, code, message } = fromFastify(error, request) ?? asRefusal(error, request.log);
   void reply
     .code(status)

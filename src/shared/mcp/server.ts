@@ -134,6 +134,6 @@ const NEXT_STEPS: Record<string, string> = {
   ),
 };
 
-export function nextStep(code: string): string {
+function nextStep(code: string): string {
   return NEXT_STEPS[code] ?? "Do not repeat this call. quota_should_run says whether there is work.";
 }

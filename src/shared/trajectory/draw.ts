@@ -80,7 +80,7 @@ export function timeTicks(from: number, to: number, most: number, locale: string
   return ticks;
 }
 
-export function drawAxes(frame: Frame): Shape[] {
+function drawAxes(frame: Frame): Shape[] {
   const { trajectory, left, right, top, bottom, palette, words, zoneMinutes } = frame;
   const most = Math.max(2, (right - left) / 72);
   const ticks = timeTicks(Date.parse(trajectory.from), Date.parse(trajectory.to), most, words.locale, zoneMinutes);
@@ -172,7 +172,7 @@ function flow(items: readonly Item[], width: number, top: number, lineHeight: nu
 }
 
 /** The hours worked, set against the hours waited. */
-export function drawTotals({ seconds }: Trajectory, { width, palette, words }: Style, top: number): Block {
+function drawTotals({ seconds }: Trajectory, { width, palette, words }: Style, top: number): Block {
   const colours = {
     worked: palette.done,
     gate: palette.gate,
@@ -205,7 +205,7 @@ export function drawTotals({ seconds }: Trajectory, { width, palette, words }: S
   return { shapes: [...shapes, ...bar], bottom: bottom + 8 };
 }
 
-export function drawLegend({ width, palette, words }: Style, top: number): Block {
+function drawLegend({ width, palette, words }: Style, top: number): Block {
   const key = (label: string, symbol: (x: number, y: number) => Shape): Item => ({
     width: textWidth(label, 11.5) + 32,
     draw: (x, y) => [
@@ -228,7 +228,7 @@ export function drawLegend({ width, palette, words }: Style, top: number): Block
   return flow(keys, width, top, 22);
 }
 
-export function drawNotes(notes: readonly string[], { width, palette }: Style, top: number): Block {
+function drawNotes(notes: readonly string[], { width, palette }: Style, top: number): Block {
   const lines: string[] = [];
   for (const word of notes.join(" ").split(/(?<=[ ；。])/)) {
     const longer = (lines.at(-1) ?? "") + word;

@@ -4,7 +4,7 @@ import { launch } from "../../support/cli.ts";
 import { builtCli } from "../../support/process.ts";
 import { scratchFolder, scratchRepository } from "../../support/scratch.ts";
 
-export const cli = await builtCli();
+const cli = await builtCli();
 
 /** A repository, and runners in it whose command is a shell script. A script leaves notes for the test in `$OUT`. */
 export function workshop(url) {

@@ -8,7 +8,7 @@ import { cachedFolder } from "../../support/cache.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { type Script, startModel, type Wire } from "./model.ts";
 
-export const PINNED = {
+const PINNED = {
   "@anthropic-ai/claude-code": "2.1.358",
   "@openai/codex": "0.177.3",
   "opencode-ai": "1.19.5",

@@ -18,7 +18,7 @@ export type Step = (
   | { call: string; input: unknown }
 ) & { tokens?: { input?: number; cached?: number; output?: number } };
 
-export interface ModelRequest {
+interface ModelRequest {
   /** The whole body, as JSON text. */
   body: string;
   /** What is new since the model last spoke: a tool's result or a message. */
@@ -34,7 +34,7 @@ export interface Wire {
 
 export type Script = (Step | ((request: ModelRequest) => Step | Promise<Step>))[];
 
-export const USUAL_TOKENS = { input: 1000, cached: 0, output: 100 };
+const USUAL_TOKENS = { input: 1000, cached: 0, output: 100 };
 
 /** When the script has run out, the model says "That is all." */
 export async function startModel(wire: Wire, script: Script = []) {

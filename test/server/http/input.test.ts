@@ -2,7 +2,7 @@ import { request } from "node:http";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { operations } from "../../../src/server/registry.ts";
-import { eventTypes, expectRefused, refusal, serviceForFile, takeTurn } from "../../support/story.ts";
+import { eventTypes, expectRefused, serviceForFile, takeTurn } from "../../support/story.ts";
 
 const world = serviceForFile();
 let story;

@@ -188,4 +188,3 @@ export async function startLark({ transport = "http", now = Date.now, rateLimits
     },
   };
 }
-export type LarkStandIn = Awaited<ReturnType<typeof startLark>>;

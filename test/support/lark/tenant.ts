@@ -1,6 +1,6 @@
 import type { Answer, Call } from "../stand-in/server.ts";
 
-export interface Message {
+interface Message {
   id: string;
   chat: string;
   card: unknown;

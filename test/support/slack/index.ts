@@ -189,4 +189,3 @@ export async function startSlack({ transport = "http", now = Date.now, rateLimit
     },
   };
 }
-export type SlackStandIn = Awaited<ReturnType<typeof startSlack>>;

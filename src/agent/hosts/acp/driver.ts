@@ -162,7 +162,7 @@ const ASKING_MODES = ["default", "read-only"];
 const SKIPS_ASKING = /yolo|bypass|full.?access|auto|accept|dont.?ask|danger/i;
 
 /** Sets the mode, and gives a listener for updates that sets it again if the agent leaves it. */
-export async function holdAskingMode(agent: ClientContext, { sessionId, modes, configOptions }: NewSessionResponse) {
+async function holdAskingMode(agent: ClientContext, { sessionId, modes, configOptions }: NewSessionResponse) {
   const option = modeOption(configOptions ?? []);
   const current = modes?.currentModeId ?? option?.currentValue;
   const available =
@@ -204,7 +204,7 @@ server.on("error", () => {}).on("close", () => write("down"));`;
 
 const noteIn = (scratch: string) => join(scratch, "tools-state");
 
-export function acpToolServer({ scratch, tools, env }: Launch): McpServer {
+function acpToolServer({ scratch, tools, env }: Launch): McpServer {
   return {
     name: "loopgate",
     command: process.execPath,
@@ -214,7 +214,7 @@ export function acpToolServer({ scratch, tools, env }: Launch): McpServer {
 }
 
 /** "unused" if the agent has not started the server in this time. */
-export async function awaitTools({ scratch }: Launch, limitMs: number): Promise<"up" | "down" | "unused"> {
+async function awaitTools({ scratch }: Launch, limitMs: number): Promise<"up" | "down" | "unused"> {
   for (const end = Date.now() + limitMs; Date.now() < end; await sleep(50)) {
     const state = existsSync(noteIn(scratch)) && readFileSync(noteIn(scratch), "utf8");
     if (state === "up" || state === "down") return state;

@@ -17,7 +17,7 @@ export const Item = z.object({
 });
 export type Item = z.infer<typeof Item>;
 
-export interface Listener {
+interface Listener {
   notified(method: string, params: unknown): void;
   /** Answers a request of Codex's. A rejection goes back as an error, which Codex takes for a no. */
   asked(method: string, params: unknown): Promise<object>;

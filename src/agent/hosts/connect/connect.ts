@@ -99,13 +99,13 @@ function defaultName(host: string, folder: string): string {
   return `${host}-${createHash("sha256").update(`${hostname()}\0${folder}`).digest("hex").slice(0, 6)}`;
 }
 
-export interface Joining {
+interface Joining {
   agent: string;
   goal: string;
 }
 
 /** The saved connection, if the service still takes its token for this goal. */
-export async function stillValid(
+async function stillValid(
   saved: HostConnection[],
   url: string,
   { agent, goal }: Joining,
@@ -122,7 +122,7 @@ export async function stillValid(
 }
 
 /** Registers the agent and returns its token. Taking over an existing agent cuts off its other copies, so it is asked for. */
-export async function register(owner: Client, { agent, goal }: Joining, rotate: boolean): Promise<string> {
+async function register(owner: Client, { agent, goal }: Joining, rotate: boolean): Promise<string> {
   try {
     const { token } = await owner.call("agent.register", { id: agent, goals: [goal] });
     // A reply that was lost and replayed has no secret in it.
@@ -141,12 +141,12 @@ export async function register(owner: Client, { agent, goal }: Joining, rotate: 
   return token;
 }
 
-export async function joinGoal(owner: Client, agent: string, goal: string): Promise<void> {
+async function joinGoal(owner: Client, agent: string, goal: string): Promise<void> {
   await owner.call("member.set", { goal, agent, role: "member" });
 }
 
 /** Ends the token, unless it is ended already. With the service down, the undo goes on and says what is left. */
-export async function revoke(cli: Cli, connection: HostConnection): Promise<void> {
+async function revoke(cli: Cli, connection: HostConnection): Promise<void> {
   try {
     await createClient({ ...connection, retries: 1 }).call("token.revoke", { agent: connection.agent });
   } catch (error) {

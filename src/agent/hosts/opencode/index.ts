@@ -8,7 +8,7 @@ import { PLAIN_DIALECT } from "../hooks/dialects.ts";
 import type { ConnectProfile, Headless, Host, HostEvent, Usage } from "../host.ts";
 import { activityOf, addUsage, DENIED_BY_RULE, denialOf, REJECTED, readError } from "./parts.ts";
 
-export const PLUGIN_FILE = ".opencode/plugins/loopgate.js";
+const PLUGIN_FILE = ".opencode/plugins/loopgate.js";
 
 const connect: ConnectProfile = {
   edits: ({ folder, program }) => [

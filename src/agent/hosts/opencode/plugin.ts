@@ -17,7 +17,7 @@ const LONGEST_WAIT_MS = 24 * 86_400_000;
 const RESTORED = ["XDG_CONFIG_HOME", "OPENCODE_TEST_HOME", "OPENCODE_SERVER_PASSWORD"];
 
 const Action = z.enum(["allow", "ask", "deny"]);
-export const Rules = z.record(z.string(), z.union([Action, z.record(z.string(), Action)]));
+const Rules = z.record(z.string(), z.union([Action, z.record(z.string(), Action)]));
 
 const Notice = z.discriminatedUnion("type", [
   /** The user's own rules, before the plugin adds to them. */

@@ -4,7 +4,7 @@ import { GoalId, Name, oneOf, optionalText, set, Tag, TodoId, text, YEAR_SECONDS
 import { Subject } from "./todo.ts";
 
 /** The effect is never guessed: an option called "no" must not approve. Only an id that is an effect may stand for it. */
-export const NewOption = z
+const NewOption = z
   .strictObject({
     id: Name,
     label: text(75).describe("The words on its button"),

@@ -75,7 +75,7 @@ export const NewEvidence = z
   })
   .refine(({ ref, revision }) => !ref === !revision, "ref and revision come together. Give both, or neither.");
 
-export const NewHandoff = z.strictObject({
+const NewHandoff = z.strictObject({
   summary: text(2000).describe("Where the work stands"),
   next: optionalText(2000).describe("What to do next"),
   verify: optionalText(2000).describe("How to check this claim"),

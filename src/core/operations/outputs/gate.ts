@@ -20,7 +20,7 @@ export const DeliveryShape = z
   })
   .meta({ id: "Delivery" });
 
-export const AnswerShape = z
+const AnswerShape = z
   .object({
     option: z.string(),
     effect: z.enum(EFFECTS),

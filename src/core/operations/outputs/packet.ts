@@ -33,7 +33,7 @@ const PacketFacts = z.object({
   counts: GoalShape.shape.counts,
   since_seq: z.int().describe("The event from which changes are counted"),
 });
-export type PacketFacts = z.output<typeof PacketFacts>;
+type PacketFacts = z.output<typeof PacketFacts>;
 
 export const PacketShape = PacketFacts.extend({ markdown: z.string() }).loose().meta({ id: "Packet" });
 export const PacketReply = z.object({ packet: PacketShape });
@@ -140,7 +140,7 @@ export function literal(text: string): string {
     .replace(/^(\d+)([.)])(?= )/, "$1\\$2");
 }
 
-export function packetMarkdown(packet: PacketFacts, language: Goal["language"]): string {
+function packetMarkdown(packet: PacketFacts, language: Goal["language"]): string {
   const words = WORDS[language];
   const { quota, may_continue } = packet;
   const list = (items: string[], more = false) =>

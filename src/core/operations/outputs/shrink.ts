@@ -17,7 +17,7 @@ export function clip(text: string, bytes: number): string {
   return `${kept}…`;
 }
 
-export interface Bounds {
+interface Bounds {
   /** For each string, however deep. */
   bytes: number;
   /** For each list, however deep. */
@@ -27,7 +27,7 @@ export interface Bounds {
 /** Long enough for any id, name or time, which must never be cut. */
 const LEAST_BYTES = 120;
 
-export function bounded<Value>(value: Value, bounds: Bounds): Value {
+function bounded<Value>(value: Value, bounds: Bounds): Value {
   if (typeof value === "string") return clip(value, bounds.bytes) as Value;
   if (Array.isArray(value)) return value.slice(0, bounds.items).map((item: unknown) => bounded(item, bounds)) as Value;
   if (typeof value !== "object" || value === null) return value;

@@ -4,8 +4,8 @@ import { PostgresConnection, PostgresQueueBackend, Queue, runMigrations, Worker,
 import { Redis } from "ioredis";
 import type { Database } from "../../store/database/open.ts";
 
-export type BullQueue = Pick<Queue, "addBulk" | "removeDeduplicationKey" | "getJobCounts" | "close">;
-export type BullWorker = Pick<Worker, "close">;
+type BullQueue = Pick<Queue, "addBulk" | "removeDeduplicationKey" | "getJobCounts" | "close">;
+type BullWorker = Pick<Worker, "close">;
 type Handler = (job: { data: { id: string } }) => Promise<void>;
 
 /** Where BullMQ keeps its queues: Redis, or else the database itself. */
@@ -78,11 +78,11 @@ export async function postgresBroker(database: Database, onError: OnError): Prom
 
 // BullMQ's Postgres backend, adjusted to share one connection and to sit out an outage.
 
-export type BackendOptions = ConstructorParameters<typeof PostgresQueueBackend>[2];
+type BackendOptions = ConstructorParameters<typeof PostgresQueueBackend>[2];
 type Listener = Awaited<ReturnType<PostgresConnection["getListenClient"]>>;
 
 /** One connection for every queue and worker of a process, which would otherwise each hold their own for LISTEN. */
-export class SharedConnection extends PostgresConnection {
+class SharedConnection extends PostgresConnection {
   #prepared: Listener | undefined;
 
   override async getListenClient(): Promise<Listener> {
@@ -103,7 +103,7 @@ function shareable(client: Listener): Listener {
 
 const RETRY_MS = 500;
 
-export class SharingBackend extends PostgresQueueBackend {
+class SharingBackend extends PostgresQueueBackend {
   constructor(connection: SharedConnection, name: string, options: BackendOptions) {
     super(connection, name, options, false);
     // BullMQ listens again after a lost connection only where a backend has one of its own.

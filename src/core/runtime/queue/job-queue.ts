@@ -96,7 +96,7 @@ export interface PendingJobs {
 }
 
 /** Turns any number of hints into few batches of distinct ids. */
-export function coalesceHints(send: (ids: string[]) => void): PendingJobs {
+function coalesceHints(send: (ids: string[]) => void): PendingJobs {
   const wanted = new Map<string, number>();
   const lastSent = new Map<string, number>();
   let timer: NodeJS.Timeout | undefined;

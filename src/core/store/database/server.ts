@@ -1,7 +1,7 @@
 import type pg from "pg";
 import postgres from "postgres";
 
-export type SqlOptions = postgres.Options<Record<string, postgres.PostgresType>>;
+type SqlOptions = postgres.Options<Record<string, postgres.PostgresType>>;
 
 /** A Postgres, in this process or elsewhere, and how each of the two drivers reaches it. */
 export interface Server {

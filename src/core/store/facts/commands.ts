@@ -39,7 +39,7 @@ function absent(wanted: readonly (string | null | undefined)[], loaded: readonly
 }
 
 /** The todos that the loaded gates and open turns are about. */
-export function withTodos(load: Load): Load {
+function withTodos(load: Load): Load {
   return andThen(load, (loaded) => {
     const open = loaded.turns?.filter((turn) => turn.ended_at === null) ?? [];
     return todos(

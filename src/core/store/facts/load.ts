@@ -18,7 +18,7 @@ export type Load = (scope: Scope) => Promise<Loaded>;
 
 export const nothing: Load = async () => ({});
 
-export function merge(parts: readonly Loaded[]): Loaded {
+function merge(parts: readonly Loaded[]): Loaded {
   const all: Record<string, unknown> = {};
   for (const part of parts) {
     for (const [name, value] of Object.entries(part)) {

@@ -5,7 +5,7 @@ const HEADER = 5;
 
 export const typeOf = (message: Buffer): string => String.fromCharCode(message.readUInt8(0));
 
-export function frame(type: string, ...body: (Buffer | string)[]): Buffer {
+function frame(type: string, ...body: (Buffer | string)[]): Buffer {
   const message = Buffer.concat([Buffer.alloc(HEADER), ...body.map((part) => Buffer.from(part))]);
   message.write(type);
   message.writeInt32BE(message.length - 1, 1);
