@@ -25,7 +25,7 @@ test("the inbox holds what a person may answer, across goals, oldest first and i
   const builder = await first.agent();
   await first.addTodo({ title: "Guide", review: "person" });
   await builder("turn.finish", { turn: (await builder("turn.begin")).turn.id, outcome: "done", evidence });
-  await second.owner("gate.ask", { question: "For its owner?" });
+  await second.owner("gate.ask", { question: "For its owner?", approvers: [second.owner.id] });
   const { gate } = await second.owner("gate.ask", {
     question: "For both?",
     approvers: [me.id, second.owner.id],

@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { headless } from "../../../src/agent/hosts/opencode/index.ts";
+import { opencode } from "../../../src/agent/hosts/opencode/index.ts";
 import { ruling } from "../../../src/agent/hosts/opencode/permissions.ts";
 import { scratchFolder } from "../../support/scratch.ts";
+
+const { headless } = opencode;
 
 beforeEach(() => void vi.setSystemTime("2026-04-22T13:00:00Z"));
 afterEach(() => void vi.useRealTimers());

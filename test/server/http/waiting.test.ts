@@ -11,9 +11,11 @@ const world = serviceForFile();
 async function waiting(start, service = world.service) {
   let subscribed = 0;
   const watch = service.hints.watch.bind(service.hints);
-  const spy = vi.spyOn(service.hints, "watch").mockImplementation((...topic) => {
+  const spy = vi.spyOn(service.hints, "watch").mockImplementation((goal, topic, wake) => {
+    const stop = watch(goal, topic, wake);
+    // Every poll watches for revoked tokens, once and last, whatever else it watches.
+    if (topic !== "tokens") return stop;
     subscribed++;
-    const stop = watch(...topic);
     return () => (subscribed--, stop());
   });
   const replies = start();
