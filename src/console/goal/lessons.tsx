@@ -46,14 +46,14 @@ export function Lessons({ goal: { id: goal, role } }: { goal: Goal }) {
             <small>
               {agents.length > 0
                 ? t("Accepted lessons reach {agents}.", { agents: agents.join(", ") })
-                : t("Reward Memory is off.")}
+                : t("Lessons are off.")}
             </small>
           }
         >
           <ErrorMessage error={error} />
           {lessons.length === 0 ? (
             <Empty title={t("No lessons yet")}>
-              {t("While Reward Memory is on, an owner's comment on a gate becomes a proposed lesson.")}
+              {t("While lessons are on, an owner's comment on a gate becomes a proposed lesson.")}
             </Empty>
           ) : (
             <Table

@@ -131,10 +131,10 @@ export const ZH_LANES = {
   Accept: "采纳",
   Retire: "停用",
   "Accepted lessons reach {agents}.": "已采纳的经验会提供给 {agents}。",
-  "Reward Memory is off.": "Reward Memory 未开启。",
+  "Lessons are off.": "经验功能未开启。",
   "No lessons yet": "还没有经验",
-  "While Reward Memory is on, an owner's comment on a gate becomes a proposed lesson.":
-    "开启 Reward Memory 后，负责人在审批中的意见会成为待采纳的经验。",
+  "While lessons are on, an owner's comment on a gate becomes a proposed lesson.":
+    "开启经验功能后，负责人在审批中的意见会成为待采纳的经验。",
   "Channel bound": "绑定频道",
   "Channel unbound": "解绑频道",
   "Lane started": "启动流程",

@@ -10,7 +10,7 @@ const en = {
   lessons: (goal: string) => `Lessons in ${goal}`,
   noLessons: "There are no lessons.",
   memory: (agents: readonly string[]): string =>
-    agents.length > 0 ? `Reward Memory is on for ${agents.join(", ")}.` : "Reward Memory is off.",
+    agents.length > 0 ? `Lessons are on for ${agents.join(", ")}.` : "Lessons are off.",
   lessonStatuses: { proposed: "proposed", accepted: "accepted", retired: "retired" },
 };
 

@@ -35,7 +35,7 @@ const LessonShape = z
   })
   .meta({ id: "Lesson" });
 const LessonReply = z.object({ lesson: LessonShape });
-const Learners = z.object({ agents: Names.describe("Those for which Reward Memory is on") });
+const Learners = z.object({ agents: Names.describe("Those for which lessons are on") });
 const OneLesson = z.strictObject({ goal: GoalId, lesson: text(200).toLowerCase().describe("The lesson's id") });
 const BY_AN_OWNER = { callers: PEOPLE, role: "owner" } as const;
 
@@ -81,7 +81,7 @@ export const lessonOperations = [
   operation({
     name: "lesson.enable",
     summary:
-      "Turn Reward Memory on for these agents, and off for the rest. An owner's comments then become proposed lessons.",
+      "Turn lessons on for these agents, and off for the rest. An owner's comments then become proposed lessons.",
     ...BY_AN_OWNER,
     input: z.strictObject({ goal: GoalId, agents: set(Name, 100).min(1).describe("Agents of this goal") }),
     output: Learners,
@@ -90,7 +90,7 @@ export const lessonOperations = [
 
   operation({
     name: "lesson.disable",
-    summary: "Turn Reward Memory off. The lessons are kept, and reach no brief.",
+    summary: "Turn lessons off. They are kept, and reach no brief.",
     ...BY_AN_OWNER,
     input: z.strictObject({ goal: GoalId }),
     output: Learners,
@@ -99,7 +99,7 @@ export const lessonOperations = [
 
   operation({
     name: "lesson.list",
-    summary: "List lessons, newest first. An agent sees only accepted ones, and only while Reward Memory is on for it.",
+    summary: "List lessons, newest first. An agent sees only accepted ones, and only while lessons are on for it.",
     callers: ANYONE,
     role: "viewer",
     readOnly: true,

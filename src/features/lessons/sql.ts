@@ -4,7 +4,7 @@ import type { Slice } from "../../core/store/reads/lists.ts";
 import { json, type Sql } from "../../core/store/sql.ts";
 import type { Statement } from "../../core/store/write.ts";
 
-/** The name under which a goal records that Reward Memory has been turned on. */
+/** The name under which a goal records that lessons have been turned on. */
 export const LESSONS = "lessons";
 
 export const LESSON_STATUSES = ["proposed", "accepted", "retired"] as const;
@@ -71,7 +71,7 @@ export function listLessons(sql: Sql, goal: string, statuses: readonly string[],
     order by seq desc limit ${slice.take}`;
 }
 
-/** The accepted lessons, newest first, or none if Reward Memory is off for this agent. */
+/** The accepted lessons, newest first, or none if lessons are off for this agent. */
 export function lessonsFor(sql: Sql, goal: string, agent: string): Promise<Lesson[]> {
   return sql<Lesson[]>`
     select * from lesson
