@@ -4,7 +4,7 @@ import { listEvents } from "../store/reads/lists.ts";
 import { GoalId, Name, TodoId } from "./inputs/basic.ts";
 import { ANYONE, operation } from "./operation.ts";
 import { EventShape, showEvent } from "./outputs/records.ts";
-import { byNumber, NewestFirst, NextCursor, page, pageFields, Seq } from "./page.ts";
+import { bySeq, NewestFirst, NextCursor, page, pageFields, Seq } from "./page.ts";
 
 export const eventOperations = [
   operation({
@@ -40,11 +40,8 @@ export const eventOperations = [
         since: after_seq ?? 0,
       };
       const order = newest_first ? "desc" : "asc";
-      const { rows, next_cursor } = await page(
-        input,
-        byNumber,
-        (slice) => listEvents(runtime.database, where, slice, order),
-        ({ seq }) => seq,
+      const { rows, next_cursor } = await page(input, bySeq, (slice) =>
+        listEvents(runtime.database, where, slice, order),
       );
       return { events: rows.map(showEvent), next_cursor };
     },

@@ -25,7 +25,7 @@ import {
   showGates,
   showGrant,
 } from "./outputs/gate.ts";
-import { byNumber, NextCursor, page, pageFields } from "./page.ts";
+import { bySeq, NextCursor, page, pageFields } from "./page.ts";
 
 const LISTED_GRANTS = 50;
 
@@ -114,12 +114,7 @@ export const gateOperations = [
     async run({ input, caller, store, runtime: { database } }) {
       await store.readGoal(input.goal);
       const where = { goal: input.goal, status: input.status ?? undefined };
-      const { rows, next_cursor } = await page(
-        input,
-        byNumber,
-        (slice) => listGates(database, where, slice),
-        ({ seq }) => seq,
-      );
+      const { rows, next_cursor } = await page(input, bySeq, (slice) => listGates(database, where, slice));
       return { gates: await showGates(database.sql, caller, rows), next_cursor };
     },
   }),

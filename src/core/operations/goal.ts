@@ -29,9 +29,8 @@ async function myGoals({
   const who = caller.kind === "person" || caller.kind === "agent" ? { kind: caller.kind, id: caller.id } : null;
   const { rows, next_cursor } = await page(
     input,
-    byName,
+    byName((id: string) => id),
     (slice) => goalIds(runtime.database, { who, only: turnScopeOf(caller)?.goal }, slice),
-    (id) => id,
   );
   const goals = [];
   for (const id of rows) {
@@ -169,11 +168,8 @@ export const goalOperations = [
     }),
     async run({ input, store, runtime }) {
       await store.readGoal(input.goal);
-      const { rows, next_cursor } = await page(
-        input,
-        byNumber,
-        (slice) => listVersions(runtime.database, input.goal, slice),
-        (row) => row.revision,
+      const { rows, next_cursor } = await page(input, byNumber("revision"), (slice) =>
+        listVersions(runtime.database, input.goal, slice),
       );
       const versions = rows.map(({ revision, objective, scope, by, at }) => ({
         revision,

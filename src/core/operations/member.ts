@@ -88,11 +88,8 @@ export const memberOperations = [
     output: z.object({ members: z.array(MemberShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
       await store.readGoal(input.goal);
-      const { rows, next_cursor } = await page(
-        input,
-        byName,
-        (slice) => listMembers(runtime.database, input.goal, slice),
-        memberKey,
+      const { rows, next_cursor } = await page(input, byName(memberKey), (slice) =>
+        listMembers(runtime.database, input.goal, slice),
       );
       const members = rows.map(({ kind, id, role, quota, has_token, person, agent }) => ({
         kind,

@@ -7,7 +7,7 @@ import { listNotes } from "../store/reads/lists.ts";
 import { GoalId, oneOf, TodoId, text } from "./inputs/basic.ts";
 import { ANYONE, operation } from "./operation.ts";
 import { NoteShape, showNote } from "./outputs/records.ts";
-import { byNumber, NextCursor, page, pageFields } from "./page.ts";
+import { bySeq, NextCursor, page, pageFields } from "./page.ts";
 
 export const noteOperations = [
   operation({
@@ -49,12 +49,7 @@ export const noteOperations = [
     async run({ input, store, runtime }) {
       await store.readGoal(input.goal, todos(input.todo ? [input.todo] : []));
       const where = { goal: input.goal, todo: input.todo ?? undefined, by_kind: input.by_kind ?? undefined };
-      const { rows, next_cursor } = await page(
-        input,
-        byNumber,
-        (slice) => listNotes(runtime.database, where, slice),
-        ({ seq }) => seq,
-      );
+      const { rows, next_cursor } = await page(input, bySeq, (slice) => listNotes(runtime.database, where, slice));
       return { notes: rows.map(showNote), next_cursor };
     },
   }),

@@ -20,7 +20,7 @@ import { ANYONE, operation, PEOPLE } from "./operation.ts";
 import { Instant, iso, pick } from "./outputs/fields.ts";
 import { DeliveryShape, GateShape, showGates } from "./outputs/gate.ts";
 import { TurnShape } from "./outputs/turn.ts";
-import { byName, byNumber, NextCursor, page, pageFields } from "./page.ts";
+import { byId, byNumber, NextCursor, page, pageFields } from "./page.ts";
 
 const HealthShape = z
   .object({
@@ -109,12 +109,7 @@ export const listInbox = operation({
   async run({ input, caller, runtime: { database } }) {
     const { sql } = database;
     const [{ rows, next_cursor }, total] = await Promise.all([
-      page(
-        input,
-        byName,
-        (slice) => inboxGates(sql, caller.id, slice),
-        ({ id }) => id,
-      ),
+      page(input, byId, (slice) => inboxGates(sql, caller.id, slice)),
       inboxTotal(sql, caller.id),
     ]);
     const gates = (await showGates(sql, caller, rows)).map((gate, index) => ({
@@ -145,11 +140,8 @@ export const deliveryList = operation({
   output: z.object({ deliveries: z.array(Message), next_cursor: NextCursor }),
   async run({ input, store, runtime: { database } }) {
     await store.readGoal(input.goal);
-    const { rows, next_cursor } = await page(
-      input,
-      byNumber,
-      (slice) => listDeliveries(database.sql, input.goal, slice),
-      ({ place }) => place,
+    const { rows, next_cursor } = await page(input, byNumber("place"), (slice) =>
+      listDeliveries(database.sql, input.goal, slice),
     );
     const deliveries = rows.map((row) => ({
       ...pick(row, Message),

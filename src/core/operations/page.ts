@@ -23,20 +23,28 @@ interface Paging {
   cursor?: string | null;
 }
 
-/** A place in a list that is ordered by a number. */
-export const byNumber = z.coerce
-  .number()
-  .int()
-  .min(0)
-  .max(2 ** 31 - 1);
-export const byName = z.string().regex(/^[a-z0-9_:-]+$/);
+/** What a list is ordered by: what a place in it looks like, and which place a row has. */
+interface Order<Row, Place> {
+  place: z.ZodType<Place>;
+  placeOf: (row: Row) => Place;
+}
+
+export function byNumber<Field extends string>(field: Field): Order<Record<Field, number>, number> {
+  return { place: z.coerce.number().pipe(Seq), placeOf: (row) => row[field] };
+}
+
+export function byName<Row>(nameOf: (row: Row) => string): Order<Row, string> {
+  return { place: z.string().regex(/^[a-z0-9_:-]+$/), placeOf: nameOf };
+}
+
+export const bySeq = byNumber("seq");
+export const byId = byName(({ id }: { id: string }) => id);
 
 /** Reads one row more than it returns, to learn whether there is another page. Cursors are opaque to callers. */
 export async function page<Row, Place extends number | string>(
   { limit, cursor }: Paging,
-  place: z.ZodType<Place>,
+  { place, placeOf }: Order<Row, Place>,
   read: (slice: Slice<Place>) => Promise<Row[]>,
-  placeOf: (row: Row) => Place,
 ): Promise<{ rows: Row[]; next_cursor: string | null }> {
   const size = limit ?? DEFAULT_LIMIT;
   const after = cursor

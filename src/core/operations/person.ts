@@ -13,7 +13,7 @@ import type { Sql } from "../store/sql.ts";
 import { Name, optionalText } from "./inputs/basic.ts";
 import { operation } from "./operation.ts";
 import { PersonShape, showPerson } from "./outputs/directory.ts";
-import { byName, NextCursor, page, pageFields } from "./page.ts";
+import { byId, NextCursor, page, pageFields } from "./page.ts";
 
 const personFields = {
   name: optionalText(200).describe("How cards name them"),
@@ -93,11 +93,8 @@ export const personOperations = [
     input: z.strictObject(pageFields),
     output: z.object({ people: z.array(PersonShape), next_cursor: NextCursor }),
     async run({ input, runtime }) {
-      const { rows, next_cursor } = await page(
-        input,
-        byName,
-        ({ after = "", take }) => peopleAfter(runtime.database.sql, after, take),
-        ({ id }) => id,
+      const { rows, next_cursor } = await page(input, byId, ({ after = "", take }) =>
+        peopleAfter(runtime.database.sql, after, take),
       );
       return { people: rows.map(showPerson), next_cursor };
     },

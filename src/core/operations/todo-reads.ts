@@ -11,7 +11,7 @@ import { pick } from "./outputs/fields.ts";
 import { GateShape, showGates } from "./outputs/gate.ts";
 import { EvidenceShape, HandoffShape, showEvidence, showHandoff } from "./outputs/records.ts";
 import { showTodo, TodoShape } from "./outputs/todo.ts";
-import { byNumber, Limit, NextCursor, page, pageFields } from "./page.ts";
+import { byNumber, bySeq, Limit, NextCursor, page, pageFields } from "./page.ts";
 
 const Titled = TodoShape.pick({ id: true, title: true, status: true });
 
@@ -80,11 +80,8 @@ export const todoReadOperations = [
     async run({ input, store, runtime }) {
       await store.readGoal(input.goal);
       const where = { goal: input.goal, status: input.status ?? undefined };
-      const { rows, next_cursor } = await page(
-        input,
-        byNumber,
-        (slice) => listTodos(runtime.database, where, slice),
-        (row) => row.position,
+      const { rows, next_cursor } = await page(input, byNumber("position"), (slice) =>
+        listTodos(runtime.database, where, slice),
       );
       return { todos: rows.map(showTodo), next_cursor };
     },
@@ -100,11 +97,8 @@ export const todoReadOperations = [
     output: z.object({ evidence: z.array(EvidenceShape), next_cursor: NextCursor }),
     async run({ input, store, runtime: { database } }) {
       await store.readGoal(input.goal, todos([input.todo]));
-      const { rows, next_cursor } = await page(
-        input,
-        byNumber,
-        ({ take, after }) => evidenceOf(database.sql, input.todo, take, after),
-        ({ seq }) => seq,
+      const { rows, next_cursor } = await page(input, bySeq, ({ take, after }) =>
+        evidenceOf(database.sql, input.todo, take, after),
       );
       return { evidence: rows.map(showEvidence), next_cursor };
     },
@@ -120,11 +114,8 @@ export const todoReadOperations = [
     output: z.object({ handoffs: z.array(HandoffShape), next_cursor: NextCursor }),
     async run({ input, store, runtime }) {
       await store.readGoal(input.goal, todos([input.todo]));
-      const { rows, next_cursor } = await page(
-        input,
-        byNumber,
-        (slice) => listHandoffs(runtime.database, input.todo, slice),
-        ({ seq }) => seq,
+      const { rows, next_cursor } = await page(input, bySeq, (slice) =>
+        listHandoffs(runtime.database, input.todo, slice),
       );
       return { handoffs: rows.map(showHandoff), next_cursor };
     },

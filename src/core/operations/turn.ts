@@ -23,7 +23,7 @@ import { BriefShape, showBrief } from "./outputs/brief.ts";
 import { DecisionShape, QuotaShape, showDecision, showQuota } from "./outputs/decision.ts";
 import { showTodo, TodoShape } from "./outputs/todo.ts";
 import { LeaseShape, showLease, showTurn, TurnShape } from "./outputs/turn.ts";
-import { byNumber, NewestFirst, NextCursor, page, pageFields } from "./page.ts";
+import { bySeq, NewestFirst, NextCursor, page, pageFields } from "./page.ts";
 import { requireClaimCouldHold } from "./supervision.ts";
 
 const Begin = z.strictObject({ goal: GoalId, ttl_seconds: TtlSeconds, wait_seconds: WaitSeconds, resume: Resume });
@@ -205,11 +205,8 @@ export const turnOperations = [
       await store.readGoal(input.goal, todos(input.todo ? [input.todo] : []));
       const where = { goal: input.goal, todo: input.todo ?? undefined, agent: input.agent ?? undefined };
       const order = input.newest_first ? "desc" : "asc";
-      const { rows, next_cursor } = await page(
-        input,
-        byNumber,
-        (slice) => listTurns(runtime.database, where, slice, order),
-        ({ seq }) => seq,
+      const { rows, next_cursor } = await page(input, bySeq, (slice) =>
+        listTurns(runtime.database, where, slice, order),
       );
       return { turns: rows.map(showTurn), next_cursor };
     },

@@ -3,7 +3,7 @@ import { GoalId, oneOf, text } from "../../core/operations/inputs/basic.ts";
 import { ANYONE, type Call, operation } from "../../core/operations/operation.ts";
 import { pick } from "../../core/operations/outputs/fields.ts";
 import { showTodo, TodoShape } from "../../core/operations/outputs/todo.ts";
-import { byNumber, NextCursor, page, pageFields } from "../../core/operations/page.ts";
+import { bySeq, NextCursor, page, pageFields } from "../../core/operations/page.ts";
 import { nothing } from "../../core/store/facts/load.ts";
 import type { Sql } from "../../core/store/sql.ts";
 import { editGraph } from "./edit.ts";
@@ -141,12 +141,7 @@ export const exploreOperations = [
     async run({ input, store, runtime }) {
       const { sql } = runtime.database;
       await store.readGoal(input.goal);
-      const { rows, next_cursor } = await page(
-        input,
-        byNumber,
-        (slice) => listNodes(sql, input.goal, slice),
-        ({ seq }) => seq,
-      );
+      const { rows, next_cursor } = await page(input, bySeq, (slice) => listNodes(sql, input.goal, slice));
       const edges = await edgesFrom(
         sql,
         input.goal,

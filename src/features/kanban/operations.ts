@@ -16,7 +16,7 @@ import { meterOf } from "./calls.ts";
 import { followKanban, projectionOf, sendToInbox } from "./events.ts";
 import type { Base } from "./model.ts";
 import { readAddress, setUp } from "./set-up.ts";
-import { baseOf, type CardFacts, cardsAfter, insertMessage, leaveBase, showGoalIn } from "./sql.ts";
+import { baseOf, type CardFacts, insertMessage, leaveBase, listCards, showGoalIn } from "./sql.ts";
 import { LEAST_ROW_LIMIT } from "./sync.ts";
 
 /** Flat, so that it is also a row of a spreadsheet. */
@@ -64,11 +64,8 @@ const exportBoard = operation({
   output: z.object({ cards: z.array(CardShape), next_cursor: NextCursor }),
   async run({ input, store, runtime }) {
     await store.readGoal(input.goal);
-    const { rows, next_cursor } = await page(
-      input,
-      byNumber,
-      ({ take, after = 0 }) => cardsAfter(runtime.database.sql, input.goal, after, take),
-      ({ position }) => position,
+    const { rows, next_cursor } = await page(input, byNumber("position"), (slice) =>
+      listCards(runtime.database.sql, input.goal, slice),
     );
     return { cards: rows.map((card) => showCard(card, runtime.publicUrl())), next_cursor };
   },

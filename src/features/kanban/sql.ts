@@ -1,6 +1,7 @@
 /** The Kanban's queries: Bases, their writers and inboxes, the month's calls, rows, and the facts on a card. */
 import type { Goal, Todo } from "../../core/kernel/model.ts";
 import { STALE } from "../../core/store/reads/evidence.ts";
+import type { Slice } from "../../core/store/reads/lists.ts";
 import { json, type Sql } from "../../core/store/sql.ts";
 import type { Base, Row, TableRef } from "./model.ts";
 
@@ -259,8 +260,8 @@ export function cardsOf(sql: Sql, todos: readonly string[]): Promise<CardFacts[]
 }
 
 /** A goal's cards in list order. A cancelled todo has none. */
-export function cardsAfter(sql: Sql, goal: string, position: number, limit: number): Promise<CardFacts[]> {
+export function listCards(sql: Sql, goal: string, { take, after = 0 }: Slice): Promise<CardFacts[]> {
   return sql<CardFacts[]>`
     select ${facts(sql)} from todo t
-    where t.goal = ${goal} and t.position > ${position} and t.status <> 'cancelled' order by t.position limit ${limit}`;
+    where t.goal = ${goal} and t.position > ${after} and t.status <> 'cancelled' order by t.position limit ${take}`;
 }

@@ -6,7 +6,7 @@ import { notFound, Refusal } from "../../core/kernel/refusal.ts";
 import { GoalId, text } from "../../core/operations/inputs/basic.ts";
 import { ANYONE, operation, PEOPLE } from "../../core/operations/operation.ts";
 import { showTodo, TodoShape } from "../../core/operations/outputs/todo.ts";
-import { byName, byNumber, NextCursor, page, pageFields } from "../../core/operations/page.ts";
+import { byId, bySeq, NextCursor, page, pageFields } from "../../core/operations/page.ts";
 import { GivenInputs, LaneId } from "../../core/runtime/lane-service.ts";
 import { nothing } from "../../core/store/facts/load.ts";
 import type { Sql } from "../../core/store/sql.ts";
@@ -57,11 +57,8 @@ export const laneOperations = [
       const all = (await lanesFor(runtime.database.sql, input.goal))
         .map(showLane)
         .sort((a, b) => (a.id < b.id ? -1 : 1));
-      const { rows, next_cursor } = await page(
-        input,
-        byName,
-        async ({ after = "" }) => all.filter(({ id }) => id > after),
-        ({ id }) => id,
+      const { rows, next_cursor } = await page(input, byId, async ({ after = "" }) =>
+        all.filter(({ id }) => id > after),
       );
       return { lanes: rows, next_cursor };
     },
@@ -175,12 +172,7 @@ export const laneOperations = [
     output: z.object({ runs: z.array(RunShape), schedules: z.array(ScheduleShape), next_cursor: NextCursor }),
     async run({ input, store, runtime: { database } }) {
       await store.readGoal(input.goal);
-      const { rows, next_cursor } = await page(
-        input,
-        byNumber,
-        (slice) => listRuns(database.sql, input.goal, slice),
-        ({ seq }) => seq,
-      );
+      const { rows, next_cursor } = await page(input, bySeq, (slice) => listRuns(database.sql, input.goal, slice));
       const schedules = await schedulesOf(database.sql, input.goal);
       return { runs: rows.map(showRun), schedules: schedules.map(showSchedule), next_cursor };
     },

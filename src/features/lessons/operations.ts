@@ -5,7 +5,7 @@ import { notFound, Refusal } from "../../core/kernel/refusal.ts";
 import { GoalId, Name, oneOf, set, Tag, text } from "../../core/operations/inputs/basic.ts";
 import { ANYONE, type Call, operation, PEOPLE } from "../../core/operations/operation.ts";
 import { Instant } from "../../core/operations/outputs/fields.ts";
-import { byNumber, NextCursor, page, pageFields } from "../../core/operations/page.ts";
+import { bySeq, NextCursor, page, pageFields } from "../../core/operations/page.ts";
 import { member } from "../../core/store/facts/goal.ts";
 import { nothing, together } from "../../core/store/facts/load.ts";
 import type { Store } from "../../core/store/store.ts";
@@ -111,11 +111,8 @@ export const lessonOperations = [
       const statuses = LESSON_STATUSES.filter((status) => status === (input.status ?? status)).filter(
         (status) => caller.kind !== "agent" || (status === "accepted" && agents.includes(caller.id)),
       );
-      const { rows, next_cursor } = await page(
-        input,
-        byNumber,
-        (slice) => listLessons(database.sql, input.goal, statuses, slice),
-        ({ seq }) => seq,
+      const { rows, next_cursor } = await page(input, bySeq, (slice) =>
+        listLessons(database.sql, input.goal, statuses, slice),
       );
       return { agents, lessons: rows.map(showLesson), next_cursor };
     },
