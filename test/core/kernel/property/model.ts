@@ -43,8 +43,11 @@ export function overlap(one, other) {
   );
 }
 
+/** A turn that outlasted the window is charged as of its end. */
 export function slotsUsed({ turns, now }, windowSeconds) {
-  return turns.filter(({ began_at }) => Date.parse(began_at) > now - windowSeconds * 1000).length;
+  const window = windowSeconds * 1000;
+  const times = turns.map(({ began_at, ended_at }) => [Date.parse(began_at), Date.parse(ended_at)]);
+  return times.filter(([began, ended]) => (ended - began >= window ? ended : began) > now - window).length;
 }
 
 export function canClaim({ todos, turns, now }, agent, todo) {
