@@ -18,7 +18,6 @@ const UNIT = [
   "test/core/kernel/**/*.test.ts",
   "test/core/runtime/settings.test.ts",
   "test/agent/cli/{reference,render}.test.ts",
-  "test/agent/git/*.test.ts",
   "test/agent/hosts/{acp,claude-code,codex,edits,opencode,shell-words}.test.ts",
   "test/agent/runner/{command-output,safe-requests}.test.ts",
   "test/chat/parse.test.ts",

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { afterAll, describe, expect, test } from "vitest";
+import { driveOnce } from "../../agent/runner/scripted-host.ts";
 import { answerNextGate } from "../../support/cli.ts";
 import { git, scratchFolder, scratchRepository } from "../../support/scratch.ts";
 import { caller, startTestService } from "../../support/service.ts";
-import { driveOnce } from "./scripted-host.ts";
 
 const loopgate = await startTestService();
 afterAll(() => loopgate.stop());

@@ -1,9 +1,9 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
+import { workshop } from "../../agent/runner/support.ts";
 import { shell } from "../../support/cli.ts";
 import { git, scratchFolder } from "../../support/scratch.ts";
 import { startTestService } from "../../support/service.ts";
-import { workshop } from "./support.ts";
 
 const loopgate = await startTestService();
 afterAll(() => loopgate.stop());
