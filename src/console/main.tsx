@@ -9,7 +9,7 @@ import { GoalPage } from "./goal/page.tsx";
 import { LanguageChoice, SignIn, ThemeChoice } from "./pages/account.tsx";
 import { GoalsPage } from "./pages/goals.tsx";
 import { InboxPage } from "./pages/inbox.tsx";
-import { ErrorMessage, Loaded } from "./ui/elements.tsx";
+import { Avatar, ErrorMessage, Loaded } from "./ui/elements.tsx";
 import { useAction } from "./ui/form.tsx";
 import { count, t } from "./words/index.ts";
 
@@ -18,9 +18,7 @@ function Account({ me }: { me: string }) {
   return (
     <>
       <button type="button" class="quiet account" popovertarget="account">
-        <span class="avatar" aria-hidden="true">
-          {me.slice(0, 1)}
-        </span>
+        <Avatar name={me} />
         <span class="person">{me}</span>
       </button>
       <div id="account" class="card menu" popover="auto">

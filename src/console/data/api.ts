@@ -65,7 +65,7 @@ export interface Query<Reply> {
   error?: unknown;
 }
 
-interface QueryOptions {
+export interface QueryOptions {
   /** The least time between two readings, for one that costs more. */
   restMs?: number;
   /** Keeps the old reply on the page while that of a new input is on its way. */

@@ -2,8 +2,8 @@
 import { STATUS_NAMES } from "../../shared/status-names.ts";
 import { type Goal, type Todo, useQuery } from "../data/api.ts";
 import { goalPath, todoPath, useNavigate } from "../data/route.ts";
-import { Empty, Loaded, Pill, Section, When } from "../ui/elements.tsx";
-import { Pager, Select, Table, usePages } from "../ui/lists.tsx";
+import { Avatar, Empty, Link, Loaded, Pill, Priority, Section, When } from "../ui/elements.tsx";
+import { Paged, Select, Table, usePagedQuery } from "../ui/lists.tsx";
 import { count, statusName, t } from "../words/index.ts";
 
 const CARDS_PER_COLUMN = 12;
@@ -25,18 +25,10 @@ function Card({ goal, todo }: { goal: string; todo: Todo }) {
       <span class="clamp">{todo.title}</span>
       {remark && <small class="clamp">{remark}</small>}
       <span class="meta">
-        {todo.closed_at ? (
-          <When at={todo.closed_at} />
-        ) : (
-          <span class="priority" data-level={todo.priority}>
-            {todo.priority}
-          </span>
-        )}
+        {todo.closed_at ? <When at={todo.closed_at} /> : <Priority level={todo.priority} />}
         {todo.holder && (
           <span class="holder">
-            <span class="avatar" aria-hidden="true">
-              {todo.holder.slice(0, 1)}
-            </span>
+            <Avatar name={todo.holder} />
             {todo.holder}
           </span>
         )}
@@ -84,8 +76,7 @@ const STATUSES = Object.keys(STATUS_NAMES.en) as Todo["status"][];
 export function TodoList({ goal, filter }: { goal: Goal; filter?: string }) {
   const status = STATUSES.find((known) => known === filter);
   const navigate = useNavigate();
-  const pages = usePages(status);
-  const query = useQuery("todo.list", { goal: goal.id, status, cursor: pages.cursor }, { keep: true });
+  const query = usePagedQuery("todo.list", { goal: goal.id, status });
   const options = STATUSES.map((name) => [name, `${statusName(name)} (${count(goal.counts[name])})`] as const);
   const aside = (
     <Select
@@ -97,46 +88,30 @@ export function TodoList({ goal, filter }: { goal: Goal; filter?: string }) {
   );
   return (
     <Section title={t("Todos")} aside={aside}>
-      <Loaded query={query}>
-        {({ todos, next_cursor }) => (
-          <>
-            {todos.length === 0 ? (
-              <Empty title={t("No todos here")}>{t("Choose another status, or add a todo.")}</Empty>
-            ) : (
-              <Table
-                rows={todos}
-                rowKey={({ id }) => id}
-                columns={[
-                  [
-                    t("Title"),
-                    (todo) => (
-                      <>
-                        <a class="link" href={todoPath(goal.id, todo.id)}>
-                          {todo.title}
-                        </a>{" "}
-                        <small>{remarkOn(todo)}</small>
-                      </>
-                    ),
-                    "lead",
-                  ],
-                  [t("Status"), (todo) => <Pill tone={todo.status}>{statusName(todo.status)}</Pill>],
-                  [
-                    t("Priority"),
-                    ({ priority }) => (
-                      <span class="priority" data-level={priority}>
-                        {priority}
-                      </span>
-                    ),
-                  ],
-                  [t("Held by"), ({ holder }) => holder],
-                  [t("Added"), ({ created_at }) => <When at={created_at} />],
-                ]}
-              />
-            )}
-            <Pager pages={pages} next={next_cursor} />
-          </>
+      <Paged query={query}>
+        {({ todos }) => (
+          <Table
+            rows={todos}
+            rowKey={({ id }) => id}
+            columns={[
+              [
+                t("Title"),
+                (todo) => (
+                  <>
+                    <Link href={todoPath(goal.id, todo.id)} text={todo.title} /> <small>{remarkOn(todo)}</small>
+                  </>
+                ),
+                "lead",
+              ],
+              [t("Status"), (todo) => <Pill tone={todo.status}>{statusName(todo.status)}</Pill>],
+              [t("Priority"), ({ priority }) => <Priority level={priority} />],
+              [t("Held by"), ({ holder }) => holder],
+              [t("Added"), ({ created_at }) => <When at={created_at} />],
+            ]}
+            empty={<Empty title={t("No todos here")}>{t("Choose another status, or add a todo.")}</Empty>}
+          />
         )}
-      </Loaded>
+      </Paged>
     </Section>
   );
 }

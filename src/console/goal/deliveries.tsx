@@ -1,7 +1,7 @@
-import { type Goal, type OutputOf, useQuery } from "../data/api.ts";
+import { type Goal, type OutputOf } from "../data/api.ts";
 import { gatePath } from "../data/route.ts";
-import { Empty, Loaded, Pill, Section, Snippet, When } from "../ui/elements.tsx";
-import { Pager, Table, usePages } from "../ui/lists.tsx";
+import { Empty, Link, Loaded, Pill, Section, Snippet, When } from "../ui/elements.tsx";
+import { Pager, Table, usePagedQuery } from "../ui/lists.tsx";
 import { named, t } from "../words/index.ts";
 import { DELIVERY, MESSAGE, PLATFORM } from "../words/names.ts";
 
@@ -24,16 +24,9 @@ function Place({ platform, channel }: Pick<Message, "platform" | "channel">) {
 }
 
 export function Deliveries({ goal }: { goal: Goal }) {
-  const pages = usePages();
-  const query = useQuery("delivery.list", { goal: goal.id, cursor: pages.cursor }, { keep: true });
+  const query = usePagedQuery("delivery.list", { goal: goal.id });
   const what = ({ kind, subject, question }: Message) =>
-    subject && question ? (
-      <a class="link clamp" href={gatePath(goal.id, subject)}>
-        {question}
-      </a>
-    ) : (
-      named(MESSAGE, kind)
-    );
+    subject && question ? <Link href={gatePath(goal.id, subject)} text={question} clamp /> : named(MESSAGE, kind);
   return (
     <>
       <Section title={t("Channels")}>
@@ -54,7 +47,7 @@ export function Deliveries({ goal }: { goal: Goal }) {
         )}
       </Section>
       <Loaded query={query}>
-        {({ deliveries, next_cursor }) =>
+        {({ deliveries }) =>
           deliveries.length > 0 && (
             <Section title={t("Messages")}>
               <Table
@@ -68,7 +61,7 @@ export function Deliveries({ goal }: { goal: Goal }) {
                   [t("Next try"), ({ status, due_at }) => status !== "delivered" && due_at && <When at={due_at} />],
                 ]}
               />
-              <Pager pages={pages} next={next_cursor} />
+              <Pager query={query} />
             </Section>
           )
         }

@@ -1,8 +1,8 @@
-import { act, type Goal, type OutputOf, useQuery } from "../data/api.ts";
+import { act, type Goal, type OutputOf } from "../data/api.ts";
 import { todoPath } from "../data/route.ts";
-import { Empty, ErrorMessage, Loaded, OutsideLink, Pill, Section, When } from "../ui/elements.tsx";
+import { Empty, ErrorMessage, Link, OutsideLink, Pill, Section, When } from "../ui/elements.tsx";
 import { useAction } from "../ui/form.tsx";
-import { Pager, usePages } from "../ui/lists.tsx";
+import { Paged, usePagedQuery } from "../ui/lists.tsx";
 import { type Phrase, t } from "../words/index.ts";
 
 type Graph = OutputOf<"explore.get">;
@@ -37,11 +37,7 @@ function NodeCard({ goal, graph, node }: { goal: string; graph: Graph; node: Nod
         {node.retried && <b>{t("Tried again")}</b>}
         <span>{node.by}</span>
         <When at={node.at} />
-        {node.todo && (
-          <a class="link" href={todoPath(goal, node.todo)}>
-            {t("Todo")}
-          </a>
-        )}
+        {node.todo && <Link href={todoPath(goal, node.todo)} text={t("Todo")} />}
       </p>
       <strong>{node.title}</strong>
       {node.detail && <p class="prose">{node.detail}</p>}
@@ -63,17 +59,13 @@ function NodeCard({ goal, graph, node }: { goal: string; graph: Graph; node: Nod
 
 function Branch({ goal, graph, nodes, depth }: { goal: string; graph: Graph; nodes: Node[]; depth: number }) {
   if (nodes.length === 0) return null;
+  const childrenOf = ({ id }: Node) => graph.nodes.filter(({ parent }) => parent === id);
   return (
     <ul class="tree" data-indented={depth > 0 && depth <= MAX_INDENT}>
       {nodes.map((node) => (
         <li key={node.id}>
           <NodeCard goal={goal} graph={graph} node={node} />
-          <Branch
-            goal={goal}
-            graph={graph}
-            nodes={graph.nodes.filter(({ parent }) => parent === node.id)}
-            depth={depth + 1}
-          />
+          <Branch goal={goal} graph={graph} nodes={childrenOf(node)} depth={depth + 1} />
         </li>
       ))}
     </ul>
@@ -81,12 +73,7 @@ function Branch({ goal, graph, nodes, depth }: { goal: string; graph: Graph; nod
 }
 
 export function Explore({ goal }: { goal: Goal }) {
-  const pages = usePages();
-  const query = useQuery(
-    "explore.get",
-    { goal: goal.id, limit: 200, cursor: pages.cursor },
-    { keep: true, restMs: 2000 },
-  );
+  const query = usePagedQuery("explore.get", { goal: goal.id, limit: 200 }, { restMs: 2000 });
   const { error, run } = useAction();
   const plan = goal.role !== "viewer" && goal.status !== "closed" && Boolean(query.data?.frontier.length) && (
     <button type="button" onClick={() => run(() => act("explore.plan", { goal: goal.id }))}>
@@ -96,26 +83,17 @@ export function Explore({ goal }: { goal: Goal }) {
   return (
     <Section title={t("Questions, hypotheses and findings")} aside={plan}>
       <ErrorMessage error={error} />
-      <Loaded query={query}>
+      <Paged query={query}>
         {(graph) => {
           const here = new Set<string | null>(graph.nodes.map(({ id }) => id));
           if (here.size === 0)
             return (
               <Empty title={t("Nothing has been explored")}>{t("Agents add to this graph with explore.add.")}</Empty>
             );
-          return (
-            <>
-              <Branch
-                goal={goal.id}
-                graph={graph}
-                nodes={graph.nodes.filter(({ parent }) => !here.has(parent))}
-                depth={0}
-              />
-              <Pager pages={pages} next={graph.next_cursor} />
-            </>
-          );
+          const roots = graph.nodes.filter(({ parent }) => !here.has(parent));
+          return <Branch goal={goal.id} graph={graph} nodes={roots} depth={0} />;
         }}
-      </Loaded>
+      </Paged>
     </Section>
   );
 }

@@ -2,9 +2,9 @@
 import { act, type Goal, type OutputOf, useQuery } from "../data/api.ts";
 import { todoPath } from "../data/route.ts";
 import { NoteButton, TodoButton } from "../todo/forms.tsx";
-import { DialogButton } from "../ui/dialog.tsx";
-import { ErrorMessage, Pill, Section } from "../ui/elements.tsx";
-import { Field, Form, useAction } from "../ui/form.tsx";
+import { FormButton } from "../ui/dialog.tsx";
+import { ErrorMessage, Link, Pill, Section } from "../ui/elements.tsx";
+import { Field, useAction } from "../ui/form.tsx";
 import { AMOUNT, cost, named, type Phrase, relative, t } from "../words/index.ts";
 import { REASON } from "../words/names.ts";
 
@@ -54,24 +54,19 @@ export function HealthLine({ goal }: { goal: Goal }) {
 
 function EditGoal({ goal }: { goal: Goal }) {
   return (
-    <DialogButton label={t("Edit goal")}>
-      {(close) => (
-        <Form
-          submit={t("Save")}
-          onCancel={close}
-          onSubmit={(_, { objective, scope }) => act("goal.update", { goal: goal.id, objective, scope }).then(close)}
-        >
-          <Field name="objective" label={t("Objective")} required rows={3} initial={goal.objective} />
-          <Field
-            name="scope"
-            label={t("Scope")}
-            rows={4}
-            initial={goal.scope}
-            hint={t("What is in bounds, and what is not.")}
-          />
-        </Form>
-      )}
-    </DialogButton>
+    <FormButton
+      label={t("Edit goal")}
+      onSubmit={(_, { objective, scope }) => act("goal.update", { goal: goal.id, objective, scope })}
+    >
+      <Field name="objective" label={t("Objective")} required rows={3} initial={goal.objective} />
+      <Field
+        name="scope"
+        label={t("Scope")}
+        rows={4}
+        initial={goal.scope}
+        hint={t("What is in bounds, and what is not.")}
+      />
+    </FormButton>
   );
 }
 
@@ -135,9 +130,7 @@ export function RunningTurns({ goal, health: { running, provider } }: { goal: st
               <li key={turn.id}>
                 <p class="meta">
                   <b>{turn.agent}</b>
-                  <a class="link" href={todoPath(goal, turn.todo)}>
-                    {turn.title}
-                  </a>
+                  <Link href={todoPath(goal, turn.todo)} text={turn.title} />
                   <span>{spent(turn)}</span>
                 </p>
                 {turn.activity && <p class="prose">{turn.activity}</p>}

@@ -2,25 +2,18 @@ import { useState } from "preact/hooks";
 import { type Goal, type OutputOf, useQuery, useTitles } from "../data/api.ts";
 import { gatePath, todoPath } from "../data/route.ts";
 import { Notes } from "../todo/records.tsx";
-import { Empty, Loaded, Pill, Section } from "../ui/elements.tsx";
-import { Pager, Select, Table, usePages } from "../ui/lists.tsx";
+import { Empty, Link, Pill, Section } from "../ui/elements.tsx";
+import { Paged, Select, Table, usePagedQuery } from "../ui/lists.tsx";
 import { dateTime, named, t } from "../words/index.ts";
 import { EVENT, EVENT_NOUN, OUTCOME } from "../words/names.ts";
 
 type Event = OutputOf<"event.list">["events"][number];
 
+const DETAILS = ["option", "id", "role", "ref", "action", "fields", "platform", "channel"];
+
 function Detail({ data }: Event) {
   if (typeof data.outcome === "string") return <Pill tone={data.outcome}>{named(OUTCOME, data.outcome)}</Pill>;
-  const values = [
-    data.option,
-    data.id,
-    data.role,
-    data.ref,
-    data.action,
-    data.fields,
-    data.platform,
-    data.channel,
-  ].flat();
+  const values = DETAILS.flatMap((field) => data[field]);
   const text = values.filter((value) => typeof value === "string").join(" · ");
   return text ? <small>{text}</small> : null;
 }
@@ -31,17 +24,12 @@ function Events({ goal, events }: { goal: string; events: Event[] }) {
     events.map(({ todo }) => todo),
   );
   const what = ({ type, gate }: Event) =>
-    gate ? (
-      <a class="link" href={gatePath(goal, gate)}>
-        {named(EVENT, type)}
-      </a>
-    ) : (
-      named(EVENT, type)
-    );
+    gate ? <Link href={gatePath(goal, gate)} text={named(EVENT, type)} /> : named(EVENT, type);
   return (
     <Table
       rows={events}
       rowKey={({ seq }) => seq}
+      empty={<Empty title={t("No such events")}>{t("Try a wider filter.")}</Empty>}
       columns={[
         [t("Time"), ({ at }) => <time dateTime={at}>{dateTime(at)}</time>, "dim bare"],
         [
@@ -54,16 +42,7 @@ function Events({ goal, events }: { goal: string; events: Event[] }) {
           "bare",
         ],
         [t("By"), ({ actor }) => actor, "bare"],
-        [
-          t("Todo"),
-          ({ todo }) =>
-            todo && (
-              <a class="link" href={todoPath(goal, todo)}>
-                {titles.get(todo) ?? "…"}
-              </a>
-            ),
-          "lead",
-        ],
+        [t("Todo"), ({ todo }) => todo && <Link href={todoPath(goal, todo)} text={titles.get(todo) ?? "…"} />, "lead"],
       ]}
     />
   );
@@ -72,12 +51,13 @@ function Events({ goal, events }: { goal: string; events: Event[] }) {
 export function HistoryTab({ goal: { id: goal } }: { goal: Goal }) {
   const [type, setType] = useState("");
   const [actor, setActor] = useState("");
-  const pages = usePages(`${type} ${actor}`);
-  const query = useQuery(
-    "event.list",
-    { goal, type: type || null, actor: actor || null, newest_first: true, limit: 30, cursor: pages.cursor },
-    { keep: true },
-  );
+  const query = usePagedQuery("event.list", {
+    goal,
+    type: type || null,
+    actor: actor || null,
+    newest_first: true,
+    limit: 30,
+  });
   const members = useQuery("member.list", { goal, limit: 200 }, { restMs: 30_000 }).data?.members ?? [];
   const actors = [...new Set([...members.map(({ id }) => id), "loopgate", "admin"])];
   const aside = (
@@ -103,18 +83,7 @@ export function HistoryTab({ goal: { id: goal } }: { goal: Goal }) {
     <>
       <Notes goal={goal} />
       <Section title={t("History")} aside={aside}>
-        <Loaded query={query}>
-          {({ events, next_cursor }) => (
-            <>
-              {events.length > 0 ? (
-                <Events goal={goal} events={events} />
-              ) : (
-                <Empty title={t("No such events")}>{t("Try a wider filter.")}</Empty>
-              )}
-              <Pager pages={pages} next={next_cursor} />
-            </>
-          )}
-        </Loaded>
+        <Paged query={query}>{({ events }) => <Events goal={goal} events={events} />}</Paged>
       </Section>
     </>
   );

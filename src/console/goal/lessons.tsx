@@ -1,8 +1,8 @@
-import { act, type Goal, type OutputOf, useQuery } from "../data/api.ts";
+import { act, type Goal, type OutputOf } from "../data/api.ts";
 import { gatePath } from "../data/route.ts";
-import { Empty, ErrorMessage, Loaded, Pill, Section } from "../ui/elements.tsx";
+import { Empty, ErrorMessage, Link, Loaded, Pill, Section } from "../ui/elements.tsx";
 import { useAction } from "../ui/form.tsx";
-import { Pager, Table, usePages } from "../ui/lists.tsx";
+import { Pager, Table, usePagedQuery } from "../ui/lists.tsx";
 import { type Phrase, t } from "../words/index.ts";
 
 type Lesson = OutputOf<"lesson.list">["lessons"][number];
@@ -14,32 +14,22 @@ const STATUS: Record<Lesson["status"], [label: Phrase, tone: string]> = {
 };
 
 export function Lessons({ goal: { id: goal, role } }: { goal: Goal }) {
-  const pages = usePages();
-  const query = useQuery("lesson.list", { goal, cursor: pages.cursor }, { keep: true });
+  const query = usePagedQuery("lesson.list", { goal });
   const { error, run } = useAction();
-  const actions = ({ id: lesson, status }: Lesson) => (
+  const button = (label: Phrase, name: "lesson.accept" | "lesson.retire", lesson: string, disabled: boolean) => (
+    <button type="button" class="small" disabled={disabled} onClick={() => run(() => act(name, { goal, lesson }))}>
+      {t(label)}
+    </button>
+  );
+  const actions = ({ id, status }: Lesson) => (
     <div class="actions end">
-      <button
-        type="button"
-        class="small"
-        disabled={status === "accepted"}
-        onClick={() => run(() => act("lesson.accept", { goal, lesson }))}
-      >
-        {t("Accept")}
-      </button>
-      <button
-        type="button"
-        class="small"
-        disabled={status === "retired"}
-        onClick={() => run(() => act("lesson.retire", { goal, lesson }))}
-      >
-        {t("Retire")}
-      </button>
+      {button("Accept", "lesson.accept", id, status === "accepted")}
+      {button("Retire", "lesson.retire", id, status === "retired")}
     </div>
   );
   return (
     <Loaded query={query}>
-      {({ agents, lessons, next_cursor }) => (
+      {({ agents, lessons }) => (
         <Section
           title={t("Lessons")}
           aside={
@@ -64,17 +54,13 @@ export function Lessons({ goal: { id: goal, role } }: { goal: Goal }) {
                 [t("Status"), ({ status }) => <Pill tone={STATUS[status][1]}>{t(STATUS[status][0])}</Pill>],
                 [
                   t("Came from"),
-                  ({ source }) => (
-                    <a class="link clamp" href={gatePath(goal, source.gate)}>
-                      {source.question}
-                    </a>
-                  ),
+                  ({ source }) => <Link href={gatePath(goal, source.gate)} text={source.question} clamp />,
                 ],
                 role === "owner" && [t("Actions"), actions, "controls"],
               ]}
             />
           )}
-          <Pager pages={pages} next={next_cursor} />
+          <Pager query={query} />
         </Section>
       )}
     </Loaded>

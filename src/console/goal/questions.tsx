@@ -41,12 +41,12 @@ function Lines({ lines, total = 0, none }: { lines: Line[]; total?: number; none
   );
 }
 
-function mayContinue({ may_continue: { decision, reason } }: Packet, { counts }: Goal): [Phrase, string] {
+function mayContinue({ may_continue: { decision, reason } }: Packet, { counts }: Goal): Phrase {
   const atWork = counts.claimed + counts.running > 0;
-  if (decision === "stop") return ["No", reason];
-  if (decision === "repair") return ["Yes, with a new plan", reason];
-  if (decision === "deliver" || (atWork && reason === "held_by_peers")) return ["Yes", reason];
-  return [decision === "ask" ? "Once a person answers" : "Not now", reason];
+  if (decision === "stop") return "No";
+  if (decision === "repair") return "Yes, with a new plan";
+  if (decision === "deliver" || (atWork && reason === "held_by_peers")) return "Yes";
+  return decision === "ask" ? "Once a person answers" : "Not now";
 }
 
 function Answers({ goal, packet }: { goal: Goal; packet: Packet }) {
@@ -78,7 +78,6 @@ function Answers({ goal, packet }: { goal: Goal; packet: Packet }) {
       tone: stale ? "todo" : passed ? "done" : "failed",
       note: `${t(stale ? "Stale" : passed ? "Passed" : "Failed")} · ${t(SOURCE[source])} · ${relative(at)}`,
     }));
-  const [verdict, reason] = mayContinue(packet, goal);
   return (
     <div class="card questions">
       <Question title="What is the objective?">
@@ -96,8 +95,8 @@ function Answers({ goal, packet }: { goal: Goal; packet: Packet }) {
       </Question>
       <Question title="May work continue?">
         <p>
-          <b class="objective block">{t(verdict)}</b>
-          <small>{named(REASON, reason)}</small>
+          <b class="objective block">{t(mayContinue(packet, goal))}</b>
+          <small>{named(REASON, packet.may_continue.reason)}</small>
         </p>
         <Meters quota={packet.quota} />
         <small>{t("In the last {window}", { window: length(packet.quota.window_seconds) })}</small>

@@ -2,9 +2,9 @@ import { useState } from "preact/hooks";
 import { timeTicks } from "../../shared/trajectory/draw.ts";
 import { act, type Goal, type OutputOf, useQuery } from "../data/api.ts";
 import { now } from "../data/live.ts";
-import { DialogButton } from "../ui/dialog.tsx";
+import { FormButton } from "../ui/dialog.tsx";
 import { Loaded, Section, useWidth } from "../ui/elements.tsx";
-import { Field, Form, type FormValues, numberOf } from "../ui/form.tsx";
+import { Field, type FormValues, numberOf } from "../ui/form.tsx";
 import { Segments } from "../ui/lists.tsx";
 import { AMOUNT, length, locale, t } from "../words/index.ts";
 
@@ -121,25 +121,15 @@ function ChangeQuota({ goal: { id, quota } }: { goal: Goal }) {
     });
   }
   return (
-    <DialogButton label={t("Change quota")}>
-      {(close) => (
-        <Form submit={t("Save")} onCancel={close} onSubmit={(_, changed) => save(changed).then(close)}>
-          <div class="pair">
-            <Field name="slots" label={t("Turns")} step={1} initial={quota.slots} placeholder={t("no limit")} />
-            <Field name="usd" label={t("US dollars")} step="any" initial={quota.usd} placeholder={t("no limit")} />
-            <Field name="tokens" label={t("Tokens")} step={1} initial={quota.tokens} placeholder={t("no limit")} />
-            <Field
-              name="hours"
-              label={t("Window, in hours")}
-              step="any"
-              required
-              initial={quota.window_seconds / 3600}
-            />
-          </div>
-          <small>{t("Blank is no limit, and 0 allows nothing.")}</small>
-        </Form>
-      )}
-    </DialogButton>
+    <FormButton label={t("Change quota")} onSubmit={(_, changed) => save(changed)}>
+      <div class="pair">
+        <Field name="slots" label={t("Turns")} step={1} initial={quota.slots} placeholder={t("no limit")} />
+        <Field name="usd" label={t("US dollars")} step="any" initial={quota.usd} placeholder={t("no limit")} />
+        <Field name="tokens" label={t("Tokens")} step={1} initial={quota.tokens} placeholder={t("no limit")} />
+        <Field name="hours" label={t("Window, in hours")} step="any" required initial={quota.window_seconds / 3600} />
+      </div>
+      <small>{t("Blank is no limit, and 0 allows nothing.")}</small>
+    </FormButton>
   );
 }
 

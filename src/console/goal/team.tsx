@@ -1,11 +1,11 @@
 import { signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import { act, type Goal, type OutputOf, useQuery } from "../data/api.ts";
+import { act, type Goal, type OutputOf } from "../data/api.ts";
 import { serviceUrl } from "../data/route.ts";
-import { ConfirmButton, Dialog, DialogButton } from "../ui/dialog.tsx";
-import { Empty, Loaded, Pill, Section, Snippet, When } from "../ui/elements.tsx";
-import { Field, Form, type FormValues, listOf } from "../ui/form.tsx";
-import { Pager, Table, usePages } from "../ui/lists.tsx";
+import { ConfirmButton, Dialog, FormButton } from "../ui/dialog.tsx";
+import { Avatar, Empty, Pill, Section, Snippet, When } from "../ui/elements.tsx";
+import { Field, type FormValues, listOf } from "../ui/form.tsx";
+import { Paged, Table, usePagedQuery } from "../ui/lists.tsx";
 import { named, t } from "../words/index.ts";
 import { ROLE } from "../words/names.ts";
 
@@ -22,19 +22,15 @@ export function AddAgent({ goal }: { goal: string }) {
     issued.value = { agent: agent.id, token };
   }
   return (
-    <DialogButton label={t("Add agent")} look="primary">
-      {(close) => (
-        <Form submit={t("Get its token")} onCancel={close} onSubmit={(values) => register(values).then(close)}>
-          <Field name="id" label={t("Short name")} required placeholder="builder" />
-          <Field
-            name="capabilities"
-            label={t("Capabilities")}
-            placeholder="code, review"
-            hint={t("Optional. A todo may ask for them.")}
-          />
-        </Form>
-      )}
-    </DialogButton>
+    <FormButton label={t("Add agent")} look="primary" submit={t("Get its token")} onSubmit={register}>
+      <Field name="id" label={t("Short name")} required placeholder="builder" />
+      <Field
+        name="capabilities"
+        label={t("Capabilities")}
+        placeholder="code, review"
+        hint={t("Optional. A todo may ask for them.")}
+      />
+    </FormButton>
   );
 }
 
@@ -87,20 +83,13 @@ function Remove({ goal, member: { kind, id } }: { goal: string; member: Member }
 
 function AgentActions({ goal, member }: { goal: string; member: Member }) {
   const agent = member.id;
+  const consequence = t("Any token that {agent} has now stops working, in all its goals.", { agent });
   const rotate = () => act("token.rotate", { agent }).then(({ token }) => (issued.value = { agent, token }));
   return (
     <div class="actions end">
-      <ConfirmButton
-        label={t("New token")}
-        consequence={t("Any token that {agent} has now stops working, in all its goals.", { agent })}
-        run={rotate}
-      />
+      <ConfirmButton label={t("New token")} consequence={consequence} run={rotate} />
       {member.has_token && (
-        <ConfirmButton
-          label={t("Revoke token")}
-          consequence={t("Any token that {agent} has now stops working, in all its goals.", { agent })}
-          run={() => act("token.revoke", { agent })}
-        />
+        <ConfirmButton label={t("Revoke token")} consequence={consequence} run={() => act("token.revoke", { agent })} />
       )}
       <Remove goal={goal} member={member} />
     </div>
@@ -110,37 +99,32 @@ function AgentActions({ goal, member }: { goal: string; member: Member }) {
 function SetPerson({ goal, member }: { goal: string; member?: Member }) {
   const save = ({ person = member?.id, role }: FormValues) =>
     act("member.set", { goal, person, role: role as Member["role"] });
+  const label = t(member ? "Change role" : "Add person");
   return (
-    <DialogButton label={t(member ? "Change role" : "Add person")} title={member?.id} look={member && "small"}>
-      {(close) => (
-        <Form submit={t("Save")} onCancel={close} onSubmit={(values) => save(values).then(close)}>
-          {!member && (
-            <Field
-              name="person"
-              label={t("Person")}
-              required
-              hint={t("The id that the admin gave them with “loopgate person add”.")}
-            />
-          )}
-          <Field
-            name="role"
-            label={t("Role")}
-            initial={member?.role ?? "member"}
-            options={Object.keys(ROLE).map((role) => [role, named(ROLE, role)])}
-            hint={t("Owners run the goal and answer its gates. Members add todos and notes. Viewers read.")}
-          />
-        </Form>
+    <FormButton label={label} title={member?.id} look={member && "small"} onSubmit={save}>
+      {!member && (
+        <Field
+          name="person"
+          label={t("Person")}
+          required
+          hint={t("The id that the admin gave them with “loopgate person add”.")}
+        />
       )}
-    </DialogButton>
+      <Field
+        name="role"
+        label={t("Role")}
+        initial={member?.role ?? "member"}
+        options={Object.keys(ROLE).map((role) => [role, named(ROLE, role)])}
+        hint={t("Owners run the goal and answer its gates. Members add todos and notes. Viewers read.")}
+      />
+    </FormButton>
   );
 }
 
 function Name({ id, name }: Member) {
   return (
     <span class="holder">
-      <span class="avatar" aria-hidden="true">
-        {id.slice(0, 1)}
-      </span>
+      <Avatar name={id} />
       <b>{id}</b> <small>{name}</small>
     </span>
   );
@@ -153,26 +137,21 @@ function Members({ goal, members }: { goal: Goal; members: Member[] }) {
   return (
     <>
       <Section title={t("Agents")} aside={owner && <AddAgent goal={goal.id} />}>
-        {agents.length === 0 ? (
-          <Empty title={t("No agents here")}>{t("An owner adds one, and gets its token.")}</Empty>
-        ) : (
-          <Table
-            rows={agents}
-            rowKey={({ id }) => id}
-            columns={[
-              [t("Agent"), Name, "name"],
-              [t("Last seen"), ({ last_seen_at }) => (last_seen_at ? <When at={last_seen_at} /> : t("Never"))],
-              [t("Capabilities"), ({ capabilities }) => capabilities.join(", ")],
-              [
-                t("Token"),
-                ({ has_token }) => (
-                  <Pill tone={has_token ? "done" : "failed"}>{t(has_token ? "Valid" : "Revoked")}</Pill>
-                ),
-              ],
-              owner && [t("Actions"), (member) => <AgentActions goal={goal.id} member={member} />, "controls"],
-            ]}
-          />
-        )}
+        <Table
+          rows={agents}
+          rowKey={({ id }) => id}
+          columns={[
+            [t("Agent"), Name, "name"],
+            [t("Last seen"), ({ last_seen_at }) => (last_seen_at ? <When at={last_seen_at} /> : t("Never"))],
+            [t("Capabilities"), ({ capabilities }) => capabilities.join(", ")],
+            [
+              t("Token"),
+              ({ has_token }) => <Pill tone={has_token ? "done" : "failed"}>{t(has_token ? "Valid" : "Revoked")}</Pill>,
+            ],
+            owner && [t("Actions"), (member) => <AgentActions goal={goal.id} member={member} />, "controls"],
+          ]}
+          empty={<Empty title={t("No agents here")}>{t("An owner adds one, and gets its token.")}</Empty>}
+        />
       </Section>
       {people.length > 0 && (
         <Section title={t("People")} aside={owner && <SetPerson goal={goal.id} />}>
@@ -201,16 +180,6 @@ function Members({ goal, members }: { goal: Goal; members: Member[] }) {
 }
 
 export function Team({ goal }: { goal: Goal }) {
-  const pages = usePages();
-  const query = useQuery("member.list", { goal: goal.id, limit: 100, cursor: pages.cursor }, { keep: true });
-  return (
-    <Loaded query={query}>
-      {({ members, next_cursor }) => (
-        <>
-          <Members goal={goal} members={members} />
-          <Pager pages={pages} next={next_cursor} />
-        </>
-      )}
-    </Loaded>
-  );
+  const query = usePagedQuery("member.list", { goal: goal.id, limit: 100 });
+  return <Paged query={query}>{({ members }) => <Members goal={goal} members={members} />}</Paged>;
 }

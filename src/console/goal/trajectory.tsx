@@ -8,9 +8,9 @@ import { type Goal, read, useQuery } from "../data/api.ts";
 import { now } from "../data/live.ts";
 import { language } from "../data/preferences.ts";
 import { todoPath, useNavigate } from "../data/route.ts";
-import { DialogButton } from "../ui/dialog.tsx";
+import { FormButton } from "../ui/dialog.tsx";
 import { Empty, Loaded, Section, useWidth } from "../ui/elements.tsx";
-import { Field, Form, type FormValues } from "../ui/form.tsx";
+import { Field, type FormValues } from "../ui/form.tsx";
 import { dateTime, t } from "../words/index.ts";
 
 const THEMED = Object.fromEntries(Object.keys(PAPER).map((name) => [name, `var(--${name})`])) as Palette;
@@ -113,32 +113,26 @@ function ExportButton({ goal, period }: { goal: Goal; period: { from?: string; t
     else download("trajectory.json", "application/json", JSON.stringify(trajectory));
   }
   return (
-    <DialogButton label={t("Export")} title={t("Export for sharing")}>
-      {(close) => (
-        <Form submit={t("Download")} onCancel={close} onSubmit={(values) => save(values).then(close)}>
-          <p>
-            {t(
-              "The file holds the shapes, times and counts of the period shown. It has no titles, names, paths or links.",
-            )}
-          </p>
-          <Field
-            name="format"
-            label={t("Format")}
-            initial="svg"
-            options={[
-              ["svg", t("Picture (SVG)")],
-              ["json", t("Data (JSON)")],
-            ]}
-          />
-          {goal.role === "owner" && (
-            <label class="check">
-              <input type="checkbox" name="text" />
-              {t("Include the objective, agents' names, titles and questions")}
-            </label>
-          )}
-        </Form>
+    <FormButton label={t("Export")} title={t("Export for sharing")} submit={t("Download")} onSubmit={save}>
+      <p>
+        {t("The file holds the shapes, times and counts of the period shown. It has no titles, names, paths or links.")}
+      </p>
+      <Field
+        name="format"
+        label={t("Format")}
+        initial="svg"
+        options={[
+          ["svg", t("Picture (SVG)")],
+          ["json", t("Data (JSON)")],
+        ]}
+      />
+      {goal.role === "owner" && (
+        <label class="check">
+          <input type="checkbox" name="text" />
+          {t("Include the objective, agents' names, titles and questions")}
+        </label>
       )}
-    </DialogButton>
+    </FormButton>
   );
 }
 

@@ -1,17 +1,17 @@
-import { act, type Goal, useQuery } from "../data/api.ts";
+import { act, type Goal } from "../data/api.ts";
 import { language } from "../data/preferences.ts";
 import { goalPath, useNavigate } from "../data/route.ts";
 import { HealthLine } from "../goal/header.tsx";
 import { Meters } from "../goal/quota.tsx";
-import { DialogButton } from "../ui/dialog.tsx";
-import { Loaded, useTitle, When } from "../ui/elements.tsx";
+import { FormButton } from "../ui/dialog.tsx";
+import { useTitle, When } from "../ui/elements.tsx";
 import { Field, Form, type FormValues } from "../ui/form.tsx";
-import { Pager, usePages } from "../ui/lists.tsx";
+import { Paged, usePagedQuery } from "../ui/lists.tsx";
 import { t } from "../words/index.ts";
 
-function NewGoalForm({ onCancel }: { onCancel?: () => void }) {
+function useCreateGoal() {
   const navigate = useNavigate();
-  async function create({ id = "", objective = "", plan }: FormValues): Promise<void> {
+  return async ({ id = "", objective = "", plan }: FormValues) => {
     const { goal } = await act("goal.create", {
       id: id.replace(/\s+/g, "-"),
       objective,
@@ -19,10 +19,12 @@ function NewGoalForm({ onCancel }: { onCancel?: () => void }) {
       language: language.current(),
     });
     navigate(goalPath(goal.id));
-  }
+  };
+}
 
+function GoalFields() {
   return (
-    <Form submit={t("Create goal")} onSubmit={create} onCancel={onCancel}>
+    <>
       <Field
         name="id"
         label={t("Short name")}
@@ -41,11 +43,12 @@ function NewGoalForm({ onCancel }: { onCancel?: () => void }) {
         <input type="checkbox" name="plan" defaultChecked />
         {t("Let the first agent break it into todos")}
       </label>
-    </Form>
+    </>
   );
 }
 
 export function Welcome() {
+  const create = useCreateGoal();
   return (
     <div class="welcome">
       <div>
@@ -69,7 +72,9 @@ export function Welcome() {
         </ol>
       </div>
       <div class="card padded">
-        <NewGoalForm />
+        <Form submit={t("Create goal")} onSubmit={create}>
+          <GoalFields />
+        </Form>
       </div>
     </div>
   );
@@ -111,39 +116,36 @@ function Progress({ goal: { counts, progress_at } }: { goal: Goal }) {
 
 export function GoalsPage() {
   useTitle(t("Goals"));
-  const pages = usePages();
-  const list = useQuery("goal.list", { limit: 20, cursor: pages.cursor }, { keep: true, restMs: 1000 });
-  if (list.data?.goals.length === 0 && !pages.cursor) return <Welcome />;
+  const create = useCreateGoal();
+  const list = usePagedQuery("goal.list", { limit: 20 }, { restMs: 1000 });
+  if (list.data?.goals.length === 0 && list.cursors.length === 0) return <Welcome />;
   return (
     <>
       <div class="page-head">
         <h1>{t("Goals")}</h1>
-        <DialogButton label={t("New goal")} look="primary">
-          {(close) => <NewGoalForm onCancel={close} />}
-        </DialogButton>
+        <FormButton label={t("New goal")} look="primary" submit={t("Create goal")} onSubmit={create}>
+          <GoalFields />
+        </FormButton>
       </div>
-      <Loaded query={list}>
-        {({ goals, next_cursor }) => (
-          <>
-            <ul class="card goal-list">
-              {goals.map((goal) => (
-                <li key={goal.id}>
-                  <div>
-                    <h2>
-                      <a href={goalPath(goal.id)}>{goal.id}</a>
-                    </h2>
-                    <p class="clamp">{goal.objective}</p>
-                    <HealthLine goal={goal} />
-                  </div>
-                  <Progress goal={goal} />
-                  <Meters quota={goal.quota} />
-                </li>
-              ))}
-            </ul>
-            <Pager pages={pages} next={next_cursor} />
-          </>
+      <Paged query={list}>
+        {({ goals }) => (
+          <ul class="card goal-list">
+            {goals.map((goal) => (
+              <li key={goal.id}>
+                <div>
+                  <h2>
+                    <a href={goalPath(goal.id)}>{goal.id}</a>
+                  </h2>
+                  <p class="clamp">{goal.objective}</p>
+                  <HealthLine goal={goal} />
+                </div>
+                <Progress goal={goal} />
+                <Meters quota={goal.quota} />
+              </li>
+            ))}
+          </ul>
         )}
-      </Loaded>
+      </Paged>
     </>
   );
 }

@@ -3,8 +3,8 @@ import { type Goal, useQuery } from "../data/api.ts";
 import { goalPath } from "../data/route.ts";
 import { GateCard, GateList } from "../gate/card.tsx";
 import { Board } from "../goal/board.tsx";
-import { Empty, Loaded, Section, useTitle } from "../ui/elements.tsx";
-import { Pager, Select, usePages } from "../ui/lists.tsx";
+import { Empty, Section, useTitle } from "../ui/elements.tsx";
+import { Paged, Select, usePagedQuery } from "../ui/lists.tsx";
 import { t } from "../words/index.ts";
 import { Welcome } from "./goals.tsx";
 
@@ -34,8 +34,7 @@ function LatestBoard({ goals }: { goals: Goal[] }) {
 
 export function InboxPage({ me }: { me: string }) {
   useTitle(t("Inbox"));
-  const pages = usePages();
-  const inbox = useQuery("inbox.list", { limit: 20, cursor: pages.cursor }, { keep: true });
+  const inbox = usePagedQuery("inbox.list", { limit: 20 });
   const goals = useQuery("goal.list", {}, { restMs: 5000 }).data?.goals;
   const [answered, setAnswered] = useState("");
   const heading = useRef<HTMLHeadingElement>(null);
@@ -55,8 +54,8 @@ export function InboxPage({ me }: { me: string }) {
           <p role="status">{answered || t("The gates and reviews that wait for you, oldest first.")}</p>
         </div>
       </div>
-      <Loaded query={inbox}>
-        {({ gates, total, next_cursor }) => (
+      <Paged query={inbox}>
+        {({ gates, total }) => (
           <>
             {total === 0 && (
               <Empty title={t("Nothing waits for you")}>
@@ -68,10 +67,9 @@ export function InboxPage({ me }: { me: string }) {
                 <GateCard key={gate.id} gate={gate} me={me} showGoal todoTitle={gate.todo_title} onAnswered={confirm} />
               ))}
             </GateList>
-            <Pager pages={pages} next={next_cursor} />
           </>
         )}
-      </Loaded>
+      </Paged>
       {goals && <LatestBoard goals={goals} />}
     </>
   );

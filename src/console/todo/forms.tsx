@@ -1,27 +1,20 @@
 import { act, type Todo } from "../data/api.ts";
-import { DialogButton } from "../ui/dialog.tsx";
-import { Field, Form, type FormValues, listOf } from "../ui/form.tsx";
+import { FormButton } from "../ui/dialog.tsx";
+import { Field, type FormValues, listOf } from "../ui/form.tsx";
 import { t } from "../words/index.ts";
 
-function fieldsOf({
-  title,
-  description,
-  priority,
-  review,
-  requires,
-  capabilities,
-  write_scope,
-  depends_on,
-}: Partial<FormValues>) {
+type Condition = "requires" | "capabilities" | "write_scope" | "depends_on";
+
+function fieldsOf({ title, description, priority, review, ...lists }: Partial<FormValues>) {
   return {
     title,
     description,
     priority: priority as Todo["priority"] | undefined,
     review: review === "" ? null : (review as Todo["review"] | undefined),
-    requires: listOf(requires),
-    capabilities: listOf(capabilities),
-    write_scope: listOf(write_scope),
-    depends_on: listOf(depends_on),
+    requires: listOf(lists.requires),
+    capabilities: listOf(lists.capabilities),
+    write_scope: listOf(lists.write_scope),
+    depends_on: listOf(lists.depends_on),
   };
 }
 
@@ -44,88 +37,61 @@ export function TodoButton({ goal, todo, look }: { goal: string; todo?: Todo; lo
     todo
       ? act("todo.edit", { goal, todo: todo.id, ...fieldsOf(changed) })
       : act("todo.add", { goal, ...fieldsOf(values), title: values.title ?? "" });
+  const condition = (name: Condition, label: string, placeholder: string) => (
+    <Field name={name} label={label} placeholder={placeholder} initial={todo?.[name].join(", ")} />
+  );
   return (
-    <DialogButton label={t(todo ? "Edit" : "Add todo")} look={look}>
-      {(close) => (
-        <Form
-          submit={t(todo ? "Save" : "Add todo")}
-          onCancel={close}
-          onSubmit={(...typed) => save(...typed).then(close)}
-        >
-          <Field name="title" label={t("Title")} required initial={todo?.title} />
-          <Field name="description" label={t("Description")} rows={4} initial={todo?.description} />
-          <div class="pair">
-            <Field
-              name="priority"
-              label={t("Priority")}
-              initial={todo?.priority ?? "P2"}
-              options={["P0", "P1", "P2", "P3"].map((level) => [level, level])}
-            />
-            <Field
-              name="review"
-              label={t("Reviewed by")}
-              initial={todo?.review}
-              options={[
-                ["", t("Nobody")],
-                ["agent", t("Another agent")],
-                ["person", t("A person")],
-              ]}
-            />
-          </div>
-          <details>
-            <summary>{t("Conditions, each a list with commas")}</summary>
-            <div class="pair">
-              <Field
-                name="requires"
-                label={t("Evidence needed")}
-                placeholder="tests, lint"
-                initial={todo?.requires.join(", ")}
-              />
-              <Field
-                name="capabilities"
-                label={t("Capabilities")}
-                placeholder="code"
-                initial={todo?.capabilities.join(", ")}
-              />
-              <Field
-                name="write_scope"
-                label={t("Write scope")}
-                placeholder="src/api/**"
-                initial={todo?.write_scope.join(", ")}
-              />
-              <Field
-                name="depends_on"
-                label={t("Depends on")}
-                placeholder={t("Ids of todos")}
-                initial={todo?.depends_on.join(", ")}
-              />
-            </div>
-          </details>
-          {todo && <EditWarning todo={todo} />}
-        </Form>
-      )}
-    </DialogButton>
+    <FormButton
+      label={t(todo ? "Edit" : "Add todo")}
+      look={look}
+      submit={t(todo ? "Save" : "Add todo")}
+      onSubmit={save}
+    >
+      <Field name="title" label={t("Title")} required initial={todo?.title} />
+      <Field name="description" label={t("Description")} rows={4} initial={todo?.description} />
+      <div class="pair">
+        <Field
+          name="priority"
+          label={t("Priority")}
+          initial={todo?.priority ?? "P2"}
+          options={["P0", "P1", "P2", "P3"].map((level) => [level, level])}
+        />
+        <Field
+          name="review"
+          label={t("Reviewed by")}
+          initial={todo?.review}
+          options={[
+            ["", t("Nobody")],
+            ["agent", t("Another agent")],
+            ["person", t("A person")],
+          ]}
+        />
+      </div>
+      <details>
+        <summary>{t("Conditions, each a list with commas")}</summary>
+        <div class="pair">
+          {condition("requires", t("Evidence needed"), "tests, lint")}
+          {condition("capabilities", t("Capabilities"), "code")}
+          {condition("write_scope", t("Write scope"), "src/api/**")}
+          {condition("depends_on", t("Depends on"), t("Ids of todos"))}
+        </div>
+      </details>
+      {todo && <EditWarning todo={todo} />}
+    </FormButton>
   );
 }
 
 export function NoteButton({ goal, todo, look }: { goal: string; todo?: string; look?: string }) {
+  const save = ({ text = "" }: FormValues) => act("note.add", { goal, todo, text });
   return (
-    <DialogButton label={t("Leave a note")} look={look}>
-      {(close) => (
-        <Form
-          submit={t("Save")}
-          onCancel={close}
-          onSubmit={({ text = "" }) => act("note.add", { goal, todo, text }).then(close)}
-        >
-          <Field
-            name="text"
-            label={t("Note")}
-            required
-            rows={4}
-            hint={t("Agents read it in the briefs of their later turns.")}
-          />
-        </Form>
-      )}
-    </DialogButton>
+    <FormButton label={t("Leave a note")} look={look} onSubmit={save}>
+      <Field
+        name="text"
+        label={t("Note")}
+        required
+        rows={4}
+        hint={t("Agents read it in the briefs of their later turns.")}
+      />
+    </FormButton>
   );
 }

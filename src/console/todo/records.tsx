@@ -1,6 +1,6 @@
-import { type Evidence, type OutputOf, useQuery } from "../data/api.ts";
+import { type Evidence, type OutputOf } from "../data/api.ts";
 import { FactList, OutsideLink, Pill, Section, When } from "../ui/elements.tsx";
-import { Pager, Table, usePages } from "../ui/lists.tsx";
+import { Pager, Table, usePagedQuery } from "../ui/lists.tsx";
 import { cost, length, named, t } from "../words/index.ts";
 import { OUTCOME, SOURCE, TURN_KIND } from "../words/names.ts";
 
@@ -79,13 +79,12 @@ export function Notes({ goal, todo }: { goal: string; todo?: string }) {
 }
 
 function NoteList(filter: { goal: string; todo?: string; by_kind: "person" | "agent" }) {
-  const pages = usePages(filter.todo);
-  const { data } = useQuery("note.list", { ...filter, limit: 3, cursor: pages.cursor }, { keep: true });
-  if (!data?.notes.length) return null;
+  const query = usePagedQuery("note.list", { ...filter, limit: 3 });
+  if (!query.data?.notes.length) return null;
   return (
     <Section title={t(filter.by_kind === "person" ? "Notes" : "Notes from agents")}>
       <ul class={filter.todo ? "records" : "card padded records"}>
-        {data.notes.map(({ text, by, at }, index) => (
+        {query.data.notes.map(({ text, by, at }, index) => (
           <li key={index}>
             <p class="meta">
               <b>{by}</b>
@@ -95,24 +94,19 @@ function NoteList(filter: { goal: string; todo?: string; by_kind: "person" | "ag
           </li>
         ))}
       </ul>
-      <Pager pages={pages} next={data.next_cursor} />
+      <Pager query={query} />
     </Section>
   );
 }
 
 /** One turn is one lease. */
 export function Leases({ goal, todo }: { goal: string; todo: string }) {
-  const pages = usePages(todo);
-  const { data } = useQuery(
-    "turn.list",
-    { goal, todo, newest_first: true, limit: 10, cursor: pages.cursor },
-    { keep: true },
-  );
-  if (!data?.turns.length) return null;
+  const query = usePagedQuery("turn.list", { goal, todo, newest_first: true, limit: 10 });
+  if (!query.data?.turns.length) return null;
   return (
     <Section title={t("Turns and leases")}>
       <Table
-        rows={data.turns}
+        rows={query.data.turns}
         rowKey={({ id }) => id}
         columns={[
           [
@@ -134,7 +128,7 @@ export function Leases({ goal, todo }: { goal: string; todo: string }) {
           [t("Fence"), ({ fence }) => fence, "number"],
         ]}
       />
-      <Pager pages={pages} next={data.next_cursor} />
+      <Pager query={query} />
     </Section>
   );
 }

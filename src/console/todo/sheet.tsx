@@ -2,7 +2,7 @@ import { act, type Goal, type OutputOf, type Todo, useQuery, useTitles } from ".
 import { todoPath } from "../data/route.ts";
 import { GateCard } from "../gate/card.tsx";
 import { ConfirmButton, Dialog } from "../ui/dialog.tsx";
-import { ErrorMessage, FactList, Loaded, Pill, Section, When } from "../ui/elements.tsx";
+import { ErrorMessage, FactList, Loaded, Pill, Priority, Section, When } from "../ui/elements.tsx";
 import { useAction } from "../ui/form.tsx";
 import { length, statusName, t } from "../words/index.ts";
 
@@ -72,22 +72,13 @@ function About({ goal, todo }: { goal: string; todo: Todo }) {
   );
 }
 
-function Detail({
-  goal,
-  me,
-  reply: { todo, gates, evidence, handoffs },
-}: {
-  goal: Goal;
-  me: string;
-  reply: OutputOf<"todo.get">;
-}) {
+function Detail({ goal, me, reply }: { goal: Goal; me: string; reply: OutputOf<"todo.get"> }) {
+  const { todo, gates, evidence, handoffs } = reply;
   return (
     <>
       <p class="meta">
         <Pill tone={todo.status}>{statusName(todo.status)}</Pill>
-        <span class="priority" data-level={todo.priority}>
-          {todo.priority}
-        </span>
+        <Priority level={todo.priority} />
         {todo.untrusted && <Pill tone="user_gate">{t("Text from outside the team")}</Pill>}
         <span>
           {t("Added")} <When at={todo.created_at} />

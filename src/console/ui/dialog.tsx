@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../words/index.ts";
-import { Form } from "./form.tsx";
+import { Form, type FormProps } from "./form.tsx";
 
 interface DialogProps {
   title: string;
@@ -43,14 +43,15 @@ export function Dialog({ title, sheet, onClose, children }: DialogProps) {
   );
 }
 
-interface OpenerProps {
+interface FormButtonProps extends Omit<FormProps, "submit" | "onCancel"> {
   label: string;
   title?: string;
   look?: string;
-  children(close: () => void): ComponentChildren;
+  submit?: string;
 }
 
-export function DialogButton({ label, title = label, look, children }: OpenerProps) {
+/** Opens a form in a dialog, which closes once the form has been submitted without an error. */
+export function FormButton({ label, title = label, look, submit = t("Save"), onSubmit, ...form }: FormButtonProps) {
   const [open, setOpen] = useState(false);
   const close = () => setOpen(false);
   return (
@@ -60,7 +61,7 @@ export function DialogButton({ label, title = label, look, children }: OpenerPro
       </button>
       {open && (
         <Dialog title={title} onClose={close}>
-          {children(close)}
+          <Form {...form} submit={submit} onCancel={close} onSubmit={(...typed) => onSubmit(...typed).then(close)} />
         </Dialog>
       )}
     </>
@@ -77,12 +78,8 @@ interface ConfirmProps {
 
 export function ConfirmButton({ label, consequence, look = "small", run }: ConfirmProps) {
   return (
-    <DialogButton label={label} look={look}>
-      {(close) => (
-        <Form submit={label} danger onCancel={close} onSubmit={() => run().then(close)}>
-          <p>{consequence}</p>
-        </Form>
-      )}
-    </DialogButton>
+    <FormButton label={label} look={look} submit={label} danger onSubmit={() => run()}>
+      <p>{consequence}</p>
+    </FormButton>
   );
 }

@@ -15,6 +15,30 @@ export function Pill({ tone, children }: { tone?: string } & Children) {
   );
 }
 
+export function Priority({ level }: { level: string }) {
+  return (
+    <span class="priority" data-level={level}>
+      {level}
+    </span>
+  );
+}
+
+export function Avatar({ name }: { name: string }) {
+  return (
+    <span class="avatar" aria-hidden="true">
+      {name.slice(0, 1)}
+    </span>
+  );
+}
+
+export function Link({ href, text, clamp }: { href: string; text: string; clamp?: boolean }) {
+  return (
+    <a class={clamp ? "link clamp" : "link"} href={href}>
+      {text}
+    </a>
+  );
+}
+
 export function When({ at }: { at: string }) {
   return (
     <time dateTime={at} title={dateTime(at)}>
@@ -57,13 +81,12 @@ export function ErrorMessage({ error }: { error: unknown }) {
   );
 }
 
-export function Loaded<Reply>({
-  query,
-  children,
-}: {
+export interface LoadedProps<Reply> {
   query: Query<Reply>;
   children: (reply: Reply) => ComponentChildren;
-}) {
+}
+
+export function Loaded<Reply>({ query, children }: LoadedProps<Reply>) {
   if (query.data) return <>{children(query.data)}</>;
   return query.error ? <ErrorMessage error={query.error} /> : <p class="loading">{t("Loading…")}</p>;
 }

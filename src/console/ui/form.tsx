@@ -23,7 +23,7 @@ export function useAction() {
   return { ...state, run };
 }
 
-interface FormProps {
+export interface FormProps {
   submit: string;
   danger?: boolean;
   /** `changed` holds only what the person edited, so that saving does not undo another's change to the rest. */

@@ -1,16 +1,49 @@
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
+import {
+  type InputOf,
+  type OperationName,
+  type OutputOf,
+  type Query,
+  type QueryOptions,
+  useQuery,
+} from "../data/api.ts";
 import { t } from "../words/index.ts";
+import { Loaded, type LoadedProps } from "./elements.tsx";
 
-/** One page at a time, so that a list of any length costs the same. A new `filter` starts again from the first. */
-export function usePages(filter = "") {
-  const [trail, setTrail] = useState({ filter, cursors: [] as string[] });
-  const cursors = trail.filter === filter ? trail.cursors : [];
-  return { cursor: cursors.at(-1), cursors, go: (next: string[]) => setTrail({ filter, cursors: next }) };
+interface PagedQuery<Reply> extends Query<Reply> {
+  /** Of each page after the first, up to the one that is shown. */
+  cursors: string[];
+  go(cursors: string[]): void;
 }
 
-export function Pager({ pages: { cursors, go }, next }: { pages: ReturnType<typeof usePages>; next: string | null }) {
-  if (cursors.length === 0 && !next) return null;
+type Page = { next_cursor: string | null };
+
+/** One page at a time, so that a list of any length costs the same. A new input starts again from the first. */
+export function usePagedQuery<Name extends OperationName>(
+  name: Name,
+  input: InputOf<Name>,
+  options?: QueryOptions,
+): PagedQuery<OutputOf<Name>> {
+  const filter = JSON.stringify(input);
+  const [trail, setTrail] = useState({ filter, cursors: [] as string[] });
+  const cursors = trail.filter === filter ? trail.cursors : [];
+  const query = useQuery(name, { ...input, cursor: cursors.at(-1) }, { keep: true, ...options });
+  return { ...query, cursors, go: (next) => setTrail({ filter, cursors: next }) };
+}
+
+export function Paged<Reply extends Page>({ query, children }: LoadedProps<Reply> & { query: PagedQuery<Reply> }) {
+  return (
+    <>
+      <Loaded query={query}>{children}</Loaded>
+      <Pager query={query} />
+    </>
+  );
+}
+
+export function Pager({ query: { data, cursors, go } }: { query: PagedQuery<Page> }) {
+  const next = data?.next_cursor;
+  if (!data || (cursors.length === 0 && !next)) return null;
   return (
     <div class="pager">
       <button type="button" class="small" disabled={cursors.length === 0} onClick={() => go(cursors.slice(0, -1))}>
@@ -28,10 +61,13 @@ interface TableProps<Row> {
   rows: readonly Row[];
   rowKey(row: Row, index: number): string | number;
   columns: readonly (readonly [heading: string, cell: (row: Row) => ComponentChildren, look?: string] | false)[];
+  /** Stands in for a table with no rows. */
+  empty?: JSX.Element;
 }
 
 /** On a phone, each row becomes a small card. */
-export function Table<Row>({ rows, rowKey, columns }: TableProps<Row>) {
+export function Table<Row>({ rows, rowKey, columns, empty }: TableProps<Row>) {
+  if (empty && rows.length === 0) return empty;
   const shown = columns.filter((column) => column !== false);
   return (
     <div class="card table">
