@@ -17,6 +17,7 @@ import {
 import { usageError } from "../../cli/command.ts";
 import { spawnTree } from "../../process-tree.ts";
 import type { HostEvent, Launch, Session } from "../host.ts";
+import { followStderr } from "../output.ts";
 import type { AcpAgent } from "./agent.ts";
 import { answerPermission } from "./permissions.ts";
 import { errorSentence, followProgress, providerFailure } from "./progress.ts";
@@ -24,7 +25,6 @@ import { errorSentence, followProgress, providerFailure } from "./progress.ts";
 const START_MS = 120_000;
 const TOOLS_MS = { required: 30_000, expected: 5000 };
 const CANCEL_MS = 2000;
-const STDERR_LENGTH = 2000;
 
 /** Flags by which the well-known agents are told never to ask. */
 const NEVER_ASKS = /^(--yolo|--dangerously-.*|--allow-all.*|--trust-all-tools|(--[\w-]+=)?(yolo|bypassPermissions))$/;
@@ -45,11 +45,8 @@ export async function start(launch: Launch, agent: AcpAgent): Promise<Session> {
     throw usageError(`${agent.title} cannot be guarded with ${bypass}, as it would never ask. Leave that out.`);
 
   const tree = await spawnTree({ argv: agent.argv, cwd: launch.cwd, env: agent.env });
-  let printed = "";
-  tree.child.stderr
-    .setEncoding("utf8")
-    .on("data", (text: string) => (printed = (printed + text).slice(-STDERR_LENGTH)));
-  const detail = () => stripVTControlCharacters(printed).trim();
+  const printed = followStderr(tree);
+  const detail = () => stripVTControlCharacters(printed()).trim();
 
   let stopping: Promise<void> | undefined;
   let started = false;

@@ -26,16 +26,7 @@ const MAX_MESSAGE_LENGTH = 200_000;
 const MAX_OPEN_CALLS = 50;
 const AUTH_REQUIRED = -32000;
 
-export interface Progress {
-  updated(update: SessionUpdate): void;
-  /** Adds what is known of a tool call, since a later mention may hold only what has changed. */
-  wholeCall(call: ToolCallUpdate): ToolCallUpdate;
-  /** Takes the reply to a prompt, or nothing if it failed. */
-  promptEnded(reply?: unknown): void;
-  reportFailure(failure: ProviderFailure | null): void;
-}
-
-export function followProgress({ emit, cwd }: Launch, agent: AcpAgent): Progress {
+export function followProgress({ emit, cwd }: Launch, agent: AcpAgent) {
   const calls = new Map<string, ToolCallUpdate>();
   const usage: Usage = { input: 0, cached: 0, output: 0 };
   let message = "";
@@ -46,6 +37,7 @@ export function followProgress({ emit, cwd }: Launch, agent: AcpAgent): Progress
     message = "";
   }
 
+  /** Adds what is known of a tool call, since a later mention may hold only what has changed. */
   function wholeCall(update: ToolCallUpdate): ToolCallUpdate {
     const given = Object.entries(update).filter(([key, value]) => value != null && key !== "rawOutput");
     const call = { toolCallId: update.toolCallId, ...calls.get(update.toolCallId), ...Object.fromEntries(given) };
@@ -96,6 +88,7 @@ export function followProgress({ emit, cwd }: Launch, agent: AcpAgent): Progress
     }
   }
 
+  /** Takes the reply to a prompt, or nothing if it failed. */
   function promptEnded(reply?: unknown): void {
     endMessage();
     reportedFailure = false;

@@ -4,8 +4,7 @@ import { createInterface } from "node:readline";
 import { z } from "zod";
 import { messageOf } from "../../../shared/errors.ts";
 import type { ProcessTree } from "../../process-tree.ts";
-
-type Json = Record<string, unknown>;
+import { type Json, jsonIn } from "../output.ts";
 
 const Message = z.looseObject({ type: z.string() });
 const Request = z.object({ request_id: z.string(), request: z.looseObject({ subtype: z.string() }) });
@@ -69,13 +68,4 @@ export function openControl({ child, exited }: ProcessTree, handlers: ControlHan
       }),
     say: (content) => write({ type: "user", message: { role: "user", content } }),
   };
-}
-
-/** A wrapper script may print lines of its own. */
-function jsonIn(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return null;
-  }
 }

@@ -4,14 +4,15 @@ import { z } from "zod";
 import { messageOf } from "../../../shared/errors.ts";
 import { spawnTree } from "../../process-tree.ts";
 import type { HostEvent, Launch, Session, Usage } from "../host.ts";
+import { LONGEST_WAIT_MS } from "../launch.ts";
+import { followStderr } from "../output.ts";
 import { type Control, openControl } from "./control.ts";
 import { eventReader, usageOf } from "./events.ts";
 import { Prompt, permissionBroker, SCREENED_TOOLS, ToolCall } from "./permissions.ts";
-import { LONGEST_WAIT_MS, Permissions, programOf, withCheckoutRules } from "./settings.ts";
+import { Permissions, programOf, withCheckoutRules } from "./settings.ts";
 
 const START_MS = 90_000;
 const ANSWER_MS = 5000;
-const MAX_DETAIL_LENGTH = 2000;
 const BANS_OUR_TOOLS = /^(\*|mcp__\*|mcp__loopgate(__\*|__turn_finish)?)$/;
 
 /** Unlike a hook that is a command, these block when they time out, and `disableAllHooks` leaves them alone. */
@@ -37,8 +38,7 @@ const CallEnd = z.object({ event: z.object({ type: z.literal("message_stop") }) 
 
 export async function start(launch: Launch): Promise<Session> {
   const tree = await spawnTree(programOf(launch));
-  let stderr = "";
-  tree.child.stderr.setEncoding("utf8").on("data", (text) => (stderr = (stderr + text).slice(-MAX_DETAIL_LENGTH)));
+  const stderr = followStderr(tree);
 
   const broker = permissionBroker(launch);
   const read = eventReader(broker.refused);
@@ -100,14 +100,14 @@ export async function start(launch: Launch): Promise<Session> {
     const endedByItself = tree.child.exitCode !== null;
     await tree.stop();
     if (!endedByItself) throw error;
-    const said = stderr.trim() || messageOf(error);
+    const said = stderr().trim() || messageOf(error);
     throw new Error(
       `Claude Code ended as it started. Check its arguments, and that it is up to date. It said: ${said}`,
     );
   }
   void tree.exited.then((code) => {
     comeToRest();
-    if (!stopping) launch.emit({ type: "exit", code, detail: stderr.trim() });
+    if (!stopping) launch.emit({ type: "exit", code, detail: stderr().trim() });
   });
   return { send: async (text) => control.say(text), stop: () => (stopping ??= stop()) };
 }

@@ -2,19 +2,21 @@
 
 import { isRecord } from "../../../shared/json.ts";
 import { clip } from "../../../shared/text.ts";
-import type { HostEvent, ProviderFailure, Usage } from "../host.ts";
+import type { HostEvent, Usage } from "../host.ts";
+import {
+  CAUSE_BY_STATUS,
+  type Cause,
+  count,
+  type Json,
+  MAX_ERROR_LENGTH,
+  record,
+  subjectIn,
+  textOf,
+} from "../output.ts";
 import { rateLimitReset } from "../rate-limit.ts";
 
-type Json = Record<string, unknown>;
-type Cause = ProviderFailure["cause"];
-
-const record = (value: unknown): Json => (isRecord(value) ? value : {});
 const records = (value: unknown): Json[] => (Array.isArray(value) ? value.filter(isRecord) : []);
-const text = (value: unknown): string => (typeof value === "string" ? value : "");
-const count = (value: unknown): number => (typeof value === "number" && value > 0 ? value : 0);
 
-const MAX_LABEL_LENGTH = 200;
-const MAX_ERROR_LENGTH = 1000;
 const LONG_WAIT_MS = 60_000;
 
 const CAUSES: Record<string, Cause> = {
@@ -28,7 +30,6 @@ const CAUSES: Record<string, Cause> = {
   overloaded: "outage",
   server_error: "outage",
 };
-const STATUSES: Record<number, Cause> = { 401: "sign_in", 402: "account", 429: "rate_limit" };
 /** `--output-format json` prints only the result, and there these failures have no status code of their own. */
 const WORDINGS: [RegExp, Cause][] = [
   [/credit balance is too low/i, "account"],
@@ -60,14 +61,10 @@ export function eventReader(refusedByUs: ReadonlySet<string> = new Set()): (even
   /** What the events before a failed result said of its cause. */
   let trouble: { cause?: Cause; resetAt?: number } = {};
 
-  function subjectOf(input: unknown): string {
-    const subject = SUBJECT_FIELDS.map((field) => text(record(input)[field])).find(Boolean) ?? "";
-    const relative = folder && subject.startsWith(`${folder}/`) ? subject.slice(folder.length + 1) : subject;
-    return clip(relative, MAX_LABEL_LENGTH).replace(/\s+/g, " ");
-  }
+  const subjectOf = (input: unknown) => subjectIn(input, SUBJECT_FIELDS, folder);
 
   function activityOf(call: Json): HostEvent {
-    const name = text(call.name);
+    const name = textOf(call.name);
     const verb = VERBS[name];
     return { type: "activity", text: verb ? `${verb} ${subjectOf(call.input)}` : `Using ${name.split("__").at(-1)}` };
   }
@@ -76,36 +73,36 @@ export function eventReader(refusedByUs: ReadonlySet<string> = new Set()): (even
     const fromMainAgent = !event.parent_tool_use_id;
     // An error of the provider's is printed as if the model had said it.
     if (event.error) {
-      if (fromMainAgent) trouble.cause = CAUSES[text(event.error)] ?? CAUSES[text(event.api_error_type)];
+      if (fromMainAgent) trouble.cause = CAUSES[textOf(event.error)] ?? CAUSES[textOf(event.api_error_type)];
       return [];
     }
     trouble.cause = undefined;
     return records(record(event.message).content).map((block) => {
       if (block.type === "tool_use") return activityOf(block);
-      return fromMainAgent && text(block.text) ? { type: "message", text: text(block.text) } : { type: "activity" };
+      return fromMainAgent && textOf(block.text) ? { type: "message", text: textOf(block.text) } : { type: "activity" };
     });
   }
 
   function readResult(event: Json): HostEvent[] {
     const events: HostEvent[] = [];
     const usage = usageOf(event.total_cost_usd, event.modelUsage, event.usage);
-    if (text(event.session_id) && usage?.usd !== undefined)
-      events.push({ type: "session", id: text(event.session_id) });
+    if (textOf(event.session_id) && usage?.usd !== undefined)
+      events.push({ type: "session", id: textOf(event.session_id) });
     if (usage) events.push({ type: "usage", usage });
     for (const denial of records(event.permission_denials)) {
-      const what = [text(denial.tool_name) || "A tool", subjectOf(denial.tool_input)].filter(Boolean).join(": ");
-      if (!refusedByUs.has(text(denial.tool_use_id))) events.push({ type: "denied", what });
+      const what = [textOf(denial.tool_name) || "A tool", subjectOf(denial.tool_input)].filter(Boolean).join(": ");
+      if (!refusedByUs.has(textOf(denial.tool_use_id))) events.push({ type: "denied", what });
     }
     const { cause, resetAt } = trouble;
     trouble = {};
-    if (event.is_error !== true && !text(event.subtype).startsWith("error")) {
-      if (text(event.result)) events.push({ type: "message", text: text(event.result) });
+    if (event.is_error !== true && !textOf(event.subtype).startsWith("error")) {
+      if (textOf(event.result)) events.push({ type: "message", text: textOf(event.result) });
       return [...events, { type: "result" }];
     }
     const error = errorOf(event);
     if (event.subtype === "error_max_budget_usd") return [...events, { type: "result", error, overBudget: true }];
     // Under the other subtypes, the run ended for a reason of Claude Code's own.
-    if (!text(event.subtype).startsWith("error")) {
+    if (!textOf(event.subtype).startsWith("error")) {
       const limitEnds = resetAt ?? rateLimitReset(error, Date.now()) ?? undefined;
       const worded = WORDINGS.find(([words]) => words.test(error))?.[1] ?? (limitEnds ? "rate_limit" : undefined);
       const found = cause ?? causeOfStatus(event.api_error_status) ?? worded;
@@ -117,7 +114,7 @@ export function eventReader(refusedByUs: ReadonlySet<string> = new Set()): (even
   return (event) => {
     switch (event.type) {
       case "system":
-        folder = text(event.cwd) || folder;
+        folder = textOf(event.cwd) || folder;
         if (event.subtype === "api_retry") return readRetry(event);
         if (event.subtype === "task_progress" || event.subtype === "thinking_tokens") return [{ type: "activity" }];
         return event.subtype ? [] : null;
@@ -143,7 +140,7 @@ export function eventReader(refusedByUs: ReadonlySet<string> = new Set()): (even
 }
 
 function causeOfStatus(status: unknown): Cause | undefined {
-  return count(status) >= 500 ? "outage" : STATUSES[count(status)];
+  return count(status) >= 500 ? "outage" : CAUSE_BY_STATUS[count(status)];
 }
 
 function providerEvent(cause: Cause, message: string, resetAt: number | undefined): HostEvent {
@@ -151,17 +148,17 @@ function providerEvent(cause: Cause, message: string, resetAt: number | undefine
 }
 
 function readRetry(event: Json): HostEvent[] {
-  const cause = CAUSES[text(event.error)] ?? causeOfStatus(event.error_status) ?? "outage";
+  const cause = CAUSES[textOf(event.error)] ?? causeOfStatus(event.error_status) ?? "outage";
   const delay = count(event.retry_delay_ms);
   if (count(event.attempt) < FAILED_CALLS[cause] && delay <= LONG_WAIT_MS) return [];
   const message = count(event.error_status)
-    ? `The provider answered ${count(event.error_status)} (${text(event.error).replaceAll("_", " ")}).`
+    ? `The provider answered ${count(event.error_status)} (${textOf(event.error).replaceAll("_", " ")}).`
     : "The provider could not be reached.";
   return [providerEvent(cause, message, count(record(event.usage_limit).resets_at) * 1000 || Date.now() + delay)];
 }
 
 function errorOf(result: Json): string {
-  const said = text(result.result) || [result.errors].flat().map(text).filter(Boolean).join(" ");
+  const said = textOf(result.result) || [result.errors].flat().map(textOf).filter(Boolean).join(" ");
   // The provider's whole answer may follow, as in `API Error: 400 {"error":{"message":"..."}}`.
   const plain = said.replace(/\{.*"message":"((?:[^"\\]|\\.)*)".*\}/s, "$1");
   return clip(plain, MAX_ERROR_LENGTH) || "The run ended with an error that the host did not describe.";

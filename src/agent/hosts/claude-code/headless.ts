@@ -2,8 +2,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Env } from "../../../shared/environment.ts";
-import { isRecord } from "../../../shared/json.ts";
 import type { Headless } from "../host.ts";
+import { flagValue } from "../launch.ts";
+import { type Json, jsonIn, record } from "../output.ts";
 import { eventReader } from "./events.ts";
 
 const GUARD_FILE = ".claude/settings.json";
@@ -18,7 +19,7 @@ export const headless: Headless = {
   reader: () => eventReader(),
   budgetFlags,
   guardFile: GUARD_FILE,
-  whyUnguarded: async (folder, args, env) => whyUnguarded(folder, args, env),
+  whyUnguarded,
 };
 
 /** The last of two such flags counts, so the operator's own stands if it is lower. Claude Code refuses a limit of 0. */
@@ -27,12 +28,7 @@ export function budgetFlags(args: readonly string[], usd: number): string[] {
   return Number(flagValue(args, "--max-budget-usd")) <= limit ? [] : ["--max-budget-usd", String(limit)];
 }
 
-function flagValue(args: readonly string[], flag: string): string | undefined {
-  const at = args.findLastIndex((arg) => arg === flag || arg.startsWith(`${flag}=`));
-  return args[at] === flag ? args[at + 1] : args[at]?.slice(flag.length + 1);
-}
-
-function whyUnguarded(folder: string, args: readonly string[], env: Env): string | null {
+async function whyUnguarded(folder: string, args: readonly string[], env: Env): Promise<string | null> {
   const switchedOffBy =
     HOOKLESS_FLAGS.find((flag) => args.includes(flag)) ??
     HOOKLESS_VARIABLES.find((name) => /^(1|true|yes|on)$/i.test(env[name] ?? ""));
@@ -65,11 +61,6 @@ function whyUnguarded(folder: string, args: readonly string[], env: Env): string
 const layerIn = (file: string) => layer(file, existsSync(file) ? readFileSync(file, "utf8") : "{}");
 
 /** Under `-p`, Claude Code passes over a file that it cannot parse without a word. */
-function layer(name: string, json: string): { name: string; settings: Record<string, unknown> } {
-  try {
-    const settings: unknown = JSON.parse(json.trim());
-    return { name, settings: isRecord(settings) ? settings : {} };
-  } catch {
-    return { name, settings: {} };
-  }
+function layer(name: string, json: string): { name: string; settings: Json } {
+  return { name, settings: record(jsonIn(json.trim())) };
 }

@@ -1,8 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { type ConfigEdit, jsonEntry, markdownBlock } from "../connect/edits.ts";
+import { type ConfigEdit, jsonEntry, jsonItem, markdownBlock } from "../connect/edits.ts";
 import { instructionsIn, mcpCommand, nestedHooks, RESUME_TURN, START_LOOP } from "../connect/entries.ts";
-import { add, remove, valueAt } from "../connect/jsonc.ts";
 import { NESTED_DIALECT } from "../hooks/dialects.ts";
 import type { ConnectProfile, ConnectSetup, Host } from "../host.ts";
 import { headless } from "./headless.ts";
@@ -15,24 +14,12 @@ function claudeImport({ folder }: ConnectSetup): ConfigEdit[] {
   return claude && claude === agents ? [] : [markdownBlock("CLAUDE.md", "@AGENTS.md")];
 }
 
-/** In the local file, because Claude Code ignores a shared file's allow rules until someone has trusted the folder. */
-function allowOurTools(): ConfigEdit {
-  const [file, path, rule] = [".claude/settings.local.json", ["permissions", "allow"], "mcp__loopgate"];
-  return {
-    file,
-    apply(given) {
-      const text = given.trim() ? given : "{}\n";
-      return [valueAt(file, text, path)].flat().includes(rule) ? text : add(file, text, path, [rule]);
-    },
-    revert: (text) => remove(file, text, path, (item) => item === rule).replace(/^\s*\{\s*\}\s*$/, ""),
-  };
-}
-
 const connect: ConnectProfile = {
   edits: (setup) => [
     jsonEntry(".mcp.json", ["mcpServers", "loopgate"], { ...mcpCommand(setup), env: { LOOPGATE_HOST: "claude-code" } }),
     nestedHooks(".claude/settings.json", "claude-code", setup),
-    allowOurTools(),
+    // In the local file, because Claude Code ignores a shared file's allow rules until someone has trusted the folder.
+    jsonItem(".claude/settings.local.json", ["permissions", "allow"], "mcp__loopgate"),
     instructionsIn(),
     ...claudeImport(setup),
   ],

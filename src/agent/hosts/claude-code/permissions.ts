@@ -1,8 +1,8 @@
 /** Puts Claude Code's tool calls and permission prompts to the runner. */
 import { resolve } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../../../shared/errors.ts";
 import type { Launch, PermissionAnswer, PermissionRequest, ShellRequest } from "../host.ts";
+import { refusalFor } from "../launch.ts";
 
 const Input = z.record(z.string(), z.unknown());
 export const ToolCall = z.object({
@@ -17,6 +17,8 @@ export const Prompt = z.object({
   tool_use_id: z.string(),
   blocked_path: z.string().optional(),
 });
+type ToolCall = z.infer<typeof ToolCall>;
+type Prompt = z.infer<typeof Prompt>;
 const ShellInput = z.object({ command: z.string(), description: z.string().optional() });
 
 const SHELL_TOOLS = ["Bash", "PowerShell"];
@@ -37,12 +39,7 @@ export function permissionBroker(launch: Launch) {
   const screened = new Map<string, { request: ShellRequest; approved: boolean }>();
   const refused = new Set<string>();
 
-  async function screen({
-    tool_name,
-    tool_input,
-    tool_use_id,
-    cwd,
-  }: z.infer<typeof ToolCall>): Promise<PermissionAnswer | null> {
+  async function screen({ tool_name, tool_input, tool_use_id, cwd }: ToolCall): Promise<PermissionAnswer | null> {
     if (!SHELL_TOOLS.includes(tool_name)) {
       // Such a subagent would get a worktree in the user's checkout, or a machine on which nothing is screened.
       return tool_input.isolation ? { allow: false, message: "Start this subagent without `isolation`." } : null;
@@ -53,12 +50,7 @@ export function permissionBroker(launch: Launch) {
     return verdict;
   }
 
-  async function ask({
-    tool_name,
-    input,
-    tool_use_id,
-    blocked_path,
-  }: z.infer<typeof Prompt>): Promise<PermissionAnswer> {
+  async function ask({ tool_name, input, tool_use_id, blocked_path }: Prompt): Promise<PermissionAnswer> {
     if (tool_name.startsWith("mcp__loopgate__")) return { allow: true };
     if (SHELL_TOOLS.includes(tool_name)) {
       const earlier = screened.get(tool_use_id);
@@ -79,7 +71,7 @@ export function permissionBroker(launch: Launch) {
   return {
     refused,
     /** The answer to a `PreToolUse` hook. An empty one leaves the call to the user's rules. */
-    async beforeTool(call: z.infer<typeof ToolCall>): Promise<object> {
+    async beforeTool(call: ToolCall): Promise<object> {
       const verdict = await screen(call).catch(refusalFor);
       if (!verdict) return {};
       if (!verdict.allow) refused.add(call.tool_use_id);
@@ -89,7 +81,7 @@ export function permissionBroker(launch: Launch) {
       return { hookSpecificOutput: { hookEventName: "PreToolUse", ...decision } };
     },
     /** The answer to `can_use_tool`. */
-    async onPrompt(prompt: z.infer<typeof Prompt>): Promise<object> {
+    async onPrompt(prompt: Prompt): Promise<object> {
       const verdict = await ask(prompt).catch(refusalFor);
       if (verdict.allow) return { behavior: "allow", updatedInput: prompt.input };
       refused.add(prompt.tool_use_id);
@@ -105,8 +97,4 @@ export function permissionBroker(launch: Launch) {
 function shellRequest(input: unknown, cwd: string): ShellRequest {
   const { command, description } = ShellInput.parse(input);
   return { kind: "shell", command, cwd, ...(description && { reason: description }) };
-}
-
-function refusalFor(error: unknown): PermissionAnswer {
-  return { allow: false, message: `Loopgate could not check this, so it is refused: ${messageOf(error)}` };
 }

@@ -6,10 +6,8 @@ import { readTextFile } from "../../cli/text-file.ts";
 import type { Program } from "../../process-tree.ts";
 import { valueAt } from "../connect/jsonc.ts";
 import type { Launch } from "../host.ts";
+import { LONGEST_WAIT_MS } from "../launch.ts";
 import { budgetFlags } from "./headless.ts";
-
-/** Just under the longest time that a JavaScript timer can hold. */
-export const LONGEST_WAIT_MS = 24 * 86_400_000;
 
 /** These wait for a user at a terminal, wake the model after it has come to rest, or work outside the worktree. */
 const UNSUPERVISED_TOOLS = [

@@ -6,6 +6,7 @@ import { z } from "zod";
 import type { Env } from "../../../shared/environment.ts";
 import { messageOf } from "../../../shared/errors.ts";
 import { spawnTree } from "../../process-tree.ts";
+import { followStderr, jsonIn } from "../output.ts";
 
 /** One thing that Codex does in a turn: a message, a command, a tool call or an edit. */
 export const Item = z.object({
@@ -40,7 +41,6 @@ const Message = z.object({
   error: z.object({ message: z.string() }).optional(),
 });
 
-const STDERR_LENGTH = 2000;
 const START_MS = 90_000;
 
 /**
@@ -65,17 +65,16 @@ export async function withAppServer<Prepared>(
 
 async function connect(args: readonly string[], cwd: string, env: Env) {
   const tree = await spawnTree({ argv: ["codex", "app-server", ...args], cwd, env });
-  const { stdin, stdout, stderr } = tree.child;
+  const { stdin, stdout } = tree.child;
   const write = (message: object) => void stdin.write(`${JSON.stringify(message)}\n`);
   const waiting = new Map<unknown, { resolve(result: unknown): void; reject(error: Error): void }>();
   let listener: Listener | undefined;
   let lastId = 0;
-  let printed = "";
   let gone: Error | undefined;
 
-  stderr.setEncoding("utf8").on("data", (text: string) => (printed = (printed + text).slice(-STDERR_LENGTH)));
+  const printed = followStderr(tree);
   const exited = tree.exited.then((code) => {
-    const detail = stripVTControlCharacters(printed).trim();
+    const detail = stripVTControlCharacters(printed()).trim();
     gone = new Error(`Codex exited with code ${code}. ${detail}`);
     for (const { reject } of waiting.values()) reject(gone);
     return { code, detail };
@@ -116,15 +115,6 @@ async function connect(args: readonly string[], cwd: string, env: Env) {
     write({ method: "initialized" });
   }
   return { server, initialize };
-}
-
-/** Null for a line that a wrapper script printed. */
-function jsonIn(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return null;
-  }
 }
 
 const HookList = z.object({

@@ -1,9 +1,8 @@
 /** Tells the provider's failures from Codex's other errors. */
 import { isRecord } from "../../../shared/json.ts";
 import type { ProviderFailure } from "../host.ts";
+import type { Cause } from "../output.ts";
 import { rateLimitReset } from "../rate-limit.ts";
-
-type Cause = ProviderFailure["cause"];
 
 /** By `codexErrorInfo`, which only the app-server gives. */
 const CAUSE_BY_CODE: Record<string, Cause> = {

@@ -14,18 +14,12 @@ import { join, relative, resolve, sep } from "node:path";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
 import { messageOf } from "../../../shared/errors.ts";
-import type { Launch, PermissionAnswer, PermissionRequest } from "../host.ts";
+import type { Launch, PermissionAnswer, PermissionRequest, ShellRequest } from "../host.ts";
+import { YES } from "../launch.ts";
 import { shellQuote } from "../shell-words.ts";
 import type { AppServer, Item } from "./app-server.ts";
 
-export interface Guard {
-  beforeTool(input: unknown): Promise<HookAnswer>;
-  answer(method: string, params: unknown): Promise<object>;
-  itemStarted(item: Item): void;
-  itemEnded(id: string): void;
-  /** A piece of what a held command printed. */
-  output(params: unknown): void;
-}
+export type Guard = ReturnType<typeof createGuard>;
 
 export interface Thread {
   server: AppServer;
@@ -48,7 +42,11 @@ const ToolUse = z.object({
   tool_input: z.object({ command: z.string().optional() }),
   cwd: z.string(),
 });
-const Approval = z.object({ threadId: z.string(), itemId: z.string(), reason: z.string().nullish() });
+const Reason = z
+  .string()
+  .nullish()
+  .transform((reason) => reason ?? undefined);
+const Approval = z.object({ threadId: z.string(), itemId: z.string(), reason: Reason });
 const CommandApproval = Approval.extend({
   kind: z.string().default("command"),
   command: z.string().nullish(),
@@ -65,14 +63,13 @@ const Elicitation = z.object({
 const Output = z.object({ processId: z.string(), deltaBase64: z.string() });
 const Exit = z.object({ exitCode: z.number() });
 
-const YES: PermissionAnswer = { allow: true };
 const NO_QUESTIONS = "Nobody is here to answer. To ask a person, call the loopgate tool gate_ask.";
 const NOT_RUN =
   'This command needs approval and has not run. Repeat it with sandbox_permissions "require_escalated" and a justification.';
 /** For each of stdout and stderr. */
 const MAX_OUTPUT_BYTES = 1024 * 1024;
 
-export function createGuard(launch: Launch, thread: Thread): Guard {
+export function createGuard(launch: Launch, thread: Thread) {
   const commands = new Map<string, Screened>();
   const edits = new Map<string, string[]>();
   const outputs = new Map<string, Buffer[]>();
@@ -91,8 +88,8 @@ export function createGuard(launch: Launch, thread: Thread): Guard {
   }
 
   async function approveCommand(params: z.infer<typeof CommandApproval>): Promise<boolean> {
-    const { threadId, itemId, kind, networkApprovalContext: network } = params;
-    const [line, cwd, reason] = [params.command ?? "", params.cwd ?? launch.cwd, params.reason ?? undefined];
+    const { threadId, itemId, kind, reason, networkApprovalContext: network } = params;
+    const [line, cwd] = [params.command ?? "", params.cwd ?? launch.cwd];
     const screened = commands.get(itemId);
     if (network) return ask(threadId, { kind: "tool", name: "network access", input: network, reason });
     if (!screened || kind === "writeStdin") return ask(threadId, { kind: "tool", name: kind, input: line, reason });
@@ -119,11 +116,7 @@ export function createGuard(launch: Launch, thread: Thread): Guard {
   }
 
   /** Codex runs it, so that it gets the shell and the environment that the user's settings give every other command. */
-  async function runOutsideSandbox(
-    processId: string,
-    line: string,
-    { command, cwd }: { command: string; cwd: string },
-  ) {
+  async function runOutsideSandbox(processId: string, line: string, { command, cwd }: ShellRequest) {
     const [, shell = "/bin/sh", flag = "-c"] = /^(\/\S+) (-l?c) /.exec(line) ?? [];
     const chunks: Buffer[] = [];
     outputs.set(processId, chunks);
@@ -166,17 +159,12 @@ export function createGuard(launch: Launch, thread: Thread): Guard {
       case "item/fileChange/requestApproval": {
         const { threadId, itemId, reason } = Approval.parse(params);
         const paths = edits.get(itemId);
-        const allowed = paths && (await ask(threadId, { kind: "edit", paths, reason: reason ?? undefined }));
+        const allowed = paths && (await ask(threadId, { kind: "edit", paths, reason }));
         return { decision: allowed ? "accept" : "decline" };
       }
       case "item/permissions/requestApproval": {
         const { threadId, permissions: input, reason } = PermissionsApproval.parse(params);
-        const allowed = await ask(threadId, {
-          kind: "tool",
-          name: "request_permissions",
-          input,
-          reason: reason ?? undefined,
-        });
+        const allowed = await ask(threadId, { kind: "tool", name: "request_permissions", input, reason });
         return { permissions: allowed ? input : {}, scope: "turn" };
       }
       case "mcpServer/elicitation/request": {
@@ -196,19 +184,17 @@ export function createGuard(launch: Launch, thread: Thread): Guard {
   return {
     beforeTool,
     answer,
-    itemStarted({ id, changes = [] }) {
-      const paths = changes.flatMap(({ path, kind }) => [path, kind.move_path ?? []].flat());
-      if (paths.length > 0)
-        edits.set(
-          id,
-          paths.map((path) => resolve(launch.cwd, path)),
-        );
+    itemStarted({ id, changes = [] }: Item) {
+      const named = changes.flatMap(({ path, kind }) => [path, kind.move_path ?? []].flat());
+      const paths = named.map((path) => resolve(launch.cwd, path));
+      if (paths.length > 0) edits.set(id, paths);
     },
-    itemEnded(id) {
+    itemEnded(id: string) {
       commands.delete(id);
       edits.delete(id);
     },
-    output(params) {
+    /** A piece of what a held command printed. */
+    output(params: unknown) {
       const piece = Output.safeParse(params).data;
       if (piece) outputs.get(piece.processId)?.push(Buffer.from(piece.deltaBase64, "base64"));
     },

@@ -1,10 +1,9 @@
 /** Reads what `codex exec --json` prints. */
 import { isRecord } from "../../../shared/json.ts";
 import type { Headless, HostEvent } from "../host.ts";
+import { count, type Json, textOf } from "../output.ts";
 import { simpleCommands } from "../shell-words.ts";
 import { errorSentence, providerFailure } from "./failures.ts";
-
-type Json = Record<string, unknown>;
 
 export const headless: Headless = {
   reader,
@@ -94,14 +93,9 @@ function pathsOf({ changes }: Json): string {
 
 /** OpenAI's count of input tokens includes the cached ones. */
 function usageEvent(usage: Json): HostEvent {
-  const count = (value: unknown) => (typeof value === "number" && value > 0 ? value : 0);
   const cached = Math.min(count(usage.cached_input_tokens), count(usage.input_tokens));
   return {
     type: "usage",
     usage: { input: count(usage.input_tokens) - cached, cached, output: count(usage.output_tokens) },
   };
-}
-
-function textOf(value: unknown): string {
-  return typeof value === "string" ? value : "";
 }

@@ -27,13 +27,7 @@ const ModelCall = z.object({
 /** Where a WebSocket cannot be opened, Codex retries this often, and then succeeds without one. */
 const HARMLESS_RETRIES = 5;
 
-export interface Progress {
-  notified(method: string, params: unknown): void;
-  /** Takes the input of the hook that follows each model call, a subagent's too. */
-  modelCalled(input: unknown): void;
-}
-
-export function followProgress({ emit, cwd }: Launch, mainThread: string, guard: Guard): Progress {
+export function followProgress({ emit, cwd }: Launch, mainThread: string, guard: Guard) {
   const retries = new Map<string, number>();
   const usage: Usage = { input: 0, cached: 0, output: 0 };
   let reportedFailure = false;
@@ -67,6 +61,7 @@ export function followProgress({ emit, cwd }: Launch, mainThread: string, guard:
     }
   }
 
+  /** Takes the input of the hook that follows each model call, a subagent's too. */
   function modelCalled(input: unknown): void {
     const tokens = ModelCall.parse(input).token_usage;
     if (!tokens) return;

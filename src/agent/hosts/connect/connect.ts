@@ -54,11 +54,11 @@ export async function connect(cli: Cli, request: ConnectOptions): Promise<Connec
     : (request.agent?.trim().toLowerCase() ?? earlier?.agent ?? defaultName(host, cli.cwd));
   if (request.dryRun) return { agent, goal: goal.id, changes };
 
-  const joining = { agent, goal: goal.id };
-  const kept = handed ? cli.identity("operator") : await stillValid(saved, client.url, joining);
-  if (kept && !handed && earlier?.goal !== goal.id) await joinGoal(client, agent, goal.id);
+  const kept = handed ? cli.identity("operator") : await stillValid(saved, client.url, agent);
+  if (kept && !handed && earlier?.goal !== goal.id)
+    await client.call("member.set", { goal: goal.id, agent, role: "member" });
   const oursAlready = agent === defaultName(host, cli.cwd) || agent === earlier?.agent;
-  const token = kept?.token ?? (await register(client, joining, request.rotate || oursAlready));
+  const token = kept?.token ?? (await register(client, agent, goal.id, request.rotate || oursAlready));
 
   if (!handed && request.capabilities.length > 0)
     await client.call("agent.update", { agent, capabilities: request.capabilities });
@@ -99,22 +99,13 @@ function defaultName(host: string, folder: string): string {
   return `${host}-${createHash("sha256").update(`${hostname()}\0${folder}`).digest("hex").slice(0, 6)}`;
 }
 
-interface Joining {
-  agent: string;
-  goal: string;
-}
-
-/** The saved connection, if the service still takes its token for this goal. */
-async function stillValid(
-  saved: HostConnection[],
-  url: string,
-  { agent, goal }: Joining,
-): Promise<HostConnection | undefined> {
+/** The saved connection, if the service still takes its token. */
+async function stillValid(saved: HostConnection[], url: string, agent: string): Promise<HostConnection | undefined> {
   const connection = saved.find((one) => one.agent === agent && one.url === url);
   if (!connection) return undefined;
   try {
     await createClient({ ...connection, retries: 2 }).call("caller.get", {});
-    return { ...connection, goal };
+    return connection;
   } catch (error) {
     if (isLoopgateError(error, "unauthenticated")) return undefined;
     throw error;
@@ -122,7 +113,7 @@ async function stillValid(
 }
 
 /** Registers the agent and returns its token. Taking over an existing agent cuts off its other copies, so it is asked for. */
-async function register(owner: Client, { agent, goal }: Joining, rotate: boolean): Promise<string> {
+async function register(owner: Client, agent: string, goal: string, rotate: boolean): Promise<string> {
   try {
     const { token } = await owner.call("agent.register", { id: agent, goals: [goal] });
     // A reply that was lost and replayed has no secret in it.
@@ -136,13 +127,9 @@ async function register(owner: Client, { agent, goal }: Joining, rotate: boolean
     }
   }
   const { token } = await owner.call("token.rotate", { agent });
-  await joinGoal(owner, agent, goal);
+  await owner.call("member.set", { goal, agent, role: "member" });
   if (!token) throw new Error(`The new token of ${agent} was lost on the way. Run this again with --rotate.`);
   return token;
-}
-
-async function joinGoal(owner: Client, agent: string, goal: string): Promise<void> {
-  await owner.call("member.set", { goal, agent, role: "member" });
 }
 
 /** Ends the token, unless it is ended already. With the service down, the undo goes on and says what is left. */

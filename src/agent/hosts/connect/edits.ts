@@ -17,13 +17,24 @@ export function jsonEntry(file: string, path: string[], value: object): ConfigEd
   return {
     file,
     apply(given) {
-      const text = given.trim() ? given : "{}\n";
+      const text = orBare(given);
       const present = valueAt(file, text, path);
       // No host can start a server that has both an address and a command.
       const isRemote = isRecord(present) && "url" in present;
       return setValues(file, isRemote ? remove(file, text, path) : text, path, value);
     },
     revert: (text) => blankIfBare(remove(file, text, path)),
+  };
+}
+
+/** Puts one item in a list, unless it is there already. */
+export function jsonItem(file: string, path: string[], item: string): ConfigEdit {
+  const put = (text: string) =>
+    [valueAt(file, text, path)].flat().includes(item) ? text : add(file, text, path, [item]);
+  return {
+    file,
+    apply: (given) => put(orBare(given)),
+    revert: (text) => blankIfBare(remove(file, text, path, (other) => other === item)),
   };
 }
 
@@ -80,7 +91,7 @@ export function jsonHooks(
     apply(given) {
       const text = Object.entries(hooks).reduceRight(
         (so, [event, hook]) => put(so, ["hooks", event], hook),
-        given.trim() ? given : "{}\n",
+        orBare(given),
       );
       const missing = Object.entries(top).filter(([key]) => valueAt(file, text, [key]) === undefined);
       return missing.reduce((so, [key, value]) => add(file, so, [key], value), text);
@@ -89,9 +100,8 @@ export function jsonHooks(
   };
 }
 
-function blankIfBare(text: string): string {
-  return /^\s*\{\s*\}\s*$/.test(text) ? "" : text;
-}
+const orBare = (text: string) => (text.trim() ? text : "{}\n");
+const blankIfBare = (text: string) => (/^\s*\{\s*\}\s*$/.test(text) ? "" : text);
 
 /** `body` makes the block's text from what it held before, and `theirs` picks out of that what an undo must keep. */
 function markedBlock(

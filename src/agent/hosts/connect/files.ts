@@ -5,6 +5,8 @@ import type { HostConnection } from "../../cli/identity.ts";
 import { readTextFile } from "../../cli/text-file.ts";
 import type { ConfigEdit } from "./edits.ts";
 
+type Recorded = HostConnection["changed"];
+
 /** A file's whole text before and after; null where it does not exist. */
 export interface FileChange {
   file: string;
@@ -18,7 +20,7 @@ export function planConnect(folder: string, edits: ConfigEdit[]): FileChange[] {
 }
 
 /** A file that nobody touched since gets its old bytes back; from any other, only our part is taken out. */
-export function planUndo(folder: string, edits: ConfigEdit[], changed: HostConnection["changed"]): FileChange[] {
+export function planUndo(folder: string, edits: ConfigEdit[], changed: Recorded): FileChange[] {
   return edits.map((edit) => {
     const change = rewrite(folder, edit.file, (text) => (text.trim() ? edit.revert(text) : text));
     const record = changed[edit.file];
@@ -58,11 +60,8 @@ export function writeChanges(folder: string, changes: FileChange[]): void {
 }
 
 /** What an undo may restore. An earlier record holds only while nobody else has edited the file. */
-export function recordOf(
-  changes: FileChange[],
-  earlier: HostConnection["changed"] | undefined,
-): HostConnection["changed"] {
-  const record: HostConnection["changed"] = {};
+export function recordOf(changes: FileChange[], earlier: Recorded | undefined): Recorded {
+  const record: Recorded = {};
   for (const { file, before, after } of changes) {
     const old = earlier?.[file];
     if (after !== null && old?.after === before) record[file] = { before: old.before, after };

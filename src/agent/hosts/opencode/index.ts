@@ -6,6 +6,7 @@ import { jsonEntry, ownFile } from "../connect/edits.ts";
 import { instructionsIn, RESUME_TURN, START_LOOP } from "../connect/entries.ts";
 import { PLAIN_DIALECT } from "../hooks/dialects.ts";
 import type { ConnectProfile, Headless, Host, HostEvent, Usage } from "../host.ts";
+import { flagValue } from "../launch.ts";
 import { activityOf, addUsage, DENIED_BY_RULE, denialOf, REJECTED, readError } from "./parts.ts";
 
 const PLUGIN_FILE = ".opencode/plugins/loopgate.js";
@@ -62,11 +63,7 @@ export const Loopgate = async ({ directory }) => {
 /** Only real tools count, since a model may also make up a name. */
 const WITHHELD_TOOL = /unavailable tool '(bash|read|write|edit|webfetch|task|loopgate_\w+)'/;
 
-const headless: Headless = {
-  reader,
-  guardFile: PLUGIN_FILE,
-  whyUnguarded: async (folder, args, env) => whyUnguarded(folder, args, env),
-};
+const headless: Headless = { reader, guardFile: PLUGIN_FILE, whyUnguarded };
 
 function reader(): (event: Record<string, unknown>) => HostEvent[] | null {
   let usage: Usage | undefined;
@@ -104,17 +101,16 @@ function readToolUse(tool: string, { input, error }: Record<string, unknown>): H
   return [refused ? denialOf(tool, input) : activityOf(tool, input)];
 }
 
-function whyUnguarded(folder: string, args: readonly string[], env: Env): string | null {
-  const given = (flag: string) => args.findLastIndex((arg) => arg === flag || arg.startsWith(`${flag}=`));
+async function whyUnguarded(folder: string, args: readonly string[], env: Env): Promise<string | null> {
+  const given = (flag: string) => args.some((arg) => arg === flag || arg.startsWith(`${flag}=`));
   const variable = ["OPENCODE_PURE", "OPENCODE_DISABLE_PROJECT_CONFIG"].find((name) =>
     /^(1|true)$/i.test(env[name] ?? ""),
   );
-  const switchedOffBy = given("--pure") >= 0 ? "--pure" : variable;
+  const switchedOffBy = given("--pure") ? "--pure" : variable;
   if (switchedOffBy) return `${switchedOffBy} makes OpenCode skip the project's plugins.`;
-  if (given("--attach") >= 0) return "--attach hands the work to a server whose plugins Loopgate cannot see.";
+  if (given("--attach")) return "--attach hands the work to a server whose plugins Loopgate cannot see.";
 
-  const at = given("--dir");
-  const start = resolve(folder, (args[at] === "--dir" ? args[at + 1] : args[at]?.slice("--dir=".length)) ?? "");
+  const start = resolve(folder, flagValue(args, "--dir") ?? "");
   for (let here = start; !existsSync(join(here, PLUGIN_FILE)); here = dirname(here)) {
     if (existsSync(join(here, ".git")) || here === dirname(here)) return `${join(start, PLUGIN_FILE)} is missing.`;
   }

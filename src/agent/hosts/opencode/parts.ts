@@ -1,19 +1,9 @@
 /** Reads the message parts and errors that OpenCode's server and `opencode run --format json` both report. */
 
-import { isRecord } from "../../../shared/json.ts";
 import { clip } from "../../../shared/text.ts";
 import type { HostEvent, ProviderFailure, Usage } from "../host.ts";
+import { CAUSE_BY_STATUS, count, type Json, MAX_ERROR_LENGTH, record, subjectIn, textOf } from "../output.ts";
 import { rateLimitReset } from "../rate-limit.ts";
-
-type Json = Record<string, unknown>;
-type Cause = ProviderFailure["cause"];
-
-const record = (value: unknown): Json => (isRecord(value) ? value : {});
-const text = (value: unknown): string => (typeof value === "string" ? value : "");
-const count = (value: unknown): number => (typeof value === "number" && value > 0 ? value : 0);
-
-const MAX_LABEL_LENGTH = 200;
-const MAX_ERROR_LENGTH = 1000;
 
 /** Adds up steps or sessions. OpenCode gives a cost of 0 when it knows no price, so that is no measurement. */
 export function addUsage(sum: Usage | undefined, { cost, tokens }: Json): Usage {
@@ -40,27 +30,20 @@ const VERBS: Record<string, string> = {
 };
 const SUBJECT_FIELDS = ["command", "filePath", "pattern", "url", "query", "description"];
 
-function subjectOf(input: unknown, folder: string): string {
-  const subject = SUBJECT_FIELDS.map((field) => text(record(input)[field])).find(Boolean) ?? "";
-  const relative = folder && subject.startsWith(`${folder}/`) ? subject.slice(folder.length + 1) : subject;
-  return clip(relative, MAX_LABEL_LENGTH).replace(/\s+/g, " ");
-}
-
 export function activityOf(tool: string, input: unknown, folder = ""): HostEvent {
   const verb = VERBS[tool];
   const name = tool.replace(/^loopgate_/, "");
-  return { type: "activity", text: verb ? `${verb} ${subjectOf(input, folder)}` : `Using ${name}` };
+  return { type: "activity", text: verb ? `${verb} ${subjectIn(input, SUBJECT_FIELDS, folder)}` : `Using ${name}` };
 }
 
 export function denialOf(tool: string, input: unknown, folder = ""): HostEvent {
-  return { type: "denied", what: [tool, subjectOf(input, folder)].filter(Boolean).join(": ") };
+  return { type: "denied", what: [tool, subjectIn(input, SUBJECT_FIELDS, folder)].filter(Boolean).join(": ") };
 }
 
 /** How the error of a tool call begins when a rule denies it, and when a prompt for it is rejected. */
 export const DENIED_BY_RULE = /^The user has specified a rule which prevents/;
 export const REJECTED = /^The user rejected permission/;
 
-const STATUSES: Record<number, Cause> = { 401: "sign_in", 402: "account", 429: "rate_limit" };
 /** Anthropic says this with a 400, and OpenAI with a 429. */
 const EMPTY_ACCOUNT = /credit balance|insufficient[ _](quota|balance|credits|funds)|exceeded your current quota/i;
 const RATE_LIMIT = /rate[ _-]?limit|usage limit|too many requests/i;
@@ -69,17 +52,17 @@ const RATE_LIMIT = /rate[ _-]?limit|usage limit|too many requests/i;
 export function readError(error: unknown): { message: string; failure?: ProviderFailure } {
   const { name, data } = record(error);
   const { statusCode, isRetryable, responseBody, responseHeaders } = record(data);
-  const said = text(record(data).message) || text(record(error).message);
+  const said = textOf(record(data).message) || textOf(record(error).message);
   // A stack trace may follow the first line, and the line itself may be the provider's whole answer.
   const plain = (said.split("\n")[0] ?? "").replace(/\{.*"message":"((?:[^"\\]|\\.)*)".*\}/, "$1");
-  const message = clip(plain, MAX_ERROR_LENGTH) || `OpenCode failed with ${text(name) || "an error"}.`;
+  const message = clip(plain, MAX_ERROR_LENGTH) || `OpenCode failed with ${textOf(name) || "an error"}.`;
   if (name === "ProviderAuthError") return { message, failure: { cause: "sign_in", message } };
   if (name !== "APIError" && !statusCode) return { message };
 
   const unreachable = count(statusCode) >= 500 || isRetryable === true;
-  const cause = EMPTY_ACCOUNT.test(`${said} ${text(responseBody)}`)
+  const cause = EMPTY_ACCOUNT.test(`${said} ${textOf(responseBody)}`)
     ? "account"
-    : (STATUSES[count(statusCode)] ?? (unreachable ? "outage" : undefined));
+    : (CAUSE_BY_STATUS[count(statusCode)] ?? (unreachable ? "outage" : undefined));
   const resetAt =
     cause === "rate_limit" && rateLimitReset(JSON.stringify({ statusCode, said, responseHeaders }), Date.now());
   return { message, ...(cause && { failure: { cause, message, ...(resetAt && { resetAt }) } }) };

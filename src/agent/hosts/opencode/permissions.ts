@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { relative, resolve } from "node:path";
 import { z } from "zod";
 import type { Launch, PermissionAnswer, PermissionRequest, ShellRequest } from "../host.ts";
+import { YES } from "../launch.ts";
 import { denialOf } from "./parts.ts";
 import type { Notice } from "./plugin.ts";
 import { workingFolders } from "./settings.ts";
@@ -29,7 +30,6 @@ export type Prompt = z.infer<typeof Prompt>;
 
 const ShellInput = z.object({ command: z.string(), workdir: z.string().nullish(), description: z.string().nullish() });
 
-const YES: PermissionAnswer = { allow: true };
 const READING_TOOLS = ["read", "glob", "grep", "list", "lsp"];
 const EDITING_TOOLS = ["write", "edit", "apply_patch"];
 /** OpenCode prompts by itself when one of these reaches outside the worktree, and each call that they make is seen. */
@@ -51,14 +51,9 @@ export function ruling(rules: UserRules, agent: string, permission: string, subj
     .flatMap((set) => Object.entries(set))
     .filter(([name]) => matches(permission, name))
     .flatMap(([, rule]) => Object.entries(typeof rule === "string" ? { "*": rule } : rule));
+  const expanded = (pattern: string) => pattern.replace(/^(~|\$HOME)/, () => home);
   const actions = subjects.map(
-    (subject) =>
-      applicable.findLast(([pattern]) =>
-        matches(
-          subject,
-          pattern.replace(/^(~|\$HOME)/, () => home),
-        ),
-      )?.[1],
+    (subject) => applicable.findLast(([pattern]) => matches(subject, expanded(pattern)))?.[1],
   );
   if (actions.includes("deny")) return "deny";
   return actions.length > 0 && actions.every((action) => action === "allow") ? "allow" : "ask";

@@ -6,12 +6,9 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
-import { messageOf } from "../../../shared/errors.ts";
 import type { Launch, PermissionAnswer } from "../host.ts";
+import { LONGEST_WAIT_MS, refusalFor } from "../launch.ts";
 import { workingFolders } from "./settings.ts";
-
-/** Just under the longest time that a JavaScript timer can hold. */
-const LONGEST_WAIT_MS = 24 * 86_400_000;
 
 /** These only steer OpenCode as it starts. The agent's commands and the MCP servers get the user's own values. */
 const RESTORED = ["XDG_CONFIG_HOME", "OPENCODE_TEST_HOME", "OPENCODE_SERVER_PASSWORD"];
@@ -108,8 +105,4 @@ export async function servePlugin(launch: Launch, answer: (notice: Notice) => Pr
   });
   await once(server.listen(setup.socket), "listening");
   return { url: pathToFileURL(file).href, close: () => void server.close() };
-}
-
-export function refusalFor(error: unknown): PermissionAnswer {
-  return { allow: false, message: `Loopgate could not check this, so it is refused: ${messageOf(error)}` };
 }

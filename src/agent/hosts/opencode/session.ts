@@ -10,15 +10,15 @@ import { z } from "zod";
 import { clip } from "../../../shared/text.ts";
 import { type Program, spawnTree } from "../../process-tree.ts";
 import type { HostEvent, Launch, PermissionAnswer, ProviderFailure, Usage } from "../host.ts";
+import { refusalFor } from "../launch.ts";
+import { followStderr, MAX_DETAIL_LENGTH } from "../output.ts";
 import { addUsage, DENIED_BY_RULE, denialOf, readError, readRetry } from "./parts.ts";
 import { Prompt, type permissionBroker } from "./permissions.ts";
-import { refusalFor } from "./plugin.ts";
 
 // Starts `opencode serve`, and speaks to it.
 
 /** It is slow to start on a busy machine. */
 const START_MS = 120_000;
-const MAX_DETAIL_LENGTH = 2000;
 
 export type Server = Awaited<ReturnType<typeof startServer>>;
 
@@ -29,9 +29,8 @@ export async function startServer({ argv, cwd, env }: Program) {
     cwd,
     env: { ...env, OPENCODE_SERVER_USERNAME: "opencode", OPENCODE_SERVER_PASSWORD: password },
   });
-  let stderr = "";
-  tree.child.stderr.setEncoding("utf8").on("data", (text) => (stderr = (stderr + text).slice(-MAX_DETAIL_LENGTH)));
-  const detail = () => stripVTControlCharacters(stderr).trim();
+  const printed = followStderr(tree);
+  const detail = () => stripVTControlCharacters(printed()).trim();
 
   const url = await new Promise<string | undefined>((resolve) => {
     createInterface({ input: tree.child.stdout }).on("line", (line) => {
