@@ -5,13 +5,6 @@ import { adminOnly, type Feature } from "../core/runtime/service.ts";
 import type { Database } from "../core/store/database/open.ts";
 import { type Gauges, readGauges } from "../core/store/gauges.ts";
 
-interface Metrics {
-  /** Counts a call and, if its reply has one, the decision. */
-  observe(call: Observed): void;
-  /** In Prometheus's text format. Works while the database is away, without the figures that come from it. */
-  render(database: Database, queue: Queue): Promise<string>;
-}
-
 const GAUGES: Record<keyof Gauges, string> = {
   open_gates: "Gates that wait for a person.",
   oldest_gate_seconds: "Age of the oldest open gate.",
@@ -38,7 +31,7 @@ export const metrics: Feature = {
 };
 
 /** Labels come only from closed sets, never from a goal or an agent, so the number of series is bounded. */
-function createMetrics(): Metrics {
+function createMetrics() {
   const registry = new Registry();
   const named = (name: string, help: string) => ({ name: `loopgate_${name}`, help, registers: [registry] });
   const calls = new Counter({ ...named("calls_total", "Calls of each operation."), labelNames: ["operation", "code"] });
@@ -53,13 +46,15 @@ function createMetrics(): Metrics {
   });
 
   return {
-    observe({ operation, code, seconds, reply }) {
+    /** Counts a call and, if its reply has one, the decision. */
+    observe({ operation, code, seconds, reply }: Observed): void {
       calls.inc({ operation, code });
       durations.observe({ operation }, seconds);
       const { decision, reason } = (reply ?? {}) as { decision?: unknown; reason?: unknown };
       if (typeof decision === "string" && typeof reason === "string") decisions.inc({ decision, reason });
     },
-    async render(database, queue) {
+    /** In Prometheus's text format. Works while the database is away, without the figures that come from it. */
+    async render(database: Database, queue: Queue): Promise<string> {
       return Registry.merge([registry, await deployment(database, queue), processMetrics()]).metrics();
     },
   };

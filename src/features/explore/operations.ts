@@ -1,30 +1,35 @@
 import { z } from "zod";
+import type { Actor } from "../../core/kernel/model.ts";
 import { GoalId, oneOf, text } from "../../core/operations/inputs/basic.ts";
 import { ANYONE, type Call, operation } from "../../core/operations/operation.ts";
 import { pick } from "../../core/operations/outputs/fields.ts";
 import { showTodo, TodoShape } from "../../core/operations/outputs/todo.ts";
 import { bySeq, NextCursor, page, pageFields } from "../../core/operations/page.ts";
 import { nothing } from "../../core/store/facts/load.ts";
-import type { Sql } from "../../core/store/sql.ts";
+import type { Tx } from "../../core/store/transaction.ts";
 import { editGraph } from "./edit.ts";
 import { EDGE_KINDS, frontier, refutedLike } from "./graph.ts";
 import { EdgeShape, Evidence, mermaid, NewNode, NodeId, NodeReply, NodeShape, showNode } from "./outputs.ts";
 import { addNode, type GraphDraft, link, planFrontier, setStatus } from "./rules.ts";
 import { edgesFrom, findNode, listNodes, loadGraph } from "./sql.ts";
 
-async function nodeReply(sql: Sql, id: string) {
-  return { node: showNode(await findNode(sql, id)) };
+const IF_THERE_IS_A_GRAPH = { listed: { ifAny: "nodes", from: "explore.get" } } as const;
+const BY_A_MEMBER = { callers: ANYONE, role: "member", inTurn: true, tool: IF_THERE_IS_A_GRAPH } as const;
+
+/** Applies a rule to the graph, as the caller. The rule gives the reply, with the id of the node to show in it. */
+function editNode<Reply extends { node: string }>(
+  { input, caller, store }: Call<{ goal: string }>,
+  rule: (editing: GraphDraft) => Reply,
+) {
+  return store.change(async (tx) => {
+    const { node, ...rest } = await editAsCaller(tx, input.goal, caller, rule);
+    return { node: showNode(await findNode(tx.sql, node)), ...rest };
+  });
 }
 
-function edit<Result, Reply extends object>(
-  { input, caller, store }: Call<{ goal: string }>,
-  rule: (editing: GraphDraft) => Result,
-  present: (sql: Sql, result: Result) => Reply | Promise<Reply>,
-): Promise<Reply> {
-  return store.change(async (tx) => {
-    await tx.decide(input.goal, nothing, () => {});
-    return present(tx.sql, await editGraph(tx, input.goal, caller, rule));
-  });
+async function editAsCaller<Result>(tx: Tx, goal: string, caller: Actor, rule: (editing: GraphDraft) => Result) {
+  await tx.decide(goal, nothing, () => {});
+  return editGraph(tx, goal, caller, rule);
 }
 
 export const exploreOperations = [
@@ -32,10 +37,7 @@ export const exploreOperations = [
     name: "explore.add",
     summary:
       "Add a question, a hypothesis or a finding to the goal's graph. What was refuted needs a reason to be added again.",
-    callers: ANYONE,
-    role: "member",
-    inTurn: true,
-    tool: { listed: { ifAny: "nodes", from: "explore.get" } },
+    ...BY_A_MEMBER,
     input: NewNode,
     output: NodeReply.extend({
       created: z.boolean(),
@@ -44,28 +46,21 @@ export const exploreOperations = [
         .describe("Refuted nodes in nearly the same words"),
     }),
     run: (call) =>
-      edit(
-        call,
-        (editing) => {
-          const { input } = call;
-          const like = refutedLike(editing.graph, input.title).slice(-10);
-          const { id, created } = addNode(editing, input);
-          for (const kind of EDGE_KINDS) {
-            for (const to of input[kind] ?? []) link(editing, { from: id, to, kind, evidence: input.evidence ?? [] });
-          }
-          return { id, created, like_refuted: like.map(({ id, title, reason }) => ({ id, title, reason })) };
-        },
-        async (sql, { id, ...more }) => ({ ...(await nodeReply(sql, id)), ...more }),
-      ),
+      editNode(call, (editing) => {
+        const { input } = call;
+        const like = refutedLike(editing.graph, input.title).slice(-10);
+        const { id, created } = addNode(editing, input);
+        for (const kind of EDGE_KINDS) {
+          for (const to of input[kind] ?? []) link(editing, { from: id, to, kind, evidence: input.evidence ?? [] });
+        }
+        return { node: id, created, like_refuted: like.map(({ id, title, reason }) => ({ id, title, reason })) };
+      }),
   }),
 
   operation({
     name: "explore.link",
     summary: "Say, with evidence, that one node supports or refutes another. Refuting closes that node's branch.",
-    callers: ANYONE,
-    role: "member",
-    inTurn: true,
-    tool: { listed: { ifAny: "nodes", from: "explore.get" } },
+    ...BY_A_MEMBER,
     input: z.strictObject({
       goal: GoalId,
       from: NodeId,
@@ -75,20 +70,16 @@ export const exploreOperations = [
     }),
     output: NodeReply,
     run: (call) =>
-      edit(
-        call,
-        (editing) => link(editing, call.input),
-        (sql) => nodeReply(sql, call.input.to),
-      ),
+      editNode(call, (editing) => {
+        link(editing, call.input);
+        return { node: call.input.to };
+      }),
   }),
 
   operation({
     name: "explore.update",
     summary: "Resolve or block a node, or open it again, with the reason.",
-    callers: ANYONE,
-    role: "member",
-    inTurn: true,
-    tool: { listed: { ifAny: "nodes", from: "explore.get" } },
+    ...BY_A_MEMBER,
     input: z.strictObject({
       goal: GoalId,
       node: NodeId,
@@ -96,31 +87,25 @@ export const exploreOperations = [
       reason: text(500),
     }),
     output: NodeReply,
-    run(call) {
-      const { node, status, reason } = call.input;
-      return edit(
-        call,
-        (editing) => setStatus(editing, node, status, reason),
-        (sql) => nodeReply(sql, node),
-      );
-    },
+    run: (call) =>
+      editNode(call, (editing) => {
+        const { node, status, reason } = call.input;
+        setStatus(editing, node, status, reason);
+        return { node };
+      }),
   }),
 
   operation({
     name: "explore.plan",
     summary: "Give each node on the graph's frontier a todo.",
-    callers: ANYONE,
-    role: "member",
-    inTurn: true,
-    tool: { listed: { ifAny: "nodes", from: "explore.get" } },
+    ...BY_A_MEMBER,
     input: z.strictObject({ goal: GoalId, limit: pageFields.limit.describe("The most todos to add (default 50)") }),
     output: z.object({ todos: z.array(TodoShape) }),
-    run: (call) =>
-      edit(
-        call,
-        (editing) => planFrontier(editing, call.input.limit ?? 50),
-        (_sql, todos) => ({ todos: todos.map(showTodo) }),
-      ),
+    run: ({ input, caller, store }) =>
+      store.change(async (tx) => {
+        const todos = await editAsCaller(tx, input.goal, caller, (editing) => planFrontier(editing, input.limit ?? 50));
+        return { todos: todos.map(showTodo) };
+      }),
   }),
 
   operation({
@@ -129,7 +114,7 @@ export const exploreOperations = [
     callers: ANYONE,
     role: "viewer",
     readOnly: true,
-    tool: { listed: { ifAny: "nodes", from: "explore.get" } },
+    tool: IF_THERE_IS_A_GRAPH,
     input: z.strictObject({ goal: GoalId, ...pageFields }),
     output: z.object({
       nodes: z.array(NodeShape),
@@ -142,11 +127,7 @@ export const exploreOperations = [
       const { sql } = runtime.database;
       await store.readGoal(input.goal);
       const { rows, next_cursor } = await page(input, bySeq, (slice) => listNodes(sql, input.goal, slice));
-      const edges = await edgesFrom(
-        sql,
-        input.goal,
-        rows.map(({ id }) => id),
-      );
+      const edges = await edgesFrom(sql, input.goal, rows);
       return {
         nodes: rows.map(showNode),
         edges: edges.map((edge) => ({ ...pick(edge, EdgeShape), at: edge.at.toISOString() })),

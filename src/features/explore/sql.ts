@@ -22,8 +22,9 @@ export function listNodes(sql: Sql, goal: string, { take, after = 0 }: Slice): P
   return sql<Node[]>`select * from explore_node where goal = ${goal} and seq > ${after} order by seq limit ${take}`;
 }
 
-export function edgesFrom(sql: Sql, goal: string, nodes: readonly string[]): Promise<Edge[]> {
-  return sql<Edge[]>`select * from explore_edge where goal = ${goal} and "from" = any(${nodes}::text[]) order by seq`;
+export function edgesFrom(sql: Sql, goal: string, nodes: readonly Node[]): Promise<Edge[]> {
+  const ids = nodes.map(({ id }) => id);
+  return sql<Edge[]>`select * from explore_edge where goal = ${goal} and "from" = any(${ids}::text[]) order by seq`;
 }
 
 export async function countEdges(sql: Sql, goal: string): Promise<number> {

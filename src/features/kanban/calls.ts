@@ -106,15 +106,8 @@ const RATES: [path: RegExp, rate: { everyMs: number; burst: number }][] = [
 export const tryLater = (why: string, seconds: number) =>
   new ChatFailure("wait", "not_yet", why, { retryAfterSeconds: seconds });
 
-export type Call = <Data>(request: LarkRequest, shape: z.ZodType<Data>) => Promise<Data>;
-
-export const IgnoredReply = z.unknown();
-
-function larkOf(runtime: Runtime) {
-  const lark = clientOf(runtime, larkPlatform);
-  if (!lark) throw notSetUp("lark");
-  return lark;
-}
+/** Without a shape, the reply is not read. */
+export type Call = <Data = unknown>(request: LarkRequest, shape?: z.ZodType<Data>) => Promise<Data>;
 
 /** `before` runs as each call is about to leave, and may stop it by throwing. */
 export function larkCaller(runtime: Runtime, before: () => Promise<void> = async () => {}): Call {
@@ -132,8 +125,9 @@ export function larkCaller(runtime: Runtime, before: () => Promise<void> = async
     }
   }
 
-  return async (request, shape) => {
-    const { api } = larkOf(runtime);
+  return async <Data>(request: LarkRequest, shape: z.ZodType<Data> = z.custom<Data>()) => {
+    const api = clientOf(runtime, larkPlatform)?.api;
+    if (!api) throw notSetUp("lark");
     const endpoint = request.path.replace(/\/(apps|bases|tables|views|files|permissions)\/[^/]+/g, "/$1/:id");
     const key = `${request.method} ${endpoint}`;
     await waitTurn(key, request.path);

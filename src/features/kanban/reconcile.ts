@@ -1,7 +1,7 @@
 /** Reads what Lark really shows, and works out which of our rows each record is. */
 import { z } from "zod";
 import { after, secondsBetween } from "../../core/kernel/time.ts";
-import { BaseFault, failedWith, IgnoredReply, listAll, rowsHidden, tryLater } from "./calls.ts";
+import { BaseFault, failedWith, listAll, rowsHidden, tryLater } from "./calls.ts";
 import { fromFields, toFields } from "./cells.ts";
 import { BATCH, type Cells, isStray, KEY, movedTo, type Row, strayRow, TABLE_NAMES, type TableName } from "./model.ts";
 import { allRows, dropRows, rowsWithKeys, saveRows, todosOfBase } from "./sql.ts";
@@ -76,10 +76,7 @@ const CALLS_A_DAY = 6;
 async function requireReallyGone(writer: Writer, sheet: TableName, row: Row): Promise<void> {
   const records = [{ record_id: row.record, fields: toFields(writer.base, sheet, { [KEY[sheet]]: row.key }) }];
   try {
-    await writer.call(
-      { method: "POST", path: `${writer.path(sheet)}/records/batch_update`, body: { records } },
-      IgnoredReply,
-    );
+    await writer.call({ method: "POST", path: `${writer.path(sheet)}/records/batch_update`, body: { records } });
   } catch (error) {
     if (failedWith(error, "noRecord")) return;
     throw error;

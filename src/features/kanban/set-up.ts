@@ -10,7 +10,7 @@ import { after } from "../../core/kernel/time.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import { peopleNamed } from "../../core/store/directory.ts";
 import { databaseNow, type Sql } from "../../core/store/sql.ts";
-import { type Call, failedWith, faultOf, IgnoredReply, isLarkFailure, larkCaller, tryLater } from "./calls.ts";
+import { type Call, failedWith, faultOf, isLarkFailure, larkCaller, tryLater } from "./calls.ts";
 import type { Base } from "./model.ts";
 import { DAY_SECONDS, SETTLE_SECONDS, secondsToSettle } from "./reconcile.ts";
 import { baseOf, goalsIn, markAllNext, readBase, saveBase, spareBase } from "./sql.ts";
@@ -82,7 +82,7 @@ async function ownBase(sql: Sql, call: Call, goal: Goal): Promise<Base | undefin
   const base = (await baseOf(sql, goal.id)) ?? (await spareBase(sql, goal.id));
   if (!base) return undefined;
   try {
-    await call({ method: "GET", path: `bitable/v1/apps/${base.id}` }, IgnoredReply);
+    await call({ method: "GET", path: `bitable/v1/apps/${base.id}` });
     return base;
   } catch (error) {
     if (!failedWith(error, "noBase")) throw error;
@@ -109,7 +109,7 @@ const Bot = z.object({ bot: z.object({ open_id: z.string() }) });
  */
 async function tryCall({ call }: Writer, request: LarkRequest): Promise<string | undefined> {
   try {
-    await call(request, IgnoredReply);
+    await call(request);
     return undefined;
   } catch (error) {
     if (!isLarkFailure(error) || failedWith(error, "busy", "lost")) throw error;

@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { failedWith, IgnoredReply, isLarkFailure, tryLater } from "./calls.ts";
+import { failedWith, isLarkFailure, tryLater } from "./calls.ts";
 import { contentsOf, fromFields, toFields } from "./cells.ts";
 import {
   BATCH,
@@ -87,12 +87,8 @@ async function create(writer: Writer, sheet: TableName, batch: { row: Row; cells
   const { sql, base } = writer;
   const earlier = batch[0]?.row.token ?? null;
   const client_token = earlier ?? randomUUID();
-  const keep = (token: string | null) =>
-    saveRows(
-      sql,
-      batch.map(({ row }) => ({ ...row, token })),
-    );
-  await keep(client_token);
+  const withToken = (token: string | null) => batch.map(({ row }) => ({ ...row, token }));
+  await saveRows(sql, withToken(client_token));
   await writer.save({ made_at: await writer.now() });
 
   const records = batch.map(({ cells }) => ({ fields: toFields(base, sheet, filled(cells)) }));
@@ -102,10 +98,10 @@ async function create(writer: Writer, sheet: TableName, batch: { row: Row; cells
     .catch(async (error: unknown) => {
       if (failedWith(error, "repeated")) {
         // The first try did work. If one more look finds nothing, its rows were deleted, and a new token is right.
-        await keep(randomUUID());
+        await saveRows(sql, withToken(randomUUID()));
         throw tryLater("Lark has these rows already.", SETTLE_SECONDS);
       }
-      if (isLarkFailure(error) && !failedWith(error, "lost")) await keep(earlier);
+      if (isLarkFailure(error) && !failedWith(error, "lost")) await saveRows(sql, withToken(earlier));
       throw error;
     })
     .finally(async () => writer.save({ made_at: await writer.now() }));
@@ -121,6 +117,10 @@ async function create(writer: Writer, sheet: TableName, batch: { row: Row; cells
   if (placed.some(({ token }) => token)) throw tryLater("Lark did not confirm every row.", SETTLE_SECONDS);
 }
 
+/** The rows that have nothing left to show. */
+const unwanted = (drawn: Awaited<ReturnType<typeof contentsOf>>) =>
+  drawn.flatMap(({ row, cells }) => (cells ? [] : row));
+
 /** Makes at most `most` rows. */
 async function makeRows(writer: Writer, sheet: TableName, most: number): Promise<void> {
   const place = { base: writer.base.id, sheet };
@@ -129,11 +129,7 @@ async function makeRows(writer: Writer, sheet: TableName, most: number): Promise
     if (next.length === 0) return;
     const together = next.filter(({ token }) => token === next[0]?.token);
     const drawn = await contentsOf(writer, sheet, together);
-    await dropRows(
-      writer.sql,
-      place,
-      drawn.flatMap(({ row, cells }) => (cells ? [] : row)),
-    );
+    await dropRows(writer.sql, place, unwanted(drawn));
     const batch = drawn.flatMap(({ row, cells }) => (cells ? { row, cells } : []));
     if (batch.length > 0) await create(writer, sheet, batch);
     left -= batch.length;
@@ -148,14 +144,12 @@ async function nextChanges(writer: Writer, sheet: TableName, after: string) {
   const drawn = await contentsOf(writer, sheet, rows);
   const kept = drawn.flatMap(({ row, cells }) => (cells ? { row, changed: differing(cells, row.shown) } : []));
   const same = kept.filter(({ changed }) => Object.keys(changed).length === 0);
-  await saveRows(
-    writer.sql,
-    same.map(({ row }) => ({ ...row, dirty: false })),
-  );
+  const settled = same.map(({ row }) => ({ ...row, dirty: false }));
+  await saveRows(writer.sql, settled);
   return {
     last: rows.length === BATCH ? rows.at(-1)?.key : undefined,
     updates: kept.filter(({ changed }) => Object.keys(changed).length > 0),
-    deletes: drawn.flatMap(({ row, cells }) => (cells ? [] : row)),
+    deletes: unwanted(drawn),
   };
 }
 
@@ -163,28 +157,21 @@ async function nextChanges(writer: Writer, sheet: TableName, after: string) {
 async function update(writer: Writer, sheet: TableName, updates: Update[]): Promise<void> {
   const { sql, base } = writer;
   // Stored first: if the reply is lost and the todo then changes back, Lark may still hold this value.
-  await saveRows(
-    sql,
-    updates.map(({ row, changed }) => withUnknownCells(row, Object.keys(changed))),
-  );
+  const inDoubt = updates.map(({ row, changed }) => withUnknownCells(row, Object.keys(changed)));
+  await saveRows(sql, inDoubt);
   const records = updates.map(({ row, changed }) => ({
     record_id: row.record,
     fields: toFields(base, sheet, changed),
   }));
-  await writer.call(
-    { method: "POST", path: `${writer.path(sheet)}/records/batch_update`, body: { records } },
-    IgnoredReply,
-  );
-  await saveRows(
-    sql,
-    updates.map(({ row, changed }) => ({ ...row, shown: { ...row.shown, ...changed }, dirty: false })),
-  );
+  await writer.call({ method: "POST", path: `${writer.path(sheet)}/records/batch_update`, body: { records } });
+  const written = updates.map(({ row, changed }) => ({ ...row, shown: { ...row.shown, ...changed }, dirty: false }));
+  await saveRows(sql, written);
 }
 
-async function remove(writer: Writer, sheet: TableName, rows: Update["row"][]): Promise<void> {
+async function remove(writer: Writer, sheet: TableName, rows: Row[]): Promise<void> {
   const records = rows.flatMap(({ record }) => record ?? []);
   const path = `${writer.path(sheet)}/records/batch_delete`;
-  if (records.length > 0) await writer.call({ method: "POST", path, body: { records } }, IgnoredReply);
+  if (records.length > 0) await writer.call({ method: "POST", path, body: { records } });
   await dropRows(writer.sql, { base: writer.base.id, sheet }, rows);
 }
 
@@ -194,7 +181,7 @@ async function remove(writer: Writer, sheet: TableName, rows: Update["row"][]): 
  */
 async function changeRows(writer: Writer, sheet: TableName): Promise<void> {
   const updates: Update[] = [];
-  const deletes: Update["row"][] = [];
+  const deletes: Row[] = [];
   for (let after: string | undefined = ""; after !== undefined; ) {
     await writer.renew();
     const next = await nextChanges(writer, sheet, after);

@@ -1,7 +1,7 @@
 /** Loopgate keeps two tables of its own in a Base, with their fields and views, and touches no other. */
 import { z } from "zod";
 import type { Goal } from "../../core/kernel/model.ts";
-import { type Call, failedWith, IgnoredReply, isLarkFailure, listAll } from "./calls.ts";
+import { type Call, failedWith, isLarkFailure, listAll } from "./calls.ts";
 import {
   COLUMNS,
   type Column,
@@ -126,7 +126,7 @@ export async function ensureTables(writer: Writer): Promise<void> {
   }
 
   if (has(layout.blank)) {
-    await writer.call({ method: "DELETE", path: `bitable/v1/apps/${base.id}/tables/${layout.blank}` }, IgnoredReply);
+    await writer.call({ method: "DELETE", path: `bitable/v1/apps/${base.id}/tables/${layout.blank}` });
   }
   layout.blank = undefined;
 }
@@ -137,7 +137,7 @@ export async function offerGoal(writer: Writer, goal: Goal): Promise<void> {
   if (!field || Object.values(field.options).includes(goal.id)) return;
   const options = [...Object.entries(field.options).map(([id, name]) => ({ id, name })), { name: goal.id }];
   const body = { field_name: field.name, type: TYPES.select, property: { options } };
-  await writer.call({ method: "PUT", path: `${writer.path("tasks")}/fields/${field.id}`, body }, IgnoredReply);
+  await writer.call({ method: "PUT", path: `${writer.path("tasks")}/fields/${field.id}`, body });
   await refreshFields(writer, "tasks");
 }
 
@@ -151,7 +151,7 @@ const statusIs = ({ fields: { status } }: Table, choice: string) => ({
 
 async function filter(writer: Writer, view: string, conditions: object[]): Promise<boolean> {
   const body = { property: { filter_info: { conjunction: "or", conditions } } };
-  await writer.call({ method: "PATCH", path: `${writer.path("tasks")}/views/${view}`, body }, IgnoredReply);
+  await writer.call({ method: "PATCH", path: `${writer.path("tasks")}/views/${view}`, body });
   return true;
 }
 
@@ -159,10 +159,7 @@ async function filter(writer: Writer, view: string, conditions: object[]): Promi
 async function group(writer: Writer, view: string, table: Table): Promise<boolean> {
   const path = `base/v3/bases/${writer.base.id}/tables/${table.id}/views/${view}/group`;
   try {
-    await writer.call(
-      { method: "PUT", path, body: { group_config: [{ field: table.fields.status?.id }] } },
-      IgnoredReply,
-    );
+    await writer.call({ method: "PUT", path, body: { group_config: [{ field: table.fields.status?.id }] } });
     return true;
   } catch (error) {
     if (!isLarkFailure(error) || failedWith(error, "busy")) throw error;

@@ -9,14 +9,13 @@ import { unrestricted } from "../../core/store/access.ts";
 import { nothing } from "../../core/store/facts/load.ts";
 import { type Backend, storeFor } from "../../core/store/store.ts";
 import type { Tx } from "../../core/store/transaction.ts";
-import { newId } from "../../core/store/write.ts";
+import { insertRows, newId } from "../../core/store/write.ts";
 import type { Schedule } from "./run/model.ts";
 import { MAX_RUNNING, type Plan, startRuns } from "./run/start.ts";
 import {
   countRunning,
   deleteSchedules,
   findSchedule,
-  insertSchedule,
   schedulesDue,
   schedulesOf,
   setNextTick,
@@ -55,8 +54,8 @@ export async function addSchedule(
   const timing = { cron: lane.schedule.cron, time_zone: lane.schedule.time_zone ?? goal.time_zone };
   const next_at = nextTick(timing, now);
   if (!next_at) throw new Refusal("invalid_input", `cron: "${timing.cron}" never comes round. Choose another pattern.`);
-  const schedule = { id: newId("schedule"), goal: goal.id, key, lane, inputs, baselines, ...timing, next_at };
-  tx.write(insertSchedule(tx.sql, schedule));
+  const schedule: Schedule = { id: newId("schedule"), goal: goal.id, key, lane, inputs, baselines, ...timing, next_at };
+  tx.write(insertRows(tx.sql, "lane_schedule", [schedule]));
   return schedule;
 }
 

@@ -1,7 +1,7 @@
 import { STALE } from "../../core/store/reads/evidence.ts";
 import type { Slice } from "../../core/store/reads/lists.ts";
 import { json, type Sql } from "../../core/store/sql.ts";
-import { insertRows, type Statement } from "../../core/store/write.ts";
+import { type Statement } from "../../core/store/write.ts";
 import type { Run, Schedule, Step } from "./run/model.ts";
 
 export function savedLanes(sql: Sql, goal: string): Promise<{ id: string; yaml: string }[]> {
@@ -16,10 +16,6 @@ export function saveLane(sql: Sql, goal: string, id: string, yaml: string): Stat
 
 export function deleteLane(sql: Sql, goal: string, id: string): Statement {
   return sql`delete from lane_file where goal = ${goal} and id = ${id}`;
-}
-
-export function insertRuns(sql: Sql, runs: readonly Run[]): Statement {
-  return insertRows(sql, "lane_run", runs);
 }
 
 export function updateRun(sql: Sql, { id, status, state, refs, ended_at }: Run): Statement {
@@ -83,10 +79,6 @@ export function tellingEvidence(
     select kind, summary, url, passed
     from (select distinct on (kind) * from evidence where todo = ${todo} order by kind, seq desc) e
     order by not passed and not (${sql.unsafe(STALE)}) desc, kind = any(${kinds}::text[]) desc, seq desc limit ${limit}`;
-}
-
-export function insertSchedule(sql: Sql, schedule: Schedule): Statement {
-  return insertRows(sql, "lane_schedule", [schedule]);
 }
 
 export function schedulesOf(sql: Sql, goal: string): Promise<Schedule[]> {

@@ -6,9 +6,8 @@ import { decide, mayRun } from "../../core/kernel/decision.ts";
 import { fingerprint } from "../../core/kernel/fingerprint.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
 import { changesAt, showQuota } from "../../core/operations/outputs/decision.ts";
-import type { FeatureParts } from "../../core/runtime/feature.ts";
 import { WORK_EVENTS } from "../../core/runtime/hints.ts";
-import type { Projected, Projecting, Projector } from "../../core/runtime/projector.ts";
+import type { Projected, Projecting } from "../../core/runtime/projector.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import type { Feature } from "../../core/runtime/service.ts";
 import { unrestricted } from "../../core/store/access.ts";
@@ -35,18 +34,14 @@ const WakeState = z.object({
   told: z.string().nullable().default(null),
 });
 
+const untilMended = (error: string): Projected => ({ outcome: "failed", error, seconds: UNTIL_MENDED_SECONDS });
+
 async function draw(runtime: Runtime, { projection }: Projecting): Promise<Projected> {
   const { sql } = runtime.database;
   const { goal } = projection;
   const agent = await findAgent(sql, projection.subject ?? "");
   if (!agent?.wake_url) return { outcome: "gone" };
-  if (!agent.wake_secret) {
-    return {
-      outcome: "failed",
-      error: "It has no wake secret. Set wake_url again with agent.update.",
-      seconds: UNTIL_MENDED_SECONDS,
-    };
-  }
+  if (!agent.wake_secret) return untilMended("It has no wake secret. Set wake_url again with agent.update.");
   const state = await storeFor(runtime, unrestricted({ kind: "agent", id: agent.id }))
     .readGoal(goal, decisionFacts)
     .catch((error: unknown) => (error instanceof Refusal ? null : Promise.reject(error)));
@@ -85,12 +80,7 @@ async function draw(runtime: Runtime, { projection }: Projecting): Promise<Proje
       runtime.settings.wakeAllow,
       runtime.stopping,
     ).catch((error: Error) => error);
-    if (status === 410)
-      return {
-        outcome: "failed",
-        error: "wake_url answered 410. Set it again with agent.update.",
-        seconds: UNTIL_MENDED_SECONDS,
-      };
+    if (status === 410) return untilMended("wake_url answered 410. Set it again with agent.update.");
     if (status instanceof Error) return { outcome: "retry", error: status.message, seconds };
     if (status < 200 || status > 299) return { outcome: "retry", error: `wake_url answered ${status}.`, seconds };
   }
@@ -103,10 +93,6 @@ async function draw(runtime: Runtime, { projection }: Projecting): Promise<Proje
     again,
     topics: verdict.decision === "stop" ? [] : undefined,
   };
-}
-
-function wakeProjector(runtime: Runtime): Projector {
-  return { kind: WAKE, queue: "wake", draw: (drawing) => draw(runtime, drawing) };
 }
 
 const followAgents = reaction({
@@ -127,9 +113,11 @@ const followAgents = reaction({
   },
 });
 
-function attach(runtime: Runtime): FeatureParts {
-  return { reactions: [followAgents], projectors: [wakeProjector(runtime)] };
-}
-
 /** Calls an agent that cannot hold a long poll when it has something to do. */
-export const wake: Feature = { operations: [], attach };
+export const wake: Feature = {
+  operations: [],
+  attach: (runtime) => ({
+    reactions: [followAgents],
+    projectors: [{ kind: WAKE, queue: "wake", draw: (drawing) => draw(runtime, drawing) }],
+  }),
+};

@@ -88,15 +88,8 @@ const GAP_MS = 100;
 /** A hint for later than this is dropped: the sweep finds the id when it is due, and nothing waits in memory. */
 const HORIZON_MS = 5_000;
 
-export interface PendingJobs {
-  add(id: string, delayMs: number): void;
-  /** Takes out the hints that wait only for their gap to end. */
-  takeReady(): string[];
-  stop(): void;
-}
-
 /** Turns any number of hints into few batches of distinct ids. */
-function coalesceHints(send: (ids: string[]) => void): PendingJobs {
+function coalesceHints(send: (ids: string[]) => void) {
   const wanted = new Map<string, number>();
   const lastSent = new Map<string, number>();
   let timer: NodeJS.Timeout | undefined;
@@ -128,12 +121,13 @@ function coalesceHints(send: (ids: string[]) => void): PendingJobs {
   }
 
   return {
-    add(id, delayMs) {
+    add(id: string, delayMs: number): void {
       if (!(delayMs <= HORIZON_MS)) return;
       const at = Math.min(performance.now() + delayMs, wanted.get(id) ?? Number.POSITIVE_INFINITY);
       wanted.set(id, at);
       wakeBy(allowedAt(id, at));
     },
+    /** Takes out the hints that wait only for their gap to end. */
     takeReady: () => take((_id, at) => at <= performance.now()),
     stop: () => clearTimeout(timer),
   };

@@ -19,13 +19,7 @@ export interface Log {
 }
 
 /** Runs one kind of job in this process, never the same id twice at once. */
-export interface JobRunner {
-  /** Never rejects. Asked for an id that is running, it returns at once, and that id runs once more afterwards. */
-  run(id: string): Promise<void>;
-  running: ReadonlyMap<string, Promise<void>>;
-}
-
-export function createJobRunner(job: Job, onError: (error: unknown, id: string) => void): JobRunner {
+export function createJobRunner(job: Job, onError: (error: unknown, id: string) => void) {
   const running = new Map<string, Promise<void>>();
   const again = new Set<string>();
 
@@ -39,8 +33,9 @@ export function createJobRunner(job: Job, onError: (error: unknown, id: string) 
   }
 
   return {
-    running,
-    async run(id) {
+    running: running as ReadonlyMap<string, Promise<void>>,
+    /** Never rejects. Asked for an id that is running, it returns at once, and that id runs once more afterwards. */
+    async run(id: string): Promise<void> {
       if (running.has(id)) return void again.add(id);
       const done = repeat(id);
       running.set(id, done);
@@ -49,15 +44,12 @@ export function createJobRunner(job: Job, onError: (error: unknown, id: string) 
   };
 }
 
-export interface FailureLog {
-  job(name: string, error: unknown, id?: string): void;
-  broker(error: unknown): void;
-}
+export type FailureLog = ReturnType<typeof createFailureLog>;
 
 const QUIET_MS = 30_000;
 
 /** Logs failures. What fails is tried again every second, so each cause is logged only now and then. */
-export function createFailureLog(log: Log): FailureLog {
+export function createFailureLog(log: Log) {
   const lastLogged = new Map<string, number>();
 
   function shouldLog(cause: string): boolean {
@@ -71,14 +63,14 @@ export function createFailureLog(log: Log): FailureLog {
   const reason = (error: unknown) => (error instanceof Error ? error.message || error.name : String(error));
 
   return {
-    job(name, error, id) {
+    job(name: string, error: unknown, id?: string): void {
       if (isUnavailable(error)) {
         if (shouldLog("outage")) log.warn({ job: name, reason: reason(error) }, "jobs are waiting for the database");
       } else if (shouldLog(`job ${name}`)) {
         log.error({ job: name, id, err: error }, "a job failed and will be tried again");
       }
     },
-    broker(error) {
+    broker(error: unknown): void {
       if (shouldLog("broker")) log.warn({ reason: reason(error) }, "the job queue is out of reach; nothing is lost");
     },
   };

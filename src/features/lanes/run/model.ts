@@ -88,6 +88,14 @@ export interface Run {
   ended_at: Date | null;
 }
 
+/** A run at a stage. */
+export interface StageContext {
+  draft: Draft;
+  run: Run;
+  visit: StageEntry;
+  stage: Stage;
+}
+
 export interface Schedule extends Pick<Run, "id" | "goal" | "lane" | "inputs" | "baselines"> {
   key: string;
   cron: string;

@@ -1,22 +1,14 @@
 /** What each thing that happens to a stage's todo or gate means for its run. */
 import { blockTodo } from "../../../core/kernel/answer.ts";
-import { type Draft, todoIn } from "../../../core/kernel/draft.ts";
+import { todoIn } from "../../../core/kernel/draft.ts";
 import { isFresh, missingProof } from "../../../core/kernel/evidence.ts";
 import type { Gate, Metrics, Todo } from "../../../core/kernel/model.ts";
 import { isClosed } from "../../../core/kernel/status.ts";
 import { own } from "../../../shared/json.ts";
 import type { Stage } from "../file/schema.ts";
-import { alsoAt, movedRef, pin, type Run, type StageEntry } from "./model.ts";
+import { alsoAt, movedRef, pin, type StageContext, type StageEntry } from "./model.ts";
 import { ask, end, follow, type StepReport } from "./move.ts";
 import { measured, resultOf } from "./proof.ts";
-
-/** A run at a stage. */
-export interface StageContext {
-  draft: Draft;
-  run: Run;
-  visit: StageEntry;
-  stage: Stage;
-}
 
 function summed({ results }: StageEntry, { for_each }: Stage): StepReport {
   const verdicts: Record<string, number> = {};
@@ -32,9 +24,10 @@ function reachesTarget({ beats }: Stage, metrics: Metrics): boolean {
   return beats.direction === "higher" ? value >= beats.target : value <= beats.target;
 }
 
-export function onDone({ draft, run, visit, stage }: StageContext, todo: Todo, report: StepReport): void {
+export function onDone(context: StageContext, todo: Todo, report: StepReport): void {
+  const { draft, run, visit, stage } = context;
   const { state } = run;
-  const { verdict, metrics, ref } = resultOf(draft, run, visit, stage, todo);
+  const { verdict, metrics, ref } = resultOf(context, todo);
   if (ref && stage.subject === "sets") Object.assign(state, { subject: pin(draft, ref), touched: [] });
   if (ref && stage.subject === "keeps" && state.subject) state.subject = alsoAt(draft, state.subject, ref);
   if (stage.beats) state.misses = 0;
@@ -106,7 +99,7 @@ export function onAnswered(context: StageContext, { id, cause, answer }: Gate): 
 }
 
 /** A question that is withdrawn, or a grant that is revoked, approves nothing. */
-export function onTakenBack({ draft, visit }: StageContext, todo: Todo, gate: Gate): void {
+export function onTakenBack({ draft, visit }: StageContext, gate: Gate, todo: Todo): void {
   if (gate.cause === "lane_peer" || isClosed(todo)) return;
   if (visit.approval === gate.id) Object.assign(visit, { approval: null, asks: ["lane"] });
   const reason = `${gate.id} was taken back. Reopen this todo to ask again, or cancel it.`;

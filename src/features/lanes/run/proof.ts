@@ -6,7 +6,7 @@ import type { Evidence } from "../../../core/kernel/records.ts";
 import { Refusal } from "../../../core/kernel/refusal.ts";
 import { own } from "../../../shared/json.ts";
 import type { Stage } from "../file/schema.ts";
-import type { Run, StageEntry } from "./model.ts";
+import type { Run, StageContext } from "./model.ts";
 
 export const SIGNAL = "signal";
 
@@ -64,7 +64,7 @@ function requireSubject(draft: Draft, { state: { subject } }: Run, stage: Stage,
 }
 
 /** Refuses unless the todo has all that its stage needs. */
-export function resultOf(draft: Draft, run: Run, visit: StageEntry, stage: Stage, todo: Todo): Result {
+export function resultOf({ draft, run, visit, stage }: StageContext, todo: Todo): Result {
   const action = stage.gate?.action;
   if (visit.asks.length > 0) throw new Refusal("not_granted", "An owner has not approved this stage. Wait for that.");
   if (action && !draft.gates.get(visit.approval ?? "")?.grant_used_at) {

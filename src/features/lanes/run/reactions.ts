@@ -4,7 +4,7 @@
  */
 import { type Draft, gateIn, todoIn } from "../../../core/kernel/draft.ts";
 import { fingerprint } from "../../../core/kernel/fingerprint.ts";
-import { SERVICE, type Todo } from "../../../core/kernel/model.ts";
+import { type Gate, SERVICE, type Todo } from "../../../core/kernel/model.ts";
 import { type Event, type EventType, isOneOf } from "../../../core/kernel/records.ts";
 import { Refusal } from "../../../core/kernel/refusal.ts";
 import { withGrants } from "../../../core/store/facts/commands.ts";
@@ -24,18 +24,9 @@ import {
   tellingEvidence,
   updateRun,
 } from "../sql.ts";
-import { type Run, runIdOf, stageOf } from "./model.ts";
+import { type Run, runIdOf, type StageContext, stageOf } from "./model.ts";
 import { ask, end, type StepReport } from "./move.ts";
-import {
-  onAnswered,
-  onBlocked,
-  onDone,
-  onRefMoved,
-  onReleased,
-  onTakenBack,
-  onUnfinished,
-  type StageContext,
-} from "./outcomes.ts";
+import { onAnswered, onBlocked, onDone, onRefMoved, onReleased, onTakenBack, onUnfinished } from "./outcomes.ts";
 import { requireLinks, resultOf, SIGNAL } from "./proof.ts";
 import { startRuns } from "./start.ts";
 
@@ -153,10 +144,12 @@ async function advanceAndShow(tx: Tx, run: Run, state: Draft, rule: (context: St
   for (const todo of state.todos.values()) Object.assign(todo, after.todos.get(todo.id));
 }
 
+type StageRule = (context: StageContext, todo: Todo, report: StepReport, event: Event) => unknown;
+
 /** A reaction to an event about a todo of a run's present stage. */
 function onStage<Type extends EventType>(
   on: Type[],
-  rule: (context: StageContext, todo: Todo, report: StepReport, event: Event) => unknown,
+  rule: StageRule,
   when: (event: Event<Type>) => boolean = () => true,
 ): Reaction {
   return {
@@ -172,8 +165,12 @@ function onStage<Type extends EventType>(
   };
 }
 
-function askedByLane({ draft, visit }: StageContext, { gate }: Event) {
-  return gate && (visit.gates.includes(gate) || visit.approval === gate) ? gateIn(draft, gate) : undefined;
+/** A rule for a gate that the stage itself asked. Anyone else's gate on its todo is passed over. */
+function onOwnGate(rule: (context: StageContext, gate: Gate, todo: Todo) => void): StageRule {
+  return (context, todo, _report, { gate }) => {
+    const { draft, visit } = context;
+    if (gate && (visit.gates.includes(gate) || visit.approval === gate)) rule(context, gateIn(draft, gate), todo);
+  };
 }
 
 const subjectMoved = reaction({
@@ -187,8 +184,7 @@ const subjectMoved = reaction({
       await advanceAndShow(tx, run, state, (context) => {
         for (const todo of context.visit.open.map((open) => todoIn(context.draft, open))) {
           // Work handed in at a new revision is refused, not quietly counted as done.
-          if (handedIn.some((event) => event.todo === todo.id))
-            resultOf(context.draft, run, context.visit, context.stage, todo);
+          if (handedIn.some((event) => event.todo === todo.id)) resultOf(context, todo);
           // A monitor's holder only passes on what others did.
           const changedIt = state.actor.kind === "agent" && todo.last_agent === state.actor.id && !context.stage.every;
           if (changedIt) run.state.touched = [...new Set([...run.state.touched, todo.id])];
@@ -205,21 +201,15 @@ export const runReactions: readonly Reaction[] = [
   subjectMoved,
   onStage(["todo.done"], onDone),
   // Checked now, or a reviewer would be asked to accept what could not be accepted.
-  onStage(["review.requested"], ({ draft, run, visit, stage }, todo) => resultOf(draft, run, visit, stage, todo)),
+  onStage(["review.requested"], resultOf),
   onStage(["turn.finished"], onUnfinished, ({ data }) => data.outcome === "continue" || data.outcome === "no_progress"),
   onStage(["todo.blocked"], onBlocked, ({ data }) => data.by === "agent"),
   onStage(["todo.reopened"], onReleased),
   onStage(["todo.cancelled"], ({ draft, run }) => end(draft, run, "stopped", "cancelled")),
-  onStage(["gate.answered"], (context, _todo, _report, event) => {
-    const gate = askedByLane(context, event);
-    if (gate) onAnswered(context, gate);
-  }),
+  onStage(["gate.answered"], onOwnGate(onAnswered)),
   onStage(
     ["gate.withdrawn", "grant.revoked"],
-    (context, todo, _report, event) => {
-      const gate = askedByLane(context, event);
-      if (gate) onTakenBack(context, todo, gate);
-    },
+    onOwnGate(onTakenBack),
     ({ type, data }) => type === "grant.revoked" || data.reason === "withdrawn",
   ),
   {

@@ -7,10 +7,10 @@ import { notFound, Refusal } from "../../../core/kernel/refusal.ts";
 import { nothing } from "../../../core/store/facts/load.ts";
 import type { Sql } from "../../../core/store/sql.ts";
 import type { Tx } from "../../../core/store/transaction.ts";
-import { newId } from "../../../core/store/write.ts";
+import { insertRows, newId } from "../../../core/store/write.ts";
 import { shorten } from "../../../shared/text.ts";
 import { asText, type Value } from "../file/inputs.ts";
-import { countRunning, findRun, insertRuns } from "../sql.ts";
+import { countRunning, findRun } from "../sql.ts";
 import { figures } from "./brief.ts";
 import { type Baseline, LANES, type Run } from "./model.ts";
 import { enter } from "./move.ts";
@@ -64,7 +64,7 @@ export async function startRuns(
   const { result: runs, state } = await tx.decideAs(SERVICE, goal, nothing, (draft) => {
     requireNotClosed(draft.goal);
     const begun = plans.map((plan) => begin(draft, plan, by));
-    tx.write(insertRuns(tx.sql, begun));
+    tx.write(insertRows(tx.sql, "lane_run", begun));
     return begun;
   });
   return { runs, todos: [...state.todos.values()] };
