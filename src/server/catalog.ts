@@ -45,17 +45,7 @@ const FAILURES: Record<number, string> = {
   503: "`unavailable`: try again with the same idempotency key.",
 };
 
-const FAILURE = {
-  type: "object",
-  required: ["error"],
-  properties: {
-    error: {
-      type: "object",
-      required: ["code", "message"],
-      properties: { code: { type: "string" }, message: { type: "string" } },
-    },
-  },
-};
+const Failure = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
 
 const IDEMPOTENCY_KEY = {
   name: "Idempotency-Key",
@@ -70,7 +60,7 @@ const failures = <Value>(make: (status: string, description: string) => Value) =
 
 /** What `/openapi.json` serves. */
 export function openApiDocument(operations: readonly Operation[], version: string): Record<string, unknown> {
-  const schemas: Record<string, unknown> = { Failure: FAILURE };
+  const schemas: Record<string, unknown> = { Failure: jsonSchema(Failure, "output") };
   /** Named shapes move to `components`, so that generated clients have one `Todo` and not one for each operation. */
   function shared(declared: z.ZodType, io: "input" | "output"): object {
     const text = JSON.stringify(jsonSchema(declared, io)).replaceAll('"#/$defs/', '"#/components/schemas/');

@@ -7,19 +7,11 @@ import { lineAt } from "../cli/text-file.ts";
 import { damaged, digest, parseJsonAt, readLoopxFile } from "./text.ts";
 
 const Names = z.array(z.string().trim().min(1)).nullish();
-const Amount = z
-  .union(
-    [
-      z.number(),
-      z
-        .string()
-        .trim()
-        .regex(/^\d+(\.\d+)?$/)
-        .transform(Number),
-    ],
-    "must be a number",
-  )
-  .pipe(z.number().min(0));
+const Digits = z
+  .string()
+  .trim()
+  .regex(/^\d+(\.\d+)?$/);
+const Amount = z.union([z.number(), Digits.transform(Number)], "must be a number").pipe(z.number().min(0));
 const Length = Amount.pipe(z.number().positive());
 
 const RegisteredGoal = z.looseObject({

@@ -30,21 +30,20 @@ export function Deliveries({ goal }: { goal: Goal }) {
   return (
     <>
       <Section title={t("Channels")}>
-        {goal.channels.length > 0 ? (
-          <Table
-            rows={goal.channels}
-            rowKey={({ platform, channel }) => platform + channel}
-            columns={[
-              [t("Channel"), Place],
-              [t("Status"), State, "lead"],
-            ]}
-          />
-        ) : (
-          <Empty title={t("No channel shows this goal")}>
-            {t("Once Slack or Lark is set up, bind a channel, and its gates arrive there as cards.")}
-            <Snippet text={`loopgate channel bind --goal ${goal.id} --platform slack --channel C0123456789`} />
-          </Empty>
-        )}
+        <Table
+          rows={goal.channels}
+          rowKey={({ platform, channel }) => platform + channel}
+          columns={[
+            [t("Channel"), Place],
+            [t("Status"), State, "lead"],
+          ]}
+          empty={
+            <Empty title={t("No channel shows this goal")}>
+              {t("Once Slack or Lark is set up, bind a channel, and its gates arrive there as cards.")}
+              <Snippet text={`loopgate channel bind --goal ${goal.id} --platform slack --channel C0123456789`} />
+            </Empty>
+          }
+        />
       </Section>
       <Loaded query={query}>
         {({ deliveries }) =>

@@ -41,25 +41,24 @@ export function Lessons({ goal: { id: goal, role } }: { goal: Goal }) {
           }
         >
           <ErrorMessage error={error} />
-          {lessons.length === 0 ? (
-            <Empty title={t("No lessons yet")}>
-              {t("While lessons are on, an owner's comment on a gate becomes a proposed lesson.")}
-            </Empty>
-          ) : (
-            <Table
-              rows={lessons}
-              rowKey={({ id }) => id}
-              columns={[
-                [t("Lesson"), ({ text }) => text, "lead"],
-                [t("Status"), ({ status }) => <Pill tone={STATUS[status][1]}>{t(STATUS[status][0])}</Pill>],
-                [
-                  t("Came from"),
-                  ({ source }) => <Link href={gatePath(goal, source.gate)} text={source.question} clamp />,
-                ],
-                role === "owner" && [t("Actions"), actions, "controls"],
-              ]}
-            />
-          )}
+          <Table
+            rows={lessons}
+            rowKey={({ id }) => id}
+            columns={[
+              [t("Lesson"), ({ text }) => text, "lead"],
+              [t("Status"), ({ status }) => <Pill tone={STATUS[status][1]}>{t(STATUS[status][0])}</Pill>],
+              [
+                t("Came from"),
+                ({ source }) => <Link href={gatePath(goal, source.gate)} text={source.question} clamp />,
+              ],
+              role === "owner" && [t("Actions"), actions, "controls"],
+            ]}
+            empty={
+              <Empty title={t("No lessons yet")}>
+                {t("While lessons are on, an owner's comment on a gate becomes a proposed lesson.")}
+              </Empty>
+            }
+          />
           <Pager query={query} />
         </Section>
       )}

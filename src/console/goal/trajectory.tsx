@@ -11,7 +11,7 @@ import { todoPath, useNavigate } from "../data/route.ts";
 import { FormButton } from "../ui/dialog.tsx";
 import { Empty, Loaded, Section, useWidth } from "../ui/elements.tsx";
 import { Field, type FormValues } from "../ui/form.tsx";
-import { dateTime, t } from "../words/index.ts";
+import { dateTime, type Phrase, t } from "../words/index.ts";
 
 const THEMED = Object.fromEntries(Object.keys(PAPER).map((name) => [name, `var(--${name})`])) as Palette;
 /** A shorter drag is a click. */
@@ -164,25 +164,20 @@ export function TrajectoryTab({ goal }: { goal: Goal }) {
             </Empty>
           );
         }
+        const moves: [label: Phrase, disabled: boolean, move: () => void][] = [
+          ["Earlier", trajectory.from <= goal.created_at, () => show(from - span / 2, to - span / 2)],
+          ["Later", !period.to, () => show(from + span / 2, to + span / 2)],
+          ["Zoom in", false, () => show(to - span / 3, to)],
+          ["Show all", whole, () => setPeriod({})],
+        ];
         const aside = (
           <>
             <div class="segments" role="group" aria-label={t("Period")}>
-              <button
-                type="button"
-                disabled={trajectory.from <= goal.created_at}
-                onClick={() => show(from - span / 2, to - span / 2)}
-              >
-                {t("Earlier")}
-              </button>
-              <button type="button" disabled={!period.to} onClick={() => show(from + span / 2, to + span / 2)}>
-                {t("Later")}
-              </button>
-              <button type="button" onClick={() => show(to - span / 3, to)}>
-                {t("Zoom in")}
-              </button>
-              <button type="button" disabled={whole} onClick={() => setPeriod({})}>
-                {t("Show all")}
-              </button>
+              {moves.map(([label, disabled, move]) => (
+                <button key={label} type="button" disabled={disabled} onClick={move}>
+                  {t(label)}
+                </button>
+              ))}
             </div>
             <ExportButton goal={goal} period={period} />
           </>

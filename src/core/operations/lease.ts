@@ -72,13 +72,8 @@ export const leaseOperations = [
         report(draft, hold, reported);
       });
       const facts = reportFacts({ todo: input.todo }, reported);
-      await requireClaimCouldHold(
-        { store, caller },
-        input.goal,
-        facts,
-        asHolder(input, () => {}),
-        reported,
-      );
+      const holder = asHolder(input, () => {});
+      await requireClaimCouldHold({ store, caller }, input.goal, facts, holder, reported);
       return store.decide(input.goal, facts, rule, heldTodo);
     },
   }),
@@ -117,12 +112,9 @@ export const leaseOperations = [
       ...costFields,
     }),
     output: TodoReply,
-    run: ({ input, store }) =>
-      store.decide(
-        input.goal,
-        todoFacts(input.todo),
-        asHolder(input, (draft, hold) => release(draft, hold, input)),
-        heldTodo,
-      ),
+    run({ input, store }) {
+      const rule = asHolder(input, (draft, hold) => release(draft, hold, input));
+      return store.decide(input.goal, todoFacts(input.todo), rule, heldTodo);
+    },
   }),
 ] as const;

@@ -15,6 +15,8 @@ import { Instant, iso } from "./outputs/fields.ts";
 import { GoalReply, goalReply, RoleShape } from "./outputs/goal.ts";
 import { byName, NextCursor, page, pageFields } from "./page.ts";
 
+const Role = oneOf(["owner", "member", "viewer"]);
+
 const MemberShape = z
   .object({
     kind: z.enum(["person", "agent"]),
@@ -38,7 +40,7 @@ export const memberOperations = [
     input: z.strictObject({
       goal: GoalId,
       ...whoFields,
-      role: oneOf(["owner", "member", "viewer"]).default("member").describe("An agent is always a member"),
+      role: Role.default("member").describe("An agent is always a member"),
       quota: z
         .strictObject(limitFields)
         .nullish()
@@ -64,11 +66,7 @@ export const memberOperations = [
     summary: "Take a person or an agent out of a goal. An agent's open turn ends.",
     callers: PEOPLE,
     role: "owner",
-    input: z.strictObject({
-      goal: GoalId,
-      ...whoFields,
-      role: oneOf(["owner", "member", "viewer"]).nullish().describe("Ignored"),
-    }),
+    input: z.strictObject({ goal: GoalId, ...whoFields, role: Role.nullish().describe("Ignored") }),
     output: GoalReply,
     async run({ input, store }) {
       const who = whoOf(input);

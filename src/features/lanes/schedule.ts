@@ -5,9 +5,8 @@ import { fingerprint } from "../../core/kernel/fingerprint.ts";
 import { SERVICE } from "../../core/kernel/model.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
 import type { Job } from "../../core/runtime/queue/job.ts";
-import { unrestricted } from "../../core/store/access.ts";
 import { nothing } from "../../core/store/facts/load.ts";
-import { type Backend, storeFor } from "../../core/store/store.ts";
+import { type Backend, serviceStore } from "../../core/store/store.ts";
 import type { Tx } from "../../core/store/transaction.ts";
 import { insertRows, newId } from "../../core/store/write.ts";
 import type { Schedule } from "./run/model.ts";
@@ -79,7 +78,7 @@ export function scheduleJob(backend: Backend): Job {
     due: () => schedulesDue(sql),
     async run(id) {
       const schedule = await findSchedule(sql, id);
-      if (schedule) await storeFor(backend, unrestricted(SERVICE)).change((tx) => tick(tx, schedule.goal, id));
+      if (schedule) await serviceStore(backend).change((tx) => tick(tx, schedule.goal, id));
     },
   };
 }

@@ -1,5 +1,5 @@
 /** The rows from which a trajectory is drawn. Each list is the latest that overlap the period, newest first. */
-import type { Effect, Gate, Origin, Status, Turn } from "../../core/kernel/model.ts";
+import type { Effect, Gate, Todo, Turn } from "../../core/kernel/model.ts";
 import type { Sql } from "../../core/store/sql.ts";
 
 export const TRAJECTORY_LIMITS = { turns: 20_000, gates: 5000, halts: 10_000, unbegun: 500 };
@@ -13,23 +13,15 @@ interface Period {
 export type TurnRow = Pick<Turn, "id" | "agent" | "todo" | "kind" | "outcome" | "began_at" | "ended_at"> & {
   handoff: boolean;
 };
-export type GateRow = Pick<
-  Gate,
-  "id" | "kind" | "status" | "blocks" | "todo" | "question" | "asked_at" | "closed_at"
-> & {
+export interface GateRow
+  extends Pick<Gate, "id" | "kind" | "status" | "blocks" | "todo" | "question" | "asked_at" | "closed_at"> {
   effect: Effect | null;
-};
+}
 export interface HaltRow {
   type: "goal.paused" | "goal.resumed" | "quota.exhausted" | "quota.returned";
   at: Date;
 }
-export interface TodoRow {
-  id: string;
-  title: string;
-  status: Status;
-  origin: Origin;
-  created_at: Date;
-}
+export type TodoRow = Pick<Todo, "id" | "title" | "status" | "origin" | "created_at">;
 
 export function turnsWithin(sql: Sql, { goal, from, to }: Period): Promise<TurnRow[]> {
   // No turn lasts over a day, which lets the index bound the search.

@@ -18,7 +18,7 @@ export interface TrajectoryGraphic {
 export function drawTrajectory(trajectory: Trajectory, style: Style): TrajectoryGraphic {
   const { words } = style;
   const count = (number: number) => number.toLocaleString(words.locale);
-  const totals = drawTotals(trajectory, style, 0);
+  const totals = drawTotals(trajectory, style);
   const frame = frameOf(trajectory, style, totals.bottom + 20);
   const edges = drawEdges(frame);
   const legend = drawLegend(style, frame.bottom + 34);
@@ -172,7 +172,7 @@ function flow(items: readonly Item[], width: number, top: number, lineHeight: nu
 }
 
 /** The hours worked, set against the hours waited. */
-function drawTotals({ seconds }: Trajectory, { width, palette, words }: Style, top: number): Block {
+function drawTotals({ seconds }: Trajectory, { width, palette, words }: Style): Block {
   const colours = {
     worked: palette.done,
     gate: palette.gate,
@@ -194,7 +194,7 @@ function drawTotals({ seconds }: Trajectory, { width, palette, words }: Style, t
       ],
     };
   });
-  const { shapes, bottom } = flow(figures, width + 28, top, 52);
+  const { shapes, bottom } = flow(figures, width + 28, 0, 52);
   const total = parts.reduce((sum, part) => sum + seconds[part], 0) || 1;
   let x = 0;
   const bar = parts.flatMap((part) => {

@@ -59,24 +59,17 @@ export function drawEdges(frame: Frame): { shapes: Shape[]; drawn: number; all: 
   const share = (frame.right - frame.left) / PIXELS_PER_EDGE / edges.length;
   // Every nth edge would fall in step with agents that take turns, and show only one of them.
   const drawn = edges.filter((_, index) => (index * GOLDEN_RATIO) % 1 < share);
-  const dots = (points: Point[], fill: string) =>
-    spaced(points, 7).map(({ x, y }) => shape("circle", { cx: round(x), cy: y, r: 3, fill, stroke: palette.edge }));
+  const dots = (end: "from" | "to", y: number, fill: string) => {
+    const points = edges.map((edge) => edge[end]).filter((point) => point.y === y);
+    return spaced(points, 7).map(({ x }) => shape("circle", { cx: round(x), cy: y, r: 3, fill, stroke: palette.edge }));
+  };
+  const curves = [...new Set(drawn.map(({ from, to }) => curve(frame, from, to)))].map((d) => shape("path", { d }));
   const look = { fill: "none", stroke: palette.edge, "stroke-opacity": drawn.length > 30 ? 0.32 : 0.55 };
   return {
     shapes: [
-      shape(
-        "g",
-        look,
-        [...new Set(drawn.map(({ from, to }) => curve(frame, from, to)))].map((d) => shape("path", { d })),
-      ),
-      ...dots(
-        edges.map(({ from }) => from).filter(({ y }) => y === frame.peopleY),
-        palette.edge,
-      ),
-      ...dots(
-        edges.map(({ to }) => to).filter(({ y }) => y === frame.backlogY),
-        palette.paper,
-      ),
+      shape("g", look, curves),
+      ...dots("from", frame.peopleY, palette.edge),
+      ...dots("to", frame.backlogY, palette.paper),
     ],
     drawn: drawn.length,
     all: edges.length,

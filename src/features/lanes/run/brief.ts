@@ -77,10 +77,8 @@ export async function laneBrief(sql: Sql, { todo }: HeldTurn) {
   const stage = stageOf(run, visit.stage);
   const { subject, steps, rounds } = run.state;
   const item = stage.for_each?.[visit.todos.indexOf(todo.id)] ?? null;
-  const best = lastDone(
-    run,
-    run.lane.stages.flatMap(({ beats }) => beats?.stages ?? []),
-  );
+  const rivals = run.lane.stages.flatMap(({ beats }) => beats?.stages ?? []);
+  const best = lastDone(run, rivals);
   const own = todo.untrusted ? [`Your team's instructions:\n${filled(run, stage.instructions, item)}`] : [];
   return {
     instructions: [terms(run, visit, stage).join(" "), ...own].filter(Boolean).join("\n\n") || undefined,

@@ -34,10 +34,8 @@ export function measured(stage: Stage, proofs: readonly Proof[]): Metrics {
 function requireMetrics(stage: Stage, todo: Todo, counted: readonly Proof[]): Metrics {
   const metrics = measured(stage, counted);
   // A rival is read from all of its passing evidence, so a stray note must not be able to lower the bar.
-  const anywhere = measured(
-    stage,
-    todo.proof.filter(({ passed }) => passed),
-  );
+  const passing = todo.proof.filter(({ passed }) => passed);
+  const anywhere = measured(stage, passing);
   const absent = metricsOf(stage).find((name) => own(metrics, name) === undefined || metrics[name] !== anywhere[name]);
   if (absent)
     throw lacking(`the metric "${absent}" in its "${counted[0]?.kind}" evidence, and no later value elsewhere`);
