@@ -2,6 +2,7 @@ import type { Projector } from "../src/core/runtime/projector.ts";
 import type { Job } from "../src/core/runtime/queue/job.ts";
 import type { Queue } from "../src/core/runtime/queue/start.ts";
 import type { Runtime } from "../src/core/runtime/runtime.ts";
+import { attachmentRetention } from "./attachment-retention.ts";
 import { deliver } from "./deliver.ts";
 import { overdueJobs } from "./overdue.ts";
 import { quotaTick } from "./quota-tick.ts";
@@ -16,5 +17,5 @@ export function coreJobs(runtime: Runtime, projectors: readonly Projector[], enq
       enqueue,
     ),
   );
-  return [...overdueJobs(runtime), quotaTick(runtime), retention(runtime), ...deliveries];
+  return [...overdueJobs(runtime), quotaTick(runtime), retention(runtime), attachmentRetention(runtime), ...deliveries];
 }

@@ -17,6 +17,8 @@ const SAMPLE: GateFacts = {
     question: "Publish version 2.0.0 to npm?",
     context: null,
     command: null,
+    attachments: [],
+    diff: null,
     options: [
       { id: "approve", label: "Approve", effect: "approve", description: null },
       { id: "reject", label: "Reject", effect: "reject", description: null },

@@ -1,9 +1,9 @@
-import { request as plainRequest } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoff, jittered } from "../shared/backoff.ts";
 import { isLoopgateError, LoopgateError } from "../shared/errors.ts";
 import { GOALLESS_OPERATIONS } from "./goalless.ts";
-import type { Input, OperationName, Output } from "./types.ts";
+import { type HttpRequest, readReply, sendRequest, wholeReply } from "./http.ts";
+import type { Attachment, Input, OperationName, Output } from "./types.ts";
 
 const DEFAULT_URL = "http://127.0.0.1:7420";
 const LONGEST_PAUSE_MS = 5000;
@@ -35,6 +35,18 @@ export interface Client {
   call<Name extends OperationName>(name: Name, input: Input<Name>, options?: CallOptions): Promise<Output<Name>>;
   /** Sends the body exactly as given, for operations that are known only at run time. */
   send(name: string, body: Record<string, unknown>, options?: CallOptions): Promise<unknown>;
+  /** Stores a file of up to 25 MiB. Its `id` goes into the `attachments` of evidence, a gate or a note. */
+  upload(file: NewFile, options?: CallOptions): Promise<Attachment>;
+  /** A file's bytes, as they arrive. */
+  download(id: string, options?: CallOptions): Promise<AsyncIterable<Uint8Array>>;
+}
+
+export interface NewFile {
+  name: string;
+  /** A `Blob` from `fs.openAsBlob` is read from disk as it is sent. */
+  body: string | Uint8Array | Blob;
+  /** Default: the client's. */
+  goal?: string;
 }
 
 export function createClient(options: ClientOptions = {}): Client {
@@ -42,26 +54,30 @@ export function createClient(options: ClientOptions = {}): Client {
   const token = usableToken(options.token ?? process.env.LOOPGATE_TOKEN);
   const goal = options.goal ?? (process.env.LOOPGATE_GOAL || undefined);
 
-  const send: Client["send"] = async (
-    name,
-    body,
-    { signal, idempotencyKey, onRetry, retries, replySeconds = 30 } = {},
-  ) => {
+  /** Tries until there is a reply that is worth having. `streamed` gives a successful one unread. */
+  async function exchange(
+    path: string,
+    body: HttpRequest["body"],
+    { signal, idempotencyKey, onRetry, retries, replySeconds = 30 }: CallOptions,
+    { waitSeconds = 0, streamed = false } = {},
+  ): Promise<unknown> {
     const request = {
-      url: new URL(`${url}/v1/${name}`),
+      url: new URL(`${url}/v1/${path}`),
       headers: {
         authorization: `Bearer ${token}`,
-        "content-type": "application/json",
+        "content-type": typeof body === "string" ? "application/json" : "application/octet-stream",
         "idempotency-key": idempotencyKey ?? newKey(),
       },
-      body: JSON.stringify(body),
-      timeoutMs: (replySeconds + Math.max(0, Number(body.wait_seconds) || 0)) * 1000,
+      body,
+      timeoutMs: (replySeconds + waitSeconds) * 1000,
       signal,
     };
     for (let tries = 0; ; tries++) {
       let pauseMs = jittered(backoff(tries, 200, LONGEST_PAUSE_MS));
       try {
-        const reply = await post(request);
+        const incoming = await sendRequest(request);
+        if (streamed && incoming.statusCode === 200) return incoming;
+        const reply = await wholeReply(request, incoming);
         pauseMs = Math.max(pauseMs, Math.min(reply.retryAfterSeconds, 60) * 1000);
         return readReply(reply, request.url);
       } catch (error) {
@@ -70,7 +86,10 @@ export function createClient(options: ClientOptions = {}): Client {
       }
       await sleep(pauseMs, undefined, { signal });
     }
-  };
+  }
+
+  const send: Client["send"] = (name, body, callOptions = {}) =>
+    exchange(name, JSON.stringify(body), callOptions, { waitSeconds: Math.max(0, Number(body.wait_seconds) || 0) });
 
   return {
     url,
@@ -80,6 +99,15 @@ export function createClient(options: ClientOptions = {}): Client {
       const body: Record<string, unknown> = { ...input };
       if (!GOALLESS_OPERATIONS.has(name)) body.goal ??= goal;
       return send(name, body, callOptions) as Promise<Output<Name>>;
+    },
+    async upload(file, callOptions = {}) {
+      const query = new URLSearchParams({ goal: file.goal ?? goal ?? "", name: file.name });
+      const body = file.body instanceof Blob ? file.body : new Blob([file.body as string | Uint8Array<ArrayBuffer>]);
+      return ((await exchange(`attachments?${query}`, body, callOptions)) as Output<"attachment.add">).attachment;
+    },
+    async download(id, callOptions = {}) {
+      const path = `attachments/${encodeURIComponent(id)}`;
+      return (await exchange(path, undefined, callOptions, { streamed: true })) as AsyncIterable<Uint8Array>;
     },
   };
 }
@@ -102,62 +130,4 @@ function usableToken(text: string | undefined): string {
   if (/^[\x20-\x7e]+$/.test(token)) return token;
   const fault = token ? "holds characters that no token has" : "is not set";
   throw new LoopgateError("unauthenticated", `LOOPGATE_TOKEN ${fault}. Use the token that agent.register gave.`, 401);
-}
-
-interface Post {
-  url: URL;
-  headers: Record<string, string>;
-  body: string;
-  timeoutMs: number;
-  signal: AbortSignal | undefined;
-}
-
-export interface HttpReply {
-  status: number;
-  text: string;
-  retryAfterSeconds: number;
-}
-
-/** One POST. It avoids `fetch`, whose first use costs about as much as starting Node. */
-async function post({ url, headers, body, timeoutMs, signal }: Post): Promise<HttpReply> {
-  const request = url.protocol === "https:" ? (await import("node:https")).request : plainRequest;
-  return new Promise((resolve, reject) => {
-    const fail = (cause: NodeJS.ErrnoException) => {
-      const message = `Cannot reach Loopgate at ${url.origin} (${cause.code ?? cause.message}). Start it, or set LOOPGATE_URL.`;
-      reject(signal?.aborted ? signal.reason : new LoopgateError("unavailable", message, 0, { cause }));
-    };
-    const outgoing = request(url, { method: "POST", headers, signal, timeout: timeoutMs }, (incoming) => {
-      const chunks: Buffer[] = [];
-      incoming.on("data", (chunk: Buffer) => chunks.push(chunk));
-      incoming.on("error", fail);
-      incoming.on("end", () =>
-        resolve({
-          status: incoming.statusCode ?? 0,
-          text: Buffer.concat(chunks).toString(),
-          retryAfterSeconds: Number(incoming.headers["retry-after"]) || 0,
-        }),
-      );
-    });
-    outgoing.on("timeout", () => outgoing.destroy(new Error(`no reply in ${timeoutMs / 1000} s`)));
-    outgoing.on("error", fail);
-    outgoing.end(body);
-  });
-}
-
-/** The reply's JSON, or its failure as an error. A proxy's error page counts as the service being unavailable. */
-export function readReply({ status, text }: HttpReply, url: URL): unknown {
-  const body = parseObject(text);
-  if (status === 200 && body) return body;
-  if (body?.error?.code) throw new LoopgateError(body.error.code, body.error.message, status);
-  const message = `${url.origin} answered ${status}, but not as Loopgate does. Check LOOPGATE_URL.`;
-  throw new LoopgateError("unavailable", message, status);
-}
-
-function parseObject(text: string): { error?: { code: string; message: string } } | null {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === "object" ? value : null;
-  } catch {
-    return null;
-  }
 }

@@ -10,6 +10,7 @@ export type Input<Name extends OperationName> = WithOptionalGoal<InputOf<Name>>;
 export type Output<Name extends OperationName> = OutputOf<Name>;
 
 export type Gate = Output<"gate.get">["gate"];
+export type Attachment = Output<"attachment.add">["attachment"];
 export type Brief = NonNullable<Output<"turn.begin">["brief"]>;
 
 type Begun = Output<"turn.begin">;

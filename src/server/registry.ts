@@ -7,6 +7,7 @@ import { backup } from "../features/backup/index.ts";
 import { explore } from "../features/explore/index.ts";
 import { github } from "../features/github/index.ts";
 import { kanban } from "../features/kanban/index.ts";
+import { landing } from "../features/landing/index.ts";
 import { lanes } from "../features/lanes/index.ts";
 import { lessons } from "../features/lessons/index.ts";
 import { loopx } from "../features/loopx/index.ts";
@@ -23,6 +24,7 @@ export const FEATURES = [
   chat,
   kanban,
   lanes,
+  landing,
   github,
   explore,
   lessons,

@@ -1,5 +1,7 @@
 /** The three ways in which a gate ends. Only an answer can approve. */
+
 import { isDisguisedNo } from "./ask.ts";
+import { acceptChange } from "./change.ts";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import { answerersOf, closeGate, coveredBy } from "./gate-state.ts";
 import { takeBack } from "./lease.ts";
@@ -79,6 +81,7 @@ export function answerGate(draft: Draft, gate: Gate, choice: Choice): void {
 
   const todo = todoIn(draft, gate.todo);
   if (gate.cause === "spinning") resetTurnCounts(todo);
+  if (effect === "approve") acceptChange(todo, gate);
   if (gate.kind !== "review") return;
   if (effect === "revise") {
     // Asking for changes says "go on", so the same person is not asked that at once.

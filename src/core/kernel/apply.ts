@@ -49,7 +49,7 @@ export function draftOf(facts: Facts, newId: Draft["newId"]): Draft {
     gates: copies(facts.gates),
     refs: copies(facts.refs),
     members: new Map(facts.members?.map((member) => [memberKey(member), member])),
-    records: { event: [], evidence: [], handoff: [], note: [], goal_version: [], sighting: [] },
+    records: { event: [], evidence: [], handoff: [], note: [], goal_version: [], sighting: [], attachment_use: [] },
     share: facts.share,
   };
   slideWindow(draft);

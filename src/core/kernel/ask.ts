@@ -31,6 +31,7 @@ export interface Ask {
   action?: string | null;
   subject?: Subject | null;
   deadline_seconds?: number | null;
+  attachments?: readonly string[] | null;
   /** Set by a feature that asks on the service's behalf. */
   cause?: string;
 }
@@ -39,7 +40,7 @@ export interface Ask {
 export function questionOf(ask: Ask, heldTodo: string | undefined): Question {
   const wantsTodo = !ask.blocks || ask.blocks === "todo";
   const todo = ask.todo ?? (wantsTodo ? heldTodo : null) ?? null;
-  const { question, context, recommend, action, subject, cause } = ask;
+  const { question, context, recommend, action, subject, cause, attachments } = ask;
   const blocks = ask.blocks ?? (todo ? "todo" : "nothing");
   return {
     question,
@@ -48,6 +49,7 @@ export function questionOf(ask: Ask, heldTodo: string | undefined): Question {
     action,
     subject,
     cause,
+    attachments,
     todo,
     blocks,
     options: ask.options ?? DEFAULT_OPTIONS,
@@ -93,10 +95,15 @@ function spaced(text: string | null | undefined): string {
   return text?.replace(/\s+/g, " ") ?? "";
 }
 
-/** All that a card shows of a question, apart from its context and what its fingerprint holds exactly. */
-function wording({ question, options, recommend, approvers, needed }: Question) {
+/** All that a card shows of a question, apart from its context, its files and what its fingerprint holds exactly. */
+function wording({ question, options, recommend, approvers, needed }: Omit<Question, "attachments">) {
   const choices = options.map(({ label, description }) => [spaced(label), spaced(description)]);
   return [spaced(question).toLowerCase(), choices, recommend ?? null, new Set(approvers), needed];
+}
+
+function hasSameBackground(gate: Gate, { context, attachments }: Question): boolean {
+  const files = gate.attachments.map(({ id }) => id);
+  return spaced(gate.context) === spaced(context) && isDeepStrictEqual(new Set(files), new Set(attachments));
 }
 
 function rejectionHolds(draft: Draft, gate: Gate): boolean {
@@ -112,7 +119,7 @@ function standingGate(draft: Draft, ask: Ask, question: Question): Gate | undefi
       (gate) => gate.fingerprint === fingerprint && isDeepStrictEqual(wording(gate), wording(question)),
     );
     const standing =
-      alike.find((gate) => gate.status === "open" && spaced(gate.context) === spaced(question.context)) ??
+      alike.find((gate) => gate.status === "open" && hasSameBackground(gate, question)) ??
       alike.find((gate) => rejectionHolds(draft, gate));
     if (standing) return standing;
   }

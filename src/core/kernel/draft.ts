@@ -1,4 +1,4 @@
-import type { Actor, Charge, Gate, Goal, Limits, Member, Ref, Role, Todo, Turn } from "./model.ts";
+import type { Actor, Attachment, Charge, Gate, Goal, Limits, Member, Ref, Role, Todo, Turn } from "./model.ts";
 import type { Event, EventData, EventType, Records, Sighting } from "./records.ts";
 import { notFound } from "./refusal.ts";
 
@@ -21,6 +21,7 @@ export interface Loaded {
   gates?: readonly Gate[];
   refs?: readonly Ref[];
   members?: readonly Member[];
+  attachments?: readonly Attachment[];
   /** Those of the command's revisions that were seen before. */
   sightings?: readonly Sighting[];
   /** Those of the command's pieces of evidence that the todo has already. */

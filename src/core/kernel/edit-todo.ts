@@ -1,6 +1,8 @@
 /** Changing a todo from outside a turn. An owner may do all of it; an agent, little. */
+
 import { isDeepStrictEqual } from "node:util";
 import { dependencyState, fieldsOf, type TodoPatch } from "./add-todos.ts";
+import { reopenChange } from "./change.ts";
 import { clearReservation, requireFreeScope, requireNoPeerHolds, todoClosed } from "./claim.ts";
 import { requireNotClosed } from "./decision.ts";
 import { appendEvent, type Draft, gateIn } from "./draft.ts";
@@ -186,6 +188,7 @@ export function reopenTodo(draft: Draft, todo: Todo): void {
 
   const from = todo.stage;
   withdrawReview(draft, todo, "todo_reopened");
+  reopenChange(draft, todo);
   todo.stage = "open";
   todo.blocker = null;
   todo.rejections = [];

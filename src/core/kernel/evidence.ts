@@ -1,4 +1,5 @@
 /** Evidence, the refs by which it goes stale, and what a todo needs of it in order to be done. */
+import { attach } from "./attachment.ts";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import { fingerprint, gist } from "./fingerprint.ts";
 import { type Metrics, type Proof, type Subject, type Todo, type Turn, turnScopeOf } from "./model.ts";
@@ -55,6 +56,8 @@ export interface Claimed {
   passed?: boolean | null;
   metrics?: Metrics | null;
   source?: Source | null;
+  /** They are no part of its fingerprint: a log that differs on every run would pass for progress. */
+  attachments?: readonly string[] | null;
 }
 
 function withDefaults({ summary, kind, url, ref, revision, passed, metrics }: Claimed) {
@@ -89,11 +92,12 @@ function counts(todo: Todo, proof: Proof): boolean {
   return !todo.anchored || proof.ref !== null || !proof.passed;
 }
 
-function requireRunner({ actor }: Draft, turn: Turn | null): Turn {
+export function requireRunner({ actor }: Draft, turn: Turn | null, field: "source" | "change"): Turn {
   if (turn?.supervised && !turnScopeOf(actor)) return turn;
+  const what = field === "source" ? 'say "runner"' : "describe one";
   throw new Refusal(
     "forbidden",
-    'source: only a runner, with the agent\'s own token in a turn that it supervises, may say "runner". Leave source out.',
+    `${field}: only a runner, with the agent's own token in a turn that it supervises, may ${what}. Leave ${field} out.`,
   );
 }
 
@@ -126,7 +130,7 @@ export function addEvidence(draft: Draft, todo: Todo, turn: Turn | null, claimed
   const { kind, ref, revision, passed, metrics } = fields;
   const epoch = ref !== null && revision !== null ? observeRevision(draft, { ref, revision }) : todo.epoch;
   const source = claimed.source ?? "agent";
-  const checked = source === "runner" && { checked_in: requireRunner(draft, turn).id };
+  const checked = source === "runner" && { checked_in: requireRunner(draft, turn, "source").id };
   const proof: Proof = { kind, passed, ref, epoch, fingerprint: fingerprintOf(claimed), metrics, ...checked };
   const previous = todo.proof.find((latest) => latest.kind === kind);
 
@@ -152,7 +156,8 @@ export function addEvidence(draft: Draft, todo: Todo, turn: Turn | null, claimed
 
   const author = { turn: turn?.id ?? null, agent: turn?.agent ?? null, source };
   const stamp = appendEvent(draft, "evidence.added", { todo: todo.id, data: { kind, passed } });
-  draft.records.evidence.push({ ...stamp, ...fields, ...author, todo: todo.id, epoch, fingerprint: proof.fingerprint });
+  const about = { todo: todo.id, attachments: attach(draft, claimed.attachments, { todo: todo.id }) };
+  draft.records.evidence.push({ ...stamp, ...fields, ...author, ...about, epoch, fingerprint: proof.fingerprint });
 }
 
 /** Why this todo's evidence would not do for `done`, or null if it would. */

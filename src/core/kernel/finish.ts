@@ -1,5 +1,7 @@
 /** What a holder may write, its handoff included, and how it ends its turn. */
+
 import { addTodos, type NewTodo } from "./add-todos.ts";
+import { type NewDiff, recordChange } from "./change.ts";
 import { clearReservation, isOwnWork } from "./claim.ts";
 import { latestTurn, refusalFor, requireWorkAllowed } from "./decision.ts";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
@@ -80,13 +82,14 @@ export interface Report extends Cost {
   reviewer?: "person" | null;
   evidence?: readonly Claimed[] | null;
   handoff?: HandedOff | null;
+  change?: NewDiff | null;
 }
 
 export const handsIn = (outcome?: Outcome) => outcome === "done" || outcome === "review";
 
 /** A holder's report. With a turn's token, its outcome is only a claim. */
 export function report(draft: Draft, hold: HeldTurn, reported: Report): void {
-  const { outcome, reviewer, evidence, handoff = null, ...cost } = reported;
+  const { outcome, reviewer, evidence, handoff = null, change: _change, ...cost } = reported;
   if (!outcome || !turnScopeOf(draft.actor)) return takeReport(draft, hold, reported);
   claimOutcome(draft, hold, { outcome, handoff, reason: null, ...(reviewer && { reviewer }) });
   takeReport(draft, hold, { evidence, ...cost });
@@ -95,7 +98,7 @@ export function report(draft: Draft, hold: HeldTurn, reported: Report): void {
 /** Evidence, a handoff and cost are always taken. Only `done` and `review` can be refused. */
 export function takeReport(draft: Draft, hold: HeldTurn, reported: Report): void {
   const { turn, todo } = hold;
-  const { outcome, reviewer: _reviewer, evidence, handoff, ...cost } = reported;
+  const { outcome, reviewer: _reviewer, evidence, handoff, change, ...cost } = reported;
   if (handsIn(outcome)) requireWorkAllowed(draft.goal);
   for (const claimed of evidence ?? []) addEvidence(draft, todo, turn, claimed);
   const finished = reviewAfter(hold, reported) ? "review" : "done";
@@ -103,6 +106,7 @@ export function takeReport(draft: Draft, hold: HeldTurn, reported: Report): void
   if (handsIn(outcome)) {
     requireProof(draft, todo);
     requireCheckRun(draft, todo, turn);
+    recordChange(draft, hold, change);
   }
   reportCost(draft, turn, cost);
 

@@ -1,5 +1,7 @@
 /** Opening and closing a gate, with the block that it holds while it is open. */
+
 import { isDeepStrictEqual } from "node:util";
+import { attach } from "./attachment.ts";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import { observeRevision } from "./evidence.ts";
 import { fingerprint, gist } from "./fingerprint.ts";
@@ -23,8 +25,9 @@ export type Question = Pick<Gate, "question" | "options" | "todo" | "blocks"> &
       | "deadline_at"
       | "command"
       | "fingerprint"
+      | "diff"
     >
-  >;
+  > & { attachments?: readonly string[] | null };
 
 /**
  * Finds the gates that might be the same question; `ask.ts` then compares what they say.
@@ -80,6 +83,8 @@ export function openGate(draft: Draft, asked: Question, asker: Actor): Gate {
     question: asked.question,
     context: asked.context ?? null,
     command,
+    attachments: attach(draft, asked.attachments, { todo, gate: id }),
+    diff: asked.diff ?? null,
     options: asked.options,
     recommend: asked.recommend ?? null,
     todo,

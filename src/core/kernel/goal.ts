@@ -1,7 +1,9 @@
 /** A goal's settings, members and status, and who may manage its agents. */
+
 import { isDeepStrictEqual } from "node:util";
 import { addTodos } from "./add-todos.ts";
 import { dropGate } from "./answer.ts";
+import { attach } from "./attachment.ts";
 import { requireNotClosed } from "./decision.ts";
 import { appendEvent, type Draft, memberKey } from "./draft.ts";
 import { revokeLease } from "./edit-todo.ts";
@@ -72,6 +74,7 @@ export function blankGoal(id: string, now: Date): Goal {
     event_seq: 0,
     activity_seq: 0,
     own_turns: 0,
+    attachment_bytes: 0,
     packet_seq: 0,
     last_position: 0,
     leases_due_at: null,
@@ -161,7 +164,7 @@ export function closeGoal(draft: Draft): void {
 
 const MAX_AGENT_NOTES_PER_HOUR = 60;
 
-export function addNote(draft: Draft, text: string, todo: Todo | null): Note {
+export function addNote(draft: Draft, text: string, todo: Todo | null, files?: readonly string[] | null): Note {
   const { actor } = draft;
   requireNotClosed(draft.goal);
   if ((draft.facts.own_notes ?? 0) >= MAX_AGENT_NOTES_PER_HOUR) {
@@ -172,7 +175,8 @@ export function addNote(draft: Draft, text: string, todo: Todo | null): Note {
   }
   const about = { todo: todo?.id ?? null };
   const by_kind = actor.kind === "agent" ? "agent" : "person";
-  const note: Note = { ...appendEvent(draft, "note.added", about), ...about, by: actor.id, by_kind, text };
+  const stamp = appendEvent(draft, "note.added", about);
+  const note: Note = { ...stamp, ...about, by: actor.id, by_kind, text, attachments: attach(draft, files, about) };
   draft.records.note.push(note);
   return note;
 }

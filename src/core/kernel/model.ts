@@ -80,6 +80,8 @@ export interface Goal {
   activity_seq: number;
   /** How many turns have begun on agents' own todos. A person's todo measures its wait by this. */
   own_turns: number;
+  /** The room that its files take. */
+  attachment_bytes: number;
   packet_seq: number;
   last_position: number;
   /** No lease ends, and no gate expires, before these times. */
@@ -120,6 +122,55 @@ export type Origin = Readonly<{
   kind: "person" | "agent" | "admin" | "service" | "turn" | "gate" | "schedule" | "lane" | "import";
   id: string;
   todo: string | null;
+}>;
+
+/** A file never changes, so whatever it belongs to keeps this copy of its details. */
+export type Attachment = Readonly<{ id: string; name: string; bytes: number; media_type: string }>;
+
+export const DIFF_WARNINGS = ["tests_deleted", "tests_changed", "ci_changed", "secrets", "binary", "cut"] as const;
+export const FILE_STATUSES = ["added", "changed", "deleted", "renamed"] as const;
+
+/** What a reviewer is shown of the commits from `base` to `revision`. */
+export type Diff = Readonly<{
+  revision: string;
+  base: string;
+  files: number;
+  added: number;
+  removed: number;
+  /** The files with the most changed lines. A binary file has no lines. */
+  listed: { path: string; status: (typeof FILE_STATUSES)[number]; added: number | null; removed: number | null }[];
+  /** Each with the first few of the `count` files that it is about. */
+  warnings: { kind: (typeof DIFF_WARNINGS)[number]; count: number; paths: string[] }[];
+  /** The text of the diff. Null if no file changed. */
+  file: Attachment | null;
+}>;
+
+/** Why a commit will not land. */
+export const LANDING_FAILURES = ["conflict", "check", "rejected", "withdrawn", "pull_request_closed"] as const;
+/** What a change must wait for, through no fault of its own. */
+export const LANDING_OBSTACLES = ["target_failing", "uncommitted", "push_refused", "unmapped_check", "git"] as const;
+
+export type LandingProblem = Readonly<{
+  cause: (typeof LANDING_FAILURES)[number] | (typeof LANDING_OBSTACLES)[number];
+  detail: string;
+}>;
+
+export type Change = Readonly<{
+  diff: Diff;
+  landing: "waiting" | "landed" | "failed";
+  /** The person who said yes to this diff. */
+  accepted_by: string | null;
+  /** The gate that asks whether to land it. */
+  gate: string | null;
+  /** The lander found another diff than the runner had shown, so no yes in advance covers it. */
+  needs_person: boolean;
+  /** The todo's pull request, and whether this commit is in it. */
+  url: string | null;
+  published: boolean;
+  problem: LandingProblem | null;
+  /** The branch that it lands on, and that branch's first commit to hold it. */
+  target: string | null;
+  landed_as: string | null;
 }>;
 
 /** What a todo's author says about it. */
@@ -187,7 +238,12 @@ export interface Todo extends TodoFields {
   anchored: boolean;
   /** Rises when its work is redefined, or it is reopened or sent back, which makes evidence without a ref stale. */
   epoch: number;
-  /** These four follow from the rest (see status.ts), and are stored so that queries can use them. */
+  /** The latest commit of its work that a runner has saved, finished or not. */
+  tip: string | null;
+  /** As it was last handed in. */
+  change: Change | null;
+  /** These five follow from the rest (see status.ts), and are stored so that queries can use them. */
+  unlanded: boolean;
   status: Status;
   claimable: boolean;
   paths: readonly string[];
@@ -284,6 +340,9 @@ export interface Gate {
   context: string | null;
   /** The command that a host asks to run. Only a request for permission has one. */
   command: string | null;
+  attachments: readonly Attachment[];
+  /** What a review or a landing shows, and so what a yes to it is for. */
+  diff: Diff | null;
   options: readonly Option[];
   recommend: string | null;
   todo: string | null;

@@ -1,5 +1,18 @@
 /** What is only ever appended. Each record shares its `seq` with the event that announced it. */
-import type { Actor, Effect, Gate, Member, Metrics, Origin, Outcome, Todo, Turn, Via } from "./model.ts";
+import type {
+  Actor,
+  Attachment,
+  Effect,
+  Gate,
+  LandingProblem,
+  Member,
+  Metrics,
+  Origin,
+  Outcome,
+  Todo,
+  Turn,
+  Via,
+} from "./model.ts";
 
 type Fields = Readonly<Record<string, Json>>;
 type NoData = Record<never, never>;
@@ -38,6 +51,12 @@ interface Payloads {
   "turn.claimed": OfTurn & { outcome: Outcome };
   "turn.finished": TurnEnded;
   "turn.charged": { turn: string };
+  "turn.saved": { turn: string };
+  "change.recorded": { revision: string; files: number };
+  "change.stalled": { revision: string; cause: LandingProblem["cause"] };
+  "change.published": { revision: string; url: string };
+  "change.failed": { revision: string; cause: LandingProblem["cause"] };
+  "change.landed": { revision: string; target: string; landed_as: string };
   "lease.renewed": { turn: string };
   "lease.expired": TurnEnded;
   "lease.revoked": TurnEnded;
@@ -107,6 +126,7 @@ export interface Evidence extends Appended {
   passed: boolean;
   metrics: Metrics | null;
   source: Source;
+  attachments: readonly Attachment[];
   /** The epoch of its ref, or of its todo if it has none. 0 if it arrived stale. */
   epoch: number;
   fingerprint: string;
@@ -129,6 +149,13 @@ export interface Note extends Appended {
   by: string;
   by_kind: "person" | "agent";
   text: string;
+  attachments: readonly Attachment[];
+}
+
+export interface AttachmentUse extends Appended {
+  attachment: string;
+  todo: string | null;
+  gate: string | null;
 }
 
 export interface GoalVersion extends Appended {
@@ -151,4 +178,5 @@ export interface Records {
   note: Note[];
   goal_version: GoalVersion[];
   sighting: Sighting[];
+  attachment_use: AttachmentUse[];
 }

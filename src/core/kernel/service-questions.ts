@@ -38,6 +38,7 @@ export function reviewQuestion(goal: Goal, todo: Todo, context: string | null): 
     kind: "review",
     cause: "review",
     question: words.review(todo.title),
+    diff: todo.change?.diff,
     context,
     todo: todo.id,
     blocks: "todo",

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Draft } from "./draft.ts";
-import type { Status, Todo } from "./model.ts";
+import type { Change, Status, Todo } from "./model.ts";
 
 export function isClosed(todo: Todo): boolean {
   return todo.stage === "done" || todo.stage === "cancelled";
@@ -13,6 +13,15 @@ export function isAgentsOwn({ added_by, origin }: Todo): boolean {
 
 function isPersonsOwn(todo: Todo): boolean {
   return !isAgentsOwn(todo) && ["person", "admin", "gate", "import"].includes(todo.origin.kind);
+}
+
+/** A lane publishes its own work, and a todo that changed no file has nothing to land. */
+export function landableChange({ change, origin }: Todo): Change | null {
+  return change && change.diff.files > 0 && origin.kind !== "lane" ? change : null;
+}
+
+function isUnlanded(todo: Todo): boolean {
+  return todo.stage === "done" && (landableChange(todo)?.landing ?? "landed") !== "landed";
 }
 
 /** Sets when a todo is next due. A time that a person set stands until it has passed. Returns whether it gave way. */
@@ -66,6 +75,7 @@ export function refreshStatuses(draft: Draft): void {
       todo.status = status;
     }
     todo.claimable = todo.waiting_on.length === 0 && (status === "todo" || (status === "review" && !todo.review_gate));
+    todo.unlanded = isUnlanded(todo);
     // Only a turn ends the wait. If being gated or blocked did, an agent could restart it at will.
     if (todo.claimable && isPersonsOwn(todo)) todo.waiting_since ??= goal.own_turns;
 

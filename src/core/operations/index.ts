@@ -1,4 +1,6 @@
 import { agentOperations } from "./agent.ts";
+import { attachmentOperations } from "./attachment.ts";
+import { changeOperations } from "./change.ts";
 import { eventOperations } from "./event.ts";
 import { gateOperations } from "./gate.ts";
 import { goalOperations } from "./goal.ts";
@@ -24,6 +26,8 @@ export const coreOperations = [
   goalHealth,
   ...memberOperations,
   ...noteOperations,
+  ...attachmentOperations,
+  ...changeOperations,
   ...todoOperations,
   ...todoReadOperations,
   todoTitles,

@@ -4,7 +4,7 @@ import { addNote } from "../kernel/goal.ts";
 import { noteFacts } from "../store/facts/commands.ts";
 import { todos } from "../store/facts/todos.ts";
 import { listNotes } from "../store/reads/lists.ts";
-import { GoalId, oneOf, TodoId, text } from "./inputs/basic.ts";
+import { Attachments, GoalId, oneOf, TodoId, text } from "./inputs/basic.ts";
 import { ANYONE, operation } from "./operation.ts";
 import { NoteShape, showNote } from "./outputs/records.ts";
 import { bySeq, NextCursor, page, pageFields } from "./page.ts";
@@ -22,13 +22,18 @@ export const noteOperations = [
       underRunner: "Leave a note on your todo for the people who follow it.",
       defaultsToHeldTodo: true,
     },
-    input: z.strictObject({ goal: GoalId, text: text(2000).describe("The note"), todo: TodoId.nullish() }),
+    input: z.strictObject({
+      goal: GoalId,
+      text: text(2000).describe("The note"),
+      todo: TodoId.nullish(),
+      attachments: Attachments,
+    }),
     output: z.object({ note: NoteShape }),
-    run: ({ input: { goal, text: words, todo }, store }) =>
+    run: ({ input: { goal, text: words, todo, attachments }, store }) =>
       store.decide(
         goal,
-        noteFacts(todo),
-        (draft) => addNote(draft, words, todo ? todoIn(draft, todo) : null),
+        noteFacts(todo, attachments),
+        (draft) => addNote(draft, words, todo ? todoIn(draft, todo) : null, attachments),
         ({ result }) => ({ note: showNote(result) }),
       ),
   }),

@@ -1,5 +1,7 @@
 /** What a runner needs in order to watch over a turn that a command or a model's host is doing. */
+
 import { z } from "zod";
+import { saveWork } from "../kernel/change.ts";
 import { type Draft, todoIn } from "../kernel/draft.ts";
 import { handsIn, type Report, reportProgress, takeReport } from "../kernel/finish.ts";
 import { type HeldTurn, holds, requireOwnTurn, turnId, turnIn } from "../kernel/lease.ts";
@@ -9,11 +11,13 @@ import { Refusal } from "../kernel/refusal.ts";
 import { gateOver } from "../kernel/review.ts";
 import { secondsBetween } from "../kernel/time.ts";
 import { longPoll } from "../runtime/long-poll.ts";
+import { attachments } from "../store/attachments.ts";
 import { issueTurnToken } from "../store/credentials.ts";
 import { lockAgent } from "../store/directory.ts";
 import { permissionFacts, turnFacts } from "../store/facts/commands.ts";
-import type { Load } from "../store/facts/load.ts";
-import { exactText, GoalId, optionalText, Tag, TurnId, text, WaitSeconds } from "./inputs/basic.ts";
+import { type Load, together } from "../store/facts/load.ts";
+import { Attachments, exactText, GoalId, optionalText, Tag, TurnId, text, WaitSeconds } from "./inputs/basic.ts";
+import { Commit } from "./inputs/change.ts";
 import { costFields } from "./inputs/money.ts";
 import { Subject } from "./inputs/todo.ts";
 import { type Call, operation } from "./operation.ts";
@@ -144,6 +148,26 @@ export const supervisionOperations = [
           tx.hint({ goal, topic: "*" });
           return { turn: showTurn(result.turn) };
         },
+      ),
+  }),
+
+  operation({
+    name: "turn.save",
+    summary: "For a runner: keep a turn's files, such as its transcript, and the commit that its work has reached.",
+    callers: ["agent"],
+    role: "member",
+    tool: false,
+    input: OneTurn.extend({
+      attachments: Attachments,
+      tip: Commit.nullish().describe("Other clones get it from an attached git bundle named <commit>.bundle"),
+    }),
+    output: z.object({ turn: TurnShape }),
+    run: ({ input: { goal, turn, attachments: files, tip }, store }) =>
+      store.decide(
+        goal,
+        together(turnFacts(turn), attachments(files)),
+        (draft) => saveWork(draft, turnIn(draft, turn), turn, { attachments: files ?? [], tip }),
+        ({ state }) => ({ turn: showTurn(turnIn(state, turn)) }),
       ),
   }),
 

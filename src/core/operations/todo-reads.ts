@@ -1,12 +1,14 @@
 import { z } from "zod";
 import { todoIn } from "../kernel/draft.ts";
 import { STATUSES } from "../kernel/model.ts";
+import { attachmentsOfTodo } from "../store/attachments.ts";
 import { todos } from "../store/facts/todos.ts";
 import { columnTops } from "../store/reads/board.ts";
 import { evidenceOf } from "../store/reads/evidence.ts";
 import { listGates, listHandoffs, listTodos } from "../store/reads/lists.ts";
 import { GoalId, oneOf, set, TodoId } from "./inputs/basic.ts";
 import { ANYONE, operation } from "./operation.ts";
+import { AttachmentsShape } from "./outputs/change.ts";
 import { pick } from "./outputs/fields.ts";
 import { GateShape, showGates } from "./outputs/gate.ts";
 import { EvidenceShape, HandoffShape, showEvidence, showHandoff } from "./outputs/records.ts";
@@ -35,7 +37,7 @@ const COLUMNS = STATUSES.filter((status) => status !== "cancelled");
 export const todoReadOperations = [
   operation({
     name: "todo.get",
-    summary: "Show a todo with its latest 200 pieces of evidence, handoffs and gates, each oldest first.",
+    summary: "Show a todo with its latest 200 pieces of evidence, handoffs, gates and files, each oldest first.",
     callers: ANYONE,
     role: "viewer",
     readOnly: true,
@@ -47,19 +49,22 @@ export const todoReadOperations = [
       evidence: z.array(EvidenceShape),
       handoffs: z.array(HandoffShape),
       gates: z.array(GateShape),
+      attachments: AttachmentsShape.describe("The files of its turns, evidence, gates and notes"),
     }),
     async run({ input: { goal, todo }, store, runtime: { database } }) {
       const state = await store.readGoal(goal, todos([todo]));
-      const [evidence, handoffs, gates] = await Promise.all([
+      const [evidence, handoffs, gates, files] = await Promise.all([
         evidenceOf(database.sql, todo, RECENT.take),
         listHandoffs(database, todo, RECENT),
         listGates(database, { goal, todo }, RECENT, "desc"),
+        attachmentsOfTodo(database.sql, todo, RECENT.take),
       ]);
       return {
         todo: showTodo(todoIn(state, todo)),
         evidence: evidence.map(showEvidence).reverse(),
         handoffs: handoffs.map(showHandoff).reverse(),
         gates: await showGates(database.sql, state.actor, gates.reverse()),
+        attachments: files.reverse(),
       };
     },
   }),

@@ -15,6 +15,7 @@ import { listTurns } from "../store/reads/lists.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Tx } from "../store/transaction.ts";
 import { GoalId, Name, oneOf, TodoId, TtlSeconds, TurnId, WaitSeconds } from "./inputs/basic.ts";
+import { NewDiff } from "./inputs/change.ts";
 import { costFields } from "./inputs/money.ts";
 import { BLOCKED_NEEDS_HANDOFF, reportFields } from "./inputs/todo.ts";
 import { Resume } from "./lease.ts";
@@ -124,6 +125,7 @@ export const turnOperations = [
         reviewer: oneOf(["person"])
           .nullish()
           .describe("With review: a person reviews, even if the todo asks for an agent"),
+        change: NewDiff.nullish().describe("For a runner: the commits that are handed in with done or review"),
         dry_run: z.boolean().nullish().describe("Give the reply or the refusal, and store nothing"),
       })
       .refine(({ outcome, handoff }) => outcome !== "blocked" || handoff, BLOCKED_NEEDS_HANDOFF)

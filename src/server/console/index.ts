@@ -7,8 +7,9 @@ import { Refusal } from "../../core/kernel/refusal.ts";
 import type { FeatureParts } from "../../core/runtime/feature.ts";
 import type { Feature, Service } from "../../core/runtime/service.ts";
 import { packagePath } from "../../shared/package-root.ts";
+import { sendAttachment } from "../http/attachments.ts";
 import { liveStreams } from "./live.ts";
-import { sessionRoutes } from "./session.ts";
+import { sessionOf, sessionRoutes } from "./session.ts";
 
 const POLICY = [
   "default-src 'none'",
@@ -97,6 +98,10 @@ function attach(service: Service): FeatureParts {
     routes(app) {
       app.addHook("onRequest", async (_request, reply) => void reply.headers(SECURITY_HEADERS));
       pageRoutes(app);
+      // A picture or a link cannot send the console's header. No other origin may read or embed the reply.
+      app.get<{ Params: { id: string } }>("/console/attachments/:id", async (request, reply) =>
+        sendAttachment(service, await service.authenticate(sessionOf(request), "session"), request.params.id, reply),
+      );
       void app.register(async (guarded) => {
         guarded.addHook("onRequest", async (request) => requireSameOrigin(request.headers, service.publicUrl()));
         sessionRoutes(guarded, service, live.recheck);

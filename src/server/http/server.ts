@@ -13,6 +13,7 @@ import { asRefusal } from "../../core/runtime/runtime.ts";
 import type { Service } from "../../core/runtime/service.ts";
 import { databaseNow } from "../../core/store/sql.ts";
 import { StartupError } from "../../shared/errors.ts";
+import { attachmentRoutes } from "./attachments.ts";
 import { MAX_BODY_BYTES, operationRoutes } from "./operations.ts";
 
 /** How long calls in flight get, at shutdown, before their connections are cut. */
@@ -66,6 +67,7 @@ function createApp(service: Service): FastifyInstance {
     return { status: "ok" };
   });
   operationRoutes(app, service);
+  void app.register(async (scope) => attachmentRoutes(scope, service));
   for (const feature of service.features) void app.register(async (scope) => feature.routes?.(scope));
   return app;
 }

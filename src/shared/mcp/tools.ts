@@ -13,7 +13,7 @@ done with evidence, or continue or blocked with a handoff. Then begin again.`;
 const KEPT_KEYWORDS = new Set(["type", "description", "enum", "const", "required", "default", "format"]);
 
 /** Fields that only a runner has a use for. */
-const RUNNERS_OWN = new Set(["source", "dry_run", "reviewer", "estimated"]);
+const RUNNERS_OWN = new Set(["source", "dry_run", "reviewer", "estimated", "change"]);
 
 /** Three tools take lists of new todos, whose fields `todo_add` spells out once. */
 const A_NEW_TODO: Schema = {

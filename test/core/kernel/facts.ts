@@ -8,6 +8,8 @@ const sum = (turns, field) => turns.reduce((total, turn) => total + turn[field],
 const charges = (turns) => ({ slots: turns.length, usd: sum(turns, "usd"), tokens: sum(turns, "tokens") });
 const firstAfter = (now, times) => times.filter((time) => time && time > now).toSorted((a, b) => a - b)[0] ?? null;
 
+const smallFile = (id) => ({ id, name: `${id}.txt`, bytes: 1, media_type: "text/plain" });
+
 function isAble(agent, todo) {
   return todo.capabilities.every((capability) => agent.capabilities.includes(capability));
 }
@@ -124,6 +126,8 @@ export function factsFor(rows, agents, actor, input, now) {
     members: rows.member,
     agents: reviewers,
     sightings: rows.sighting,
+    // The kernel never sees a file's bytes, so here every id that a call names stands for a small file.
+    attachments: (JSON.stringify(input).match(/\batt_\w+/g) ?? []).map(smallFile),
     held: rows.todo.filter(({ holder }) => holder),
     reviewable: rows.todo.filter((todo) => reviewers.some(couldReview(todo))).map(({ id }) => id),
     aged: charges(rows.turn.filter(({ charged_at }) => charged_at > goal.window_from && charged_at <= windowFrom)),

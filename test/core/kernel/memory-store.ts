@@ -8,7 +8,7 @@ import { cascades } from "../../../src/core/store/cascades.ts";
 import { factsFor } from "./facts.ts";
 
 const EDITED = ["todo", "turn", "gate", "ref"];
-const APPENDED = ["event", "evidence", "handoff", "note", "goal_version", "sighting"];
+const APPENDED = ["event", "evidence", "handoff", "note", "goal_version", "sighting", "attachment_use"];
 
 /** Every query finds nothing, so the parts of a reply that only SQL supplies are empty. */
 export const noSql = Object.assign(() => [], {

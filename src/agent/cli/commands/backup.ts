@@ -8,7 +8,7 @@ import { pipeline as chain, PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
-import { readReply } from "../../../client/client.ts";
+import { readReply } from "../../../client/http.ts";
 import { isLoopgateError, LoopgateError } from "../../../shared/errors.ts";
 import { command, usageError } from "../command.ts";
 import type { Identity } from "../identity.ts";

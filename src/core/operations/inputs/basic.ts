@@ -59,6 +59,9 @@ export const TodoId = text(200).toLowerCase().describe("The todo's id");
 export const TurnId = text(200).toLowerCase().describe("The turn's id");
 export const GateId = text(200).toLowerCase().describe("The gate's id");
 
+export const AttachmentId = text(200).toLowerCase().describe("The attachment's id");
+export const Attachments = set(text(200).toLowerCase(), 20).nullish().describe("The ids of files to show with it");
+
 export const TurnSeconds = z.int().min(1).max(86_400);
 export const TtlSeconds = TurnSeconds.nullish().describe("How long the lease lasts (default 2700)");
 export const WaitSeconds = z.number().min(0).max(60).nullish().describe("How long to wait for a change (at most 60)");

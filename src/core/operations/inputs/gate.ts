@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { EFFECTS } from "../outputs/gate.ts";
-import { GoalId, Name, oneOf, optionalText, set, Tag, TodoId, text, YEAR_SECONDS } from "./basic.ts";
+import { Attachments, GoalId, Name, oneOf, optionalText, set, Tag, TodoId, text, YEAR_SECONDS } from "./basic.ts";
 import { Subject } from "./todo.ts";
 
 /** The effect is never guessed: an option called "no" must not approve. Only an id that is an effect may stand for it. */
@@ -37,6 +37,7 @@ export const NewGate = z
     needed: z.int().min(1).max(100).nullish().describe("How many must approve (default 1)"),
     action: Tag.nullish().describe("The action that approval grants, once"),
     subject: Subject.nullish().describe("What exactly is being approved"),
+    attachments: Attachments,
     deadline_seconds: z.int().min(1).max(YEAR_SECONDS).nullish().describe("When it expires; expiry never approves"),
   })
   .refine(({ action, subject }) => !action || subject, {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { PRIORITIES } from "../../kernel/model.ts";
-import { Name, oneOf, optionalText, set, Tag, Time, text, WebUrl, YEAR_SECONDS } from "./basic.ts";
+import { Attachments, Name, oneOf, optionalText, set, Tag, Time, text, WebUrl, YEAR_SECONDS } from "./basic.ts";
 
 /** `./src\export/` and `src/export` are one scope. */
 const WriteScope = text(300).transform((typed, context) => {
@@ -71,6 +71,7 @@ export const NewEvidence = z
       .refine((metrics) => Object.keys(metrics).length <= 50, "may have at most 50 metrics.")
       .nullish()
       .describe("Named numbers"),
+    attachments: Attachments,
     source: oneOf(["runner", "agent"]).nullish().describe("Default agent; only a runner may say runner"),
   })
   .refine(({ ref, revision }) => !ref === !revision, "ref and revision come together. Give both, or neither.");

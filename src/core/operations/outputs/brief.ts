@@ -99,7 +99,7 @@ export const BriefShape = z
           .describe("Only on a host's request: the command that this answer still holds for"),
       }),
     ),
-    notes: z.array(NoteShape.omit({ by_kind: true })).describe("Only people's"),
+    notes: z.array(NoteShape.omit({ by_kind: true }).partial({ attachments: true })).describe("Only people's"),
     stale: z.array(EvidenceShape.pick({ kind: true, summary: true, ref: true, revision: true })),
     allowance: z.object({ usd: z.number().nullable(), tokens: z.int().nullable() }),
     truncated: z.boolean(),
@@ -163,7 +163,9 @@ function fromHistory({ handoffs, turns, evidence, gates, notes }: History) {
         ...(command && { command }),
       };
     }),
-    notes: latest("notes", notes).map(({ text, todo, by, at }) => ({ text, todo, by, at: new Date(at).toISOString() })),
+    notes: latest("notes", notes).map(({ text, todo, by, at, attachments }) => {
+      return { text, todo, by, at: new Date(at).toISOString(), ...(attachments.length > 0 && { attachments }) };
+    }),
     stale: latest(
       "stale",
       evidence.filter(({ stale }) => stale),

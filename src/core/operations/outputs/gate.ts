@@ -4,6 +4,7 @@ import type { Actor, Gate } from "../../kernel/model.ts";
 import { gateDetails } from "../../store/reads/deliveries.ts";
 import type { Sql } from "../../store/sql.ts";
 import type { Decided } from "../../store/transaction.ts";
+import { AttachmentsShape, DiffShape } from "./change.ts";
 import { Instant, iso, pick } from "./fields.ts";
 
 export const GATE_STATUSES = ["open", "answered", "withdrawn", "expired"] as const;
@@ -56,6 +57,8 @@ export const GateShape = z
     question: z.string(),
     context: z.string().nullable(),
     command: z.string().nullable().describe("What a host asks to run, when the cause is permission"),
+    attachments: AttachmentsShape,
+    diff: DiffShape.nullable().describe("The change that a review or a landing shows. A yes is to this alone"),
     options: z
       .array(
         z.object({ id: z.string(), label: z.string(), effect: z.enum(EFFECTS), description: z.string().nullable() }),

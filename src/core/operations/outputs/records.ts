@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Event, type Handoff, type Note, SOURCES } from "../../kernel/records.ts";
 import type { SeenEvidence } from "../../store/reads/evidence.ts";
+import { AttachmentsShape } from "./change.ts";
 import { Instant, pick } from "./fields.ts";
 
 export const EvidenceShape = z
@@ -17,6 +18,7 @@ export const EvidenceShape = z
     passed: z.boolean(),
     metrics: z.record(z.string(), z.number()).nullable(),
     source: z.enum(SOURCES).describe("Who vouches for it"),
+    attachments: AttachmentsShape,
     stale: z.boolean(),
     at: Instant,
   })
@@ -51,6 +53,7 @@ export const NoteShape = z
     todo: z.string().nullable(),
     by: z.string(),
     by_kind: z.enum(["person", "agent"]),
+    attachments: AttachmentsShape,
     at: Instant,
   })
   .meta({ id: "Note" });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { PRIORITIES, STATUSES, type Todo } from "../../kernel/model.ts";
+import { ChangeShape, showChange } from "./change.ts";
 import { Instant, iso, pick } from "./fields.ts";
 
 const Names = z.array(z.string()).readonly();
@@ -32,6 +33,8 @@ export const TodoShape = z
     person_review: z.boolean().describe("A person's review has been opened on it, so every attempt needs one"),
     person_fields: Names.describe("The fields that a person set, which no agent may undo"),
     untrusted: z.boolean(),
+    tip: z.string().nullable().describe("The latest commit of its work that a runner has saved, finished or not"),
+    change: ChangeShape.nullable().describe("The commits that it last handed in, if they are to be landed"),
     gates: Names.describe("Its open gates, a review included"),
     blocked_reason: z.string().nullable(),
     reserved: z.object({ agent: z.string().nullable(), capability: z.string().nullable(), until: Instant }).nullable(),
@@ -59,6 +62,7 @@ export function showTodo(todo: Todo): z.output<typeof TodoShape> {
     lease_expires_at: iso(todo.lease_expires_at),
     not_before: iso(todo.not_before),
     gates: todo.review_gate ? [...todo.gates, todo.review_gate] : todo.gates,
+    change: showChange(todo),
     in_review: todo.stage === "review",
     blocked_reason: blockedReason(todo),
     reserved: reserved_until && {

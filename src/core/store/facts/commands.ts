@@ -6,6 +6,7 @@ import type { Loaded } from "../../kernel/draft.ts";
 import type { Report } from "../../kernel/finish.ts";
 import { type GoalPatch, PLAN_KEY } from "../../kernel/goal.ts";
 import { type PermissionRequest, permissionFingerprint } from "../../kernel/permission.ts";
+import { attachments } from "../attachments.ts";
 import {
   gates,
   gatesLike,
@@ -66,7 +67,7 @@ function aroundTodos(loaded: Loaded): Load {
     ),
     gates(
       absent(
-        all.flatMap((todo) => [...todo.gates, todo.review_gate]),
+        all.flatMap((todo) => [...todo.gates, todo.review_gate, todo.change?.gate]),
         loaded.gates,
       ),
     ),
@@ -145,10 +146,11 @@ export function turnFacts(turn: string): Load {
 }
 
 /** For a holder's write, to a todo that it names directly or by its turn. */
-export function reportFacts(on: { todo: string } | { turn: string }, { evidence, handoff }: Report): Load {
+export function reportFacts(on: { todo: string } | { turn: string }, { evidence, handoff, change }: Report): Load {
   const held = "todo" in on ? todos([on.todo]) : turnFacts(on.turn);
   return together(
     withRelated(together(held, evidenceFacts(on, evidence ?? []))),
+    attachments([...(evidence ?? []).flatMap((one) => one.attachments ?? []), ...(change?.file ? [change.file] : [])]),
     handoff?.todos && addFacts(handoff.todos),
     handoff?.to && agentsWithTokens,
     handoff?.to?.agent && member("agent", handoff.to.agent, true),
@@ -165,6 +167,7 @@ export function askFacts(ask: Ask): Load {
     ask.todo && todos([ask.todo]),
     ask.subject && subjects([ask.subject]),
     existing("person", ask.approvers ?? []),
+    attachments(ask.attachments),
     ownGateCount,
   );
   return withTodos(andThen(named, (loaded) => together(...fingerprintsOf(ask, loaded.turns?.[0]).map(gatesLike))));
@@ -176,8 +179,8 @@ export function permissionFacts(turn: string, request: PermissionRequest): Load 
   });
 }
 
-export function noteFacts(todo: string | null | undefined): Load {
-  return together(todo && todos([todo]), ownNoteCount);
+export function noteFacts(todo: string | null | undefined, files: readonly string[] | null | undefined): Load {
+  return together(todo && todos([todo]), attachments(files), ownNoteCount);
 }
 
 export function configureFacts({ owners = [], approvers = [], escalate_to = [], quota, plan }: GoalPatch): Load {

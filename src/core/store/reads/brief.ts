@@ -11,7 +11,7 @@ export interface History {
     stale: boolean;
   })[];
   gates: Pick<Gate, "id" | "question" | "status" | "action" | "subject" | "command" | "answer" | "votes">[];
-  notes: (Pick<Note, "by" | "text" | "todo"> & { at: string })[];
+  notes: (Pick<Note, "by" | "text" | "todo" | "attachments"> & { at: string })[];
 }
 
 export const BRIEF_ROWS = 5;
@@ -53,10 +53,10 @@ const HISTORY = `
        where status <> 'withdrawn' and todo is distinct from $2 and (blocks = 'goal' or $3 = any(agents))
        order by closed_at desc limit ${BRIEF_ROWS + 1})) g) as gates,
     (select coalesce(json_agg(n order by todo is null, seq desc), '[]') from (
-      (select seq, by, text, todo, at from note
+      (select seq, by, text, todo, at, attachments from note
        where goal = $1 and todo = $2 and by_kind = 'person' order by seq desc limit ${BRIEF_ROWS + 1})
       union all
-      (select seq, by, text, todo, at from note
+      (select seq, by, text, todo, at, attachments from note
        where goal = $1 and todo is null and by_kind = 'person' order by seq desc limit ${BRIEF_ROWS + 1})) n) as notes`;
 
 export async function historyFor(sql: Sql, turn: Turn, todo: Todo): Promise<History> {

@@ -4,6 +4,8 @@ import { createSeal, FORMAT, type Header, VERSION } from "./format.ts";
 import { listTables, quote, type Table, WITHHELD } from "./tables.ts";
 
 const PAGE = 500;
+/** For the pieces of files, each of which is half a megabyte as text. */
+const BINARY_PAGE = 2;
 
 /** Writes the whole database as it is at one moment. The same data always gives the same bytes. */
 export function exportData(database: Database, write: (text: string) => Promise<void>): Promise<void> {
@@ -13,7 +15,8 @@ export function exportData(database: Database, write: (text: string) => Promise<
     await write(seal.add(JSON.stringify(await header(tx, tables))));
     for (const table of tables) {
       const start = `{"table":${JSON.stringify(table.name)},"row":`;
-      for await (const page of tx.unsafe<{ json: string }[]>(selectRows(table), [], { simple: false }).cursor(PAGE)) {
+      const size = table.columns.some(({ binary }) => binary) ? BINARY_PAGE : PAGE;
+      for await (const page of tx.unsafe<{ json: string }[]>(selectRows(table), [], { simple: false }).cursor(size)) {
         await write(page.map(({ json }) => seal.add(`${start}${json}}`)).join(""));
       }
     }

@@ -11,6 +11,7 @@ export const WITHHELD: Record<string, string[]> = { agent: ["wake_secret"] };
 interface Column {
   name: string;
   json: boolean;
+  binary: boolean;
   collatable: boolean;
   /** The sequence that numbers it, if one does. */
   sequence: string | null;
@@ -35,6 +36,7 @@ export async function listTables(tx: postgres.TransactionSql, schema: string): P
         select json_build_object(
           'name', attname,
           'json', atttypid = 'jsonb'::regtype,
+          'binary', atttypid = 'bytea'::regtype,
           'collatable', attcollation <> 0,
           'sequence', pg_get_serial_sequence(t.oid::regclass::text, attname))
         from pg_attribute where attrelid = t.oid and attnum > 0 and not attisdropped and attgenerated = ''

@@ -1,0 +1,13 @@
+import type { Job } from "../src/core/runtime/queue/job.ts";
+import { goalsWithDueAttachments, removeUnneeded } from "../src/core/store/attachments.ts";
+import { type Backend, serviceStore } from "../src/core/store/store.ts";
+
+/** Removes a goal's old files, and what a process that died has left of an upload. */
+export function attachmentRetention(backend: Backend): Job {
+  return {
+    name: "attachment-retention",
+    concurrency: 1,
+    due: () => goalsWithDueAttachments(backend.database.sql),
+    run: async (goal) => void (await serviceStore(backend).change((tx) => removeUnneeded(tx, goal))),
+  };
+}

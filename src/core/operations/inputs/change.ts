@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { DIFF_WARNINGS, FILE_STATUSES } from "../../kernel/model.ts";
+import { AttachmentId, exactText } from "./basic.ts";
+
+export const Commit = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, "must be a commit's whole hash, as git rev-parse prints it.");
+
+const Count = z
+  .int()
+  .min(0)
+  .max(2 ** 31 - 1);
+const Path = exactText(300);
+
+export const NewDiff = z
+  .strictObject({
+    revision: Commit.describe("The last commit"),
+    base: Commit.describe("What it is compared with"),
+    files: Count,
+    added: Count,
+    removed: Count,
+    listed: z
+      .array(
+        z.strictObject({
+          path: Path,
+          status: z.enum(FILE_STATUSES),
+          added: Count.nullable(),
+          removed: Count.nullable(),
+        }),
+      )
+      .max(10)
+      .describe("The files with the most changed lines"),
+    warnings: z
+      .array(z.strictObject({ kind: z.enum(DIFF_WARNINGS), count: Count, paths: z.array(Path).max(3) }))
+      .max(DIFF_WARNINGS.length),
+    file: AttachmentId.nullable().describe("The attachment with the diff's text"),
+  })
+  .refine(({ files, file }) => files === 0 || file, { path: ["file"], message: "is required when files changed." });
