@@ -12,6 +12,7 @@ import {
   type Written,
 } from "../src/core/store/projection-writer.ts";
 import { dropDrawnProjection, type Projection, type ProjectionState } from "../src/core/store/projections.ts";
+import { backoff } from "../src/shared/backoff.ts";
 
 const MAX_BACKOFF_SECONDS = 60;
 
@@ -28,8 +29,8 @@ function written(
     case "later":
       return { ...undelivered, status, error, attempts: attempts - 1, rest_seconds: drawn.seconds };
     case "retry": {
-      const backoff = Math.min(2 ** (attempts - 1), MAX_BACKOFF_SECONDS);
-      return { ...undelivered, status: "pending", error: drawn.error, rest_seconds: drawn.seconds ?? backoff };
+      const rest_seconds = drawn.seconds ?? backoff(attempts - 1, 1, MAX_BACKOFF_SECONDS);
+      return { ...undelivered, status: "pending", error: drawn.error, rest_seconds };
     }
     case "failed":
       return { ...undelivered, status: "failed", error: drawn.error, rest_seconds: drawn.seconds };

@@ -71,7 +71,7 @@ export async function linkAccount(tx: Tx, id: string, platform: string, user: st
   if (other && (await goalsOf(tx.sql, { kind: "person", id: other.id })).length > 0) {
     throw new Refusal(
       "already_exists",
-      `This account is ${other.id}, person has goals of their own. Say link here and use that code from the other account, or ask the admin to move it with person.update.`,
+      `This account is ${other.id}, who has goals of their own. Say link here and use that code from the other account, or ask the admin to move it with person.update.`,
     );
   }
   if (other) await deleteAccount(tx.sql, other.id, platform);

@@ -162,7 +162,7 @@ describe("linking accounts", () => {
   test("a code dies after 10 minutes, and never takes over an account that has goals", async () => {
     const { code } = await world.app.admin("person.link");
     const { owner } = await world.newGoal([]);
-    expect((await world.slack.say(`link ${code}`, owner.slack)).text).toContain("goals of their own");
+    expect((await world.slack.say(`link ${code}`, owner.slack)).text).toContain(", who has goals of their own.");
     expect((await world.slack.say(`link ${code}`, "U0READER")).text).toContain("wrong, used or");
     const { code: late } = await world.app.admin("person.link");
     await world.shift(601);

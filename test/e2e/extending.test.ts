@@ -77,8 +77,16 @@ test("the operation, chat command, feature, platform and host of the docs work",
   writeFileSync(join(bin, "my-agent"), MY_AGENT, { mode: 0o755 });
   const env = { HOME: home, PATH: `${bin}:${process.env.PATH}`, LOOPGATE_URL: service.url, LOOPGATE_TOKEN: token };
   expect(JSON.parse(await node([cli, "progress", "get", "--json"], home, env))).toEqual({ done: 0, total: 1 });
+  const agent = caller(service.url, token, { goal: "ship-2-0" });
+  await expect(agent("progress.report", { goal: "ship-2-0" })).rejects.toThrow("no finished todo");
 
   await node([cli, "run", "--once", "--host", "my-agent"], scratchFolder(), env);
   const [{ id }] = (await admin("todo.list")).todos;
   expect(JSON.stringify(await admin("todo.get", { todo: id }))).toContain("My Agent was here.");
+
+  await admin("todo.add", { title: "Tag the release" });
+  const { turn } = await agent("turn.begin");
+  await agent("turn.finish", { turn: turn.id, outcome: "done", evidence: [{ summary: "Tagged." }] });
+  await agent("progress.report", { goal: "ship-2-0" });
+  expect((await admin("note.list")).notes[0].text).toBe("Todos done so far: 1.");
 });

@@ -82,7 +82,7 @@ function keyFor({ name, secrets = [] }: Operation, input: object, caller: Actor,
   };
 }
 
-/** Every caller comes through here: HTTP, MCP, chat, the console and jobs. */
+/** Every call of an operation comes through here, whether from HTTP, MCP, chat or the console. */
 export async function invoke(
   runtime: Runtime,
   operation: Operation,
