@@ -14,7 +14,8 @@ import { isPerson, type Todo, type TodoFields, turnScopeOf } from "./model.ts";
 import { Refusal } from "./refusal.ts";
 import { withdrawReview } from "./review.ts";
 import { resetTurnCounts } from "./spinning.ts";
-import { isClosed } from "./status.ts";
+import { isClosed, reschedule } from "./status.ts";
+import { after } from "./time.ts";
 
 const REVIEW_RANK = [null, "agent", "person"];
 
@@ -74,7 +75,9 @@ function guardPersonFields({ actor }: Draft, todo: Todo, named: readonly string[
   if (isPerson(actor) && named.some((field) => !todo.person_fields.includes(field))) {
     todo.person_fields = [...new Set([...todo.person_fields, ...named])];
   }
-  const undone = changed.find((field) => todo.person_fields.includes(field) && !ONLY_RISE.includes(field));
+  // A monitor's next time follows from its cadence, so whoever set the cadence set that too.
+  const theirs = [...todo.person_fields, ...(todo.person_fields.includes("every_seconds") ? ["not_before"] : [])];
+  const undone = changed.find((field) => theirs.includes(field) && !ONLY_RISE.includes(field));
   if (actor.kind === "agent" && undone) {
     throw new Refusal("forbidden", `${undone}: a person set this, so only an owner may change it. Ask with gate.ask.`);
   }
@@ -195,11 +198,13 @@ export function reopenTodo(draft: Draft, todo: Todo): void {
   todo.closed_at = null;
   todo.epoch += 1;
   clearReservation(todo);
+  // A monitor's turns are not counted, so only its cadence stops an agent from blocking and reopening it for ever.
+  if (!byOwner && todo.every_seconds) reschedule(draft, todo, after(draft.now, todo.every_seconds));
   // An agent must not be able to clear its own record.
   if (byOwner) {
     resetTurnCounts(todo);
     waiveFailures(todo);
-    if (from === "cancelled") guardPersonFields(draft, todo, ["status"]);
+    guardPersonFields(draft, todo, ["status"]);
   }
   appendEvent(draft, "todo.reopened", { todo: todo.id, data: { from } });
 }

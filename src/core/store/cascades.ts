@@ -50,6 +50,15 @@ export const cascades: readonly Reaction[] = [
       }),
   }),
   {
+    // The agent that a todo was reserved for may not fit what it now needs, and no author fits its review.
+    on: ["todo.edited", "review.requested"],
+    when: ({ todo }, { todos }) => Boolean(todos.get(todo ?? "")?.reserved_until),
+    run: (tx, { goal, todo }, { actor }) =>
+      tx.decideAs(actor, goal, together(todoFacts(todo ?? ""), agentsWithTokens), (draft) =>
+        dropUnfitReservation(draft, todoIn(draft, todo ?? "")),
+      ),
+  },
+  {
     on: ["member.removed", "member.updated"],
     when: (_event, state) => state.goal.counts.review > 0,
     run: (tx, { goal }, { actor }) => tx.decideAs(actor, goal, withRelated(todosAwaitingAgentReview), ensureReviewers),

@@ -26,6 +26,17 @@ describe("who may answer", () => {
     expect(await statusOf(owner, todo)).toBe("done");
   });
 
+  test("the agent reads the comment of each of two approvers", async () => {
+    const { approver, owner, builder, ask } = await working();
+    const gate = await ask({ needed: 2 });
+    await approver("gate.answer", { gate, option: "approve", comment: "Only after 22:00" });
+    await owner("gate.answer", { gate, option: "approve", comment: "Fine" });
+    expect((await builder("gate.get", { gate })).gate.votes).toMatchObject([
+      { by: approver.id, comment: "Only after 22:00" },
+      { by: owner.id, comment: "Fine" },
+    ]);
+  });
+
   test("may_answer agrees with gate.answer for everyone, as people come and go", async () => {
     const { owner, approver, builder, person, ask } = await working();
     const [newcomer, member, promoted] = [await person("member"), await person("member"), await person("viewer")];

@@ -22,6 +22,25 @@ test("a todo's check is a kind that it requires, in any letter case", async () =
   expect((await turn.done(at("b", "tests"))).todo.status).toBe("done");
 });
 
+test("under a runner, only the runner's own pass in this turn, at this commit, proves a check", async () => {
+  const { builder, turn, todo } = await started({ check: "tests" });
+  const ran = (revision) => ({ evidence: [{ ...at(revision, "tests").evidence[0], source: "runner" }] });
+  const { id } = turn.turn;
+  const command = builder.withToken((await builder("turn.supervise", { turn: id })).token);
+  expect(await refusal(command("turn.finish", { turn: id, outcome: "done", ...ran("a") }))).toBe("forbidden");
+  await command("turn.finish", { turn: id, outcome: "done", ...at("a", "tests") });
+  expect(await statusOf(builder, todo)).toBe("running");
+  expect(await refusal(turn.done(at("a", "tests")))).toBe("evidence_required");
+  await turn.finish("continue", ran("a"));
+
+  const next = await takeTurn(builder);
+  await builder("turn.supervise", { turn: next.turn.id });
+  expect(await refusal(next.done(at("a")))).toBe("evidence_required");
+  await next.update(ran("a"));
+  expect(await refusal(next.done(at("b")))).toBe("evidence_stale");
+  expect((await next.done(ran("b"))).todo.status).toBe("done");
+});
+
 describe("a kind that failed in a work turn", () => {
   async function failed() {
     const goal = await started();
@@ -174,6 +193,13 @@ describe("an agent cannot undo what a person set on its todo", () => {
     expect(await refusal(builder("todo.move", { todo }))).toBe("forbidden");
     await owner("todo.edit", { todo, not_before: null });
     expect(await refusal(builder("todo.edit", { todo, not_before: later }))).toBe("forbidden");
+  });
+
+  test.each(["done", "blocked"])("its reopening after it was %s", async (outcome) => {
+    const { owner, builder, todo } = await agentsTodo();
+    await (await takeTurn(builder)).finish(outcome, { evidence: [{ summary: "Tried" }], handoff: { summary: "Over" } });
+    await owner("todo.reopen", { todo });
+    expect(await refusal(builder("todo.cancel", { todo }))).toBe("forbidden");
   });
 
   test("but it may ask more of itself", async () => {

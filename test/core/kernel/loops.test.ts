@@ -49,6 +49,29 @@ describe("an owner is asked after 20 turns on a todo", () => {
   });
 });
 
+describe("a monitor keeps the cadence that a person gave it", () => {
+  test("when an agent blocks and reopens it, though an owner's reopening makes it due", async () => {
+    const { owner, agent, addTodo } = await world.newGoal();
+    const [builder, todo] = [await agent(), await addTodo({ every_seconds: 600 })];
+    await (await takeTurn(builder)).finish("blocked", { handoff: why });
+    await builder("todo.reopen", { todo });
+    expect(await verdict(builder)).toBe("wait not_due");
+    await world.advance(600);
+    await (await takeTurn(builder)).finish("blocked", { handoff: why });
+    await owner("todo.reopen", { todo });
+    expect(await verdict(builder)).toBe("deliver monitor_due");
+  });
+
+  test("when the agent that added it tries to clear its next time", async () => {
+    const { owner, agent } = await world.newGoal();
+    const builder = await agent();
+    const todo = (await builder("todo.add", { title: "Watch", every_seconds: 60 })).todo.id;
+    await owner("todo.edit", { todo, every_seconds: 600 });
+    await (await takeTurn(builder)).finish("continue");
+    expect(await refusal(builder("todo.edit", { todo, not_before: null }))).toBe("forbidden");
+  });
+});
+
 describe("a person's ready todo is passed over by at most 20 turns", () => {
   async function passedOver(fields = {}, between = async (_goal) => {}) {
     const goal = await world.newGoal();
@@ -122,6 +145,22 @@ describe("a handoff's to", () => {
     const reviewed = await team({ review: "agent" });
     await reviewed.turn.done({ handoff: { ...why, to: { capability: "go" } } });
     expect(await verdict(reviewed.peer)).toBe("deliver review_ready");
+  });
+
+  test("does not keep a review for the author who reserved the todo earlier in its turn", async () => {
+    const { builder, peer, turn } = await team({ review: "agent" });
+    await turn.update({ handoff: { ...why, to: { agent: builder.id } } });
+    await turn.done();
+    expect(await verdict(peer)).toBe("deliver review_ready");
+  });
+
+  test("stops reserving when an edit asks for what its agent lacks, and not for another edit", async () => {
+    const { owner, builder, peer, todo, handOff } = await team();
+    await handOff({ agent: peer.id });
+    await owner("todo.edit", { todo, priority: "P1" });
+    expect(await verdict(builder)).toBe("wait missing_capability");
+    await owner("todo.edit", { todo, capabilities: ["go"] });
+    expect(await verdict(builder)).toBe("deliver todo_ready");
   });
 
   test("stops reserving when the last agent that fits it leaves", async () => {
