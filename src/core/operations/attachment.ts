@@ -67,7 +67,10 @@ export const addAttachment = operation({
       text: z.string().nullish().describe("The file, if it is text"),
       base64: z.base64().nullish().describe("The file, if it is not"),
     })
-    .refine((file) => (file.text == null) !== (file.base64 == null), "text, base64: give exactly one of the two."),
+    .refine((file) => (file.text == null) !== (file.base64 == null), {
+      path: ["text"],
+      message: "give either this or base64, and not both.",
+    }),
   output: z.object({ attachment: AttachmentShape }),
   run({ input: { goal, name, text: words, base64 }, store, runtime }) {
     const body = [words == null ? Buffer.from(base64 ?? "", "base64") : Buffer.from(words)];

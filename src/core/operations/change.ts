@@ -59,7 +59,10 @@ export const changeOperations = [
         todo: TodoId.nullish().describe("Show this todo's latest work"),
         gate: GateId.nullish().describe("Show the work as this gate was asked about it"),
       })
-      .refine(({ todo, gate }) => !todo !== !gate, "todo, gate: give exactly one of the two."),
+      .refine(({ todo, gate }) => !todo !== !gate, {
+        path: ["todo"],
+        message: "give either this or gate, and not both.",
+      }),
     output: z.object({ review: ReviewShape }),
     async run({ input, store, runtime }) {
       const state = await store.readGoal(input.goal, input.gate ? gateFacts(input.gate) : todos([input.todo ?? ""]));

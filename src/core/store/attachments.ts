@@ -3,7 +3,8 @@ import { createHash } from "node:crypto";
 import { MAX_FILE_BYTES, requireRoomFor, requireSmallEnough, roomTakenBy } from "../kernel/attachment.ts";
 import { requireNotClosed } from "../kernel/decision.ts";
 import type { Attachment } from "../kernel/model.ts";
-import { type Load, nothing, requireAll } from "./facts/load.ts";
+import { DETAILS, IS_WHOLE } from "./facts/attachments.ts";
+import { nothing } from "./facts/load.ts";
 import type { Sql } from "./sql.ts";
 import type { Store } from "./store.ts";
 import type { Tx } from "./transaction.ts";
@@ -13,21 +14,6 @@ const CHUNK_BYTES = 256 * 1024;
 /** How long a file is kept after it was last attached to something, and one that never was. */
 export const KEEP_DAYS = 30;
 const KEEP_UNUSED_HOURS = 24;
-
-const DETAILS = "a.id, a.name, a.bytes, a.media_type";
-const IS_WHOLE = "a.sha256 is not null and a.removed_at is null";
-
-/** These files, all of which must be the goal's. */
-export function attachments(ids: readonly string[] | null | undefined): Load {
-  if (!ids?.length) return nothing;
-  return async ({ sql, goal }) => {
-    const rows = await sql<Attachment[]>`
-      select ${sql.unsafe(DETAILS)} from attachment a
-      where id = any(${ids}::text[]) and goal = ${goal} and ${sql.unsafe(IS_WHOLE)}`;
-    requireAll("attachment", ids, rows);
-    return { attachments: rows };
-  };
-}
 
 export async function findAttachment(sql: Sql, id: string) {
   const [row] = await sql<(Attachment & { goal: string; removed_at: Date | null })[]>`

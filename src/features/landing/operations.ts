@@ -11,7 +11,7 @@ import { DiffShape } from "../../core/operations/outputs/change.ts";
 import { showTodo, TodoReply, TodoShape } from "../../core/operations/outputs/todo.ts";
 import { Seq } from "../../core/operations/page.ts";
 import { longPoll } from "../../core/runtime/long-poll.ts";
-import { attachments } from "../../core/store/attachments.ts";
+import { attachments } from "../../core/store/facts/attachments.ts";
 import { todoFacts } from "../../core/store/facts/commands.ts";
 import { together } from "../../core/store/facts/load.ts";
 import type { UnlandedTodo } from "../../core/store/reads/changes.ts";

@@ -28,13 +28,13 @@ describe("a turn's token", () => {
         .join(" "),
     ).toBe(
       [
-        "board.post explore.add explore.link explore.plan explore.update gate.ask gate.withdraw grant.use lease.renew",
+        "attachment.add board.post explore.add explore.link explore.plan explore.update gate.ask gate.withdraw grant.use lease.renew",
         "note.add packet.post quota.spend-slot state.refresh todo.add todo.add-many todo.cancel todo.edit todo.move",
         "todo.release todo.reopen todo.update turn.finish",
       ].join(" "),
     );
     const viewers = operations.filter((entry) => takesTurnToken(entry) && entry.role === "viewer");
-    expect(viewers.filter(({ name }) => !/\.(get|list|history|titles|export|status)$/.test(name))).toEqual([]);
+    expect(viewers.filter(({ name }) => !/\.(get|list|find|history|titles|export|status)$/.test(name))).toEqual([]);
   });
 
   test("cannot touch tokens, take turns or speak for the runner, and is told what to do instead", async () => {

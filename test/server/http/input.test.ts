@@ -104,6 +104,9 @@ describe("bad input gets a 4xx that names the cause, and writes nothing", () => 
       option: "approve",
       from: "a",
       to: "b",
+      target: "main",
+      place: "here",
+      revision: "a".repeat(40),
     };
     const odd = fc.oneof(
       fc.jsonValue({ maxDepth: 2 }),

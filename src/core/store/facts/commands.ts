@@ -6,7 +6,7 @@ import type { Loaded } from "../../kernel/draft.ts";
 import type { Report } from "../../kernel/finish.ts";
 import { type GoalPatch, PLAN_KEY } from "../../kernel/goal.ts";
 import { type PermissionRequest, permissionFingerprint } from "../../kernel/permission.ts";
-import { attachments } from "../attachments.ts";
+import { attachments } from "./attachments.ts";
 import {
   gates,
   gatesLike,
