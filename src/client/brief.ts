@@ -1,3 +1,4 @@
+import { lineCommentText } from "../shared/line-comments.ts";
 import type { Brief } from "./types.ts";
 
 type Line = string | false | null | undefined;
@@ -35,7 +36,7 @@ function answerItem({
 /** A brief as a prompt. Fields that lanes and later versions add are shown too, as JSON. */
 export function briefMarkdown(brief: Brief): string {
   const { objective, scope, objective_changed, authority, instructions, todo, handoff, ...lists } = brief;
-  const { tried, answers, notes, stale, allowance, truncated: _truncated, cut, ...added } = lists;
+  const { tried, answers, line_comments = [], notes, stale, allowance, truncated: _truncated, cut, ...added } = lists;
   // Quoted, so that text from outside the team cannot pass for a section of the brief.
   const description = todo.untrusted ? todo.description?.replace(/^/gm, "> ") : todo.description;
   return [
@@ -62,6 +63,7 @@ export function briefMarkdown(brief: Brief): string {
       handoff?.verify && `To verify: ${handoff.verify}`,
     ]),
     ...section("Answers", answers.map(answerItem)),
+    ...section("The reviewer's comments on lines of the diff", line_comments.map(lineCommentText).map(item)),
     ...section(
       "Notes from people",
       notes.map(({ by, text }) => item(`${by}: ${text}`)),

@@ -5,7 +5,7 @@ import { acceptChange } from "./change.ts";
 import { appendEvent, type Draft, todoIn } from "./draft.ts";
 import { answerersOf, closeGate, coveredBy } from "./gate-state.ts";
 import { takeBack } from "./lease.ts";
-import { type Answer, type Gate, type Option, SERVICE, type Todo } from "./model.ts";
+import { type Answer, type Gate, type LineComment, type Option, SERVICE, type Todo } from "./model.ts";
 import { Refusal } from "./refusal.ts";
 import { complete, requireProof, sendBack, withdrawReview } from "./review.ts";
 import { isSpinning, resetTurnCounts } from "./spinning.ts";
@@ -13,16 +13,20 @@ import { isSpinning, resetTurnCounts } from "./spinning.ts";
 export interface Choice {
   option: string;
   comment?: string | null;
+  line_comments?: LineComment[] | null;
   carry_on?: boolean | null;
 }
 
-export function chosenOption(gate: Gate, { option, comment, carry_on }: Choice): Option {
+export function chosenOption(gate: Gate, { option, comment, line_comments, carry_on }: Choice): Option {
   const chosen = gate.options.find(({ id }) => id === option);
   if (!chosen) {
     const ids = gate.options.map(({ id }) => id).join(", ");
     throw new Refusal("invalid_input", `option: this gate has no option "${option}". Choose one of ${ids}.`);
   }
-  if (chosen.effect === "revise" && !comment) {
+  if (line_comments?.length && !gate.diff?.file) {
+    throw new Refusal("invalid_input", "line_comments: this gate shows no diff. Say it in comment instead.");
+  }
+  if (chosen.effect === "revise" && !comment && !line_comments?.length) {
     throw new Refusal("invalid_input", "comment: a request for changes needs one. Say what should change.");
   }
   // Such an option can no longer be offered, but a stored gate may have one.
@@ -64,6 +68,7 @@ export function answerGate(draft: Draft, gate: Gate, choice: Choice): void {
     by: actor.id,
     via: actor.via,
     comment: choice.comment ?? null,
+    ...(choice.line_comments?.length ? { line_comments: choice.line_comments } : {}),
     ...(choice.carry_on && { carry_on: true }),
     at: draft.now.toISOString(),
   };

@@ -316,12 +316,15 @@ export interface Turn {
 
 export type Effect = "approve" | "reject" | "revise";
 export type Option = Readonly<{ id: string; label: string; effect: Effect; description: string | null }>;
+/** `side` says whether `path` and `line` are as before the change or after it. `code` is the line's text. */
+export type LineComment = Readonly<{ path: string; line: number; side: "old" | "new"; code: string; comment: string }>;
 export type Answer = Readonly<{
   option: string;
   effect: Effect;
   by: string;
   via: Via;
   comment: string | null;
+  line_comments?: LineComment[];
   /** Set on a rejection that blocks nothing. */
   carry_on?: true;
   at: string;

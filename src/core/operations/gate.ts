@@ -12,6 +12,7 @@ import { andThen } from "../store/facts/load.ts";
 import { gatesWithUnusedGrants } from "../store/reads/deliveries.ts";
 import { listGates } from "../store/reads/lists.ts";
 import { GateId, GoalId, oneOf, optionalText, Tag, text, WaitSeconds } from "./inputs/basic.ts";
+import { NewLineComments } from "./inputs/change.ts";
 import { NewGate } from "./inputs/gate.ts";
 import { Subject } from "./inputs/todo.ts";
 import { ANYONE, operation, PEOPLE } from "./operation.ts";
@@ -128,6 +129,9 @@ export const gateOperations = [
     input: OneGate.extend({
       option: text(64).toLowerCase().describe("The id of the option"),
       comment: optionalText(2000).describe("Reaches the agent; a request for changes needs one"),
+      line_comments: NewLineComments.nullish().describe(
+        "Comments on lines of the gate's diff, which may stand for comment",
+      ),
       carry_on: z.boolean().nullish().describe("With a rejection of an agent's question: no, but nothing is blocked"),
     }),
     output: GateReply,

@@ -21,6 +21,9 @@ export function exactText(max: number) {
   return limited(z.string().regex(/\S/, "must not be blank."), max);
 }
 
+/** Text that is kept as it is, even if it is blank. */
+export const anyText = (max: number) => limited(z.string(), max);
+
 /** Optional text, for which blank means none. */
 export function optionalText(max: number) {
   return z

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { LINE_COMMENT_LIMITS } from "../../../shared/line-comments.ts";
 import { DIFF_WARNINGS, FILE_STATUSES } from "../../kernel/model.ts";
-import { AttachmentId, exactText } from "./basic.ts";
+import { AttachmentId, anyText, exactText, oneOf, text } from "./basic.ts";
 
 export const Commit = z
   .string()
@@ -38,3 +39,15 @@ export const NewDiff = z
     file: AttachmentId.nullable().describe("The attachment with the diff's text"),
   })
   .refine(({ files, file }) => files === 0 || file, { path: ["file"], message: "is required when files changed." });
+
+export const NewLineComments = z
+  .array(
+    z.strictObject({
+      path: exactText(LINE_COMMENT_LIMITS.path),
+      line: Count.min(1),
+      side: oneOf(["old", "new"]).describe("`old` for a removed line, whose path and number are as before the change"),
+      code: anyText(LINE_COMMENT_LIMITS.code).describe("The line's text, or its beginning"),
+      comment: text(LINE_COMMENT_LIMITS.comment),
+    }),
+  )
+  .max(LINE_COMMENT_LIMITS.count);

@@ -6,6 +6,7 @@ import type { FeatureParts } from "../../runtime/feature.ts";
 import { BRIEF_ROWS, type History, historyFor } from "../../store/reads/brief.ts";
 import type { Sql } from "../../store/sql.ts";
 import { toUsd } from "../inputs/money.ts";
+import { LineCommentShape } from "./change.ts";
 import { pick } from "./fields.ts";
 import { EFFECTS, SubjectShape } from "./gate.ts";
 import { EvidenceShape, HandoffShape, NoteShape, showHandoff } from "./records.ts";
@@ -19,7 +20,16 @@ const USUAL_BYTES = 4000;
 const ALWAYS_SHOWN = { stale: 1, tried: 2, answers: 3 };
 /** Old turns and stale evidence are pointers, not reading matter. */
 const POINTER_BYTES = 240;
-const WEIGHTS = { objective: 4, todo: 4, handoff: 3, answers: 2, notes: 2, lane: 3, instructions: 100 };
+const WEIGHTS = {
+  objective: 4,
+  todo: 4,
+  handoff: 3,
+  answers: 2,
+  line_comments: 12,
+  notes: 2,
+  lane: 3,
+  instructions: 100,
+};
 
 const WHERE_THE_REST_IS: Readonly<Record<string, string>> = {
   objective: "goal.get",
@@ -99,6 +109,10 @@ export const BriefShape = z
           .describe("Only on a host's request: the command that this answer still holds for"),
       }),
     ),
+    line_comments: z
+      .array(LineCommentShape)
+      .optional()
+      .describe("Only if the person who last judged this todo's diff commented on its lines"),
     notes: z.array(NoteShape.omit({ by_kind: true }).partial({ attachments: true })).describe("Only people's"),
     stale: z.array(EvidenceShape.pick({ kind: true, summary: true, ref: true, revision: true })),
     allowance: z.object({ usd: z.number().nullable(), tokens: z.int().nullable() }),
@@ -133,6 +147,8 @@ function fromHistory({ handoffs, turns, evidence, gates, notes }: History) {
     gates.filter(({ command }) => command === null),
   );
   const answered = [...requests.slice(0, 1), ...questions, ...requests.slice(1)];
+  // Comments on an earlier diff were dealt with, or were made again.
+  const lineComments = gates.find(({ shows_diff }) => shows_diff)?.answer?.line_comments;
   const lists = {
     handoff: handoffs[0] ? showHandoff(handoffs[0]) : null,
     tried: latest("tried", turns).map(({ id, agent, outcome }) => {
@@ -163,6 +179,7 @@ function fromHistory({ handoffs, turns, evidence, gates, notes }: History) {
         ...(command && { command }),
       };
     }),
+    ...(lineComments && { line_comments: lineComments }),
     notes: latest("notes", notes).map(({ text, todo, by, at, attachments }) => {
       return { text, todo, by, at: new Date(at).toISOString(), ...(attachments.length > 0 && { attachments }) };
     }),

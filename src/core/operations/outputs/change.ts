@@ -34,6 +34,16 @@ export const DiffShape = Size.extend({
   file: AttachmentShape.nullable().describe("The diff's text; null if no file changed"),
 }).meta({ id: "Diff" });
 
+export const LineCommentShape = z
+  .object({
+    path: z.string(),
+    line: z.int(),
+    side: z.enum(["old", "new"]).describe("`old` for a removed line, whose path and number are as before the change"),
+    code: z.string().describe("The line's text, or its beginning"),
+    comment: z.string(),
+  })
+  .meta({ id: "LineComment" });
+
 export const ChangeShape = Size.extend({
   landing: z.enum(["waiting", "landed", "failed"]),
   url: z.string().nullable().describe("Its pull request"),

@@ -4,7 +4,7 @@ import type { Actor, Gate } from "../../kernel/model.ts";
 import { gateDetails } from "../../store/reads/deliveries.ts";
 import type { Sql } from "../../store/sql.ts";
 import type { Decided } from "../../store/transaction.ts";
-import { AttachmentsShape, DiffShape } from "./change.ts";
+import { AttachmentsShape, DiffShape, LineCommentShape } from "./change.ts";
 import { Instant, iso, pick } from "./fields.ts";
 
 export const GATE_STATUSES = ["open", "answered", "withdrawn", "expired"] as const;
@@ -28,6 +28,7 @@ const AnswerShape = z
     by: z.string(),
     via: z.string().describe("`web`, `api`, or the name of a chat platform"),
     comment: z.string().nullable(),
+    line_comments: z.array(LineCommentShape).optional().describe("Only if lines of the diff were commented on"),
     carry_on: z.boolean().optional().describe("Only on a rejection that blocks nothing"),
     at: Instant,
   })

@@ -10,7 +10,9 @@ export interface History {
   evidence: (Pick<Evidence, "turn" | "kind" | "summary" | "ref" | "revision" | "passed"> & {
     stale: boolean;
   })[];
-  gates: Pick<Gate, "id" | "question" | "status" | "action" | "subject" | "command" | "answer" | "votes">[];
+  gates: (Pick<Gate, "id" | "question" | "status" | "action" | "subject" | "command" | "answer" | "votes"> & {
+    shows_diff: boolean;
+  })[];
   notes: (Pick<Note, "by" | "text" | "todo" | "attachments"> & { at: string })[];
 }
 
@@ -41,14 +43,14 @@ const HISTORY = `
       from recent left join fresh on fresh.ref = recent.ref order by seq desc) e
      where stale or not passed) as evidence,
     (select coalesce(json_agg(g order by closed_at desc), '[]') from (
-      (select id, question, status, action, subject, command, answer, votes, closed_at from gate
+      (select id, question, status, action, subject, command, answer, votes, closed_at, diff is not null as shows_diff from gate
        where todo = $2 and status in ('answered', 'expired') and command is null order by seq desc limit ${BRIEF_ROWS + 1})
       union all
-      (select id, question, status, action, subject, command, answer, votes, closed_at from gate
+      (select id, question, status, action, subject, command, answer, votes, closed_at, false from gate
        where todo = $2 and seq > ${lapsedBefore("$2")} and status = 'answered' and command is not null
          and grant_used_at is null and grant_revoked_at is null order by seq desc limit ${BRIEF_ROWS + 1})
       union all
-      (select id, question, status, action, subject, command, answer, votes, closed_at from (
+      (select id, question, status, action, subject, command, answer, votes, closed_at, false from (
          select * from gate where goal = $1 and blocks <> 'todo' and closed_at is not null order by closed_at desc limit 50) recent
        where status <> 'withdrawn' and todo is distinct from $2 and (blocks = 'goal' or $3 = any(agents))
        order by closed_at desc limit ${BRIEF_ROWS + 1})) g) as gates,
