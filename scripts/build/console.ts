@@ -16,15 +16,24 @@ await build({
   tsconfig: source("tsconfig.json"),
   loader: { ".svg": "copy" },
   bundle: true,
+  // The diff's parser and the highlighter are fetched only by a page that shows a diff.
+  splitting: true,
+  chunkNames: "part-[hash]",
   minify: true,
   format: "esm",
   target: "es2022",
   charset: "utf8",
   banner: {
-    js: "/*! Includes, under the MIT licence: Preact, its signals and preact-iso (Jason Miller and the Preact authors), TanStack Query (Tanner Linsley) and eventsource-parser (Espen Hovlandsdal). */",
+    js: "/*! The console includes, under the MIT licence: Preact, its signals and preact-iso (Jason Miller and the Preact authors), TanStack Query (Tanner Linsley), eventsource-parser (Espen Hovlandsdal) and lowlight (Titus Wormer). It includes jsdiff and highlight.js under the licences in LICENSES.txt. */",
   },
   logLevel: "warning",
 });
+
+// The BSD licence asks that its whole text goes with a copy.
+const licences = ["diff", "highlight.js"].map(
+  async (name) => `${name}\n\n${await readFile(packagePath("node_modules", name, "LICENSE"), "utf8")}`,
+);
+await writeFile(packagePath("dist", "console", "LICENSES.txt"), (await Promise.all(licences)).join("\n\n"));
 
 // The service sends the compressed copy to a browser that takes it.
 for (const name of await readdir(packagePath("dist", "console"))) {

@@ -36,6 +36,10 @@ export const storable = (text: string) => text.replace(/[\0\p{Surrogate}]/gu, "\
 
 /** Controls, the marks that reorder text, and whatever prints as nothing or passes for a plain space. */
 const UNSEEN = /(?![\n\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+const UNSEEN_RUN = new RegExp(`((?:${UNSEEN.source})+)`, "u");
+
+/** Splits text so that every second part is a run of unseen characters. */
+export const splitAtUnseen = (text: string): string[] => text.split(UNSEEN_RUN);
 
 /** A command with each unseen character spelled out. The kernel, which imports nothing, has a copy that a test keeps equal. */
 export function visible(command: string): string {

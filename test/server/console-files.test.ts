@@ -39,6 +39,7 @@ test.each([
   },
 );
 
-test("only the console's three files are served", async () => {
-  expect((await get("app.js.gz")).status).toBe(404);
+test("only the console's own files are served", async () => {
+  for (const name of ["app.js.gz", "part-MISSING.js", "part-..%2Floopgate.js"])
+    expect((await get(name)).status).toBe(404);
 });

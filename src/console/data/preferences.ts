@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 
 /** A browser may refuse its storage; the choice then lasts for the page. */
-function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
+export function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
   try {
     return use(localStorage);
   } catch {

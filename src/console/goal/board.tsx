@@ -2,6 +2,7 @@
 import { STATUS_NAMES } from "../../shared/status-names.ts";
 import { type Goal, type Todo, useQuery } from "../data/api.ts";
 import { goalPath, todoPath, useNavigate } from "../data/route.ts";
+import { landingOf, UnlandedChanges } from "../review/change.tsx";
 import { Avatar, Empty, Link, Loaded, Pill, Priority, Section, When } from "../ui/elements.tsx";
 import { Paged, Select, Table, usePagedQuery } from "../ui/lists.tsx";
 import { count, statusName, t } from "../words/index.ts";
@@ -10,7 +11,7 @@ const CARDS_PER_COLUMN = 12;
 const DONE_CARDS = 3;
 
 function remarkOn(todo: Todo): string | null {
-  if (todo.closed_at) return null;
+  if (todo.closed_at) return landingOf(todo);
   if (todo.blocked_reason) return todo.blocked_reason;
   if (todo.waiting_on.length === 1) return t("Waits on another todo");
   if (todo.waiting_on.length > 1) return t("Waits on {count} todos", { count: todo.waiting_on.length });
@@ -45,26 +46,35 @@ export function Board({ goal }: { goal: Goal }) {
         columns.every(({ total }) => total === 0) ? (
           <Empty title={t("No todos yet")}>{t("Add one on the goal's page, or let an agent add its own.")}</Empty>
         ) : (
-          <div class="board">
-            {columns.map(({ status, total, todos }) => {
-              const shown = status === "done" ? todos.slice(0, DONE_CARDS) : todos;
-              return (
-                <div key={status} class="column" role="group" aria-label={statusName(status)} data-empty={total === 0}>
-                  <h3 data-tone={status}>
-                    {statusName(status)} <span>{count(total)}</span>
-                  </h3>
-                  {shown.map((todo) => (
-                    <Card key={todo.id} goal={goal.id} todo={todo} />
-                  ))}
-                  {total > shown.length && (
-                    <a class="more" href={goalPath(goal.id, "list", status)}>
-                      {t("{count} more", { count: total - shown.length })}
-                    </a>
-                  )}
-                </div>
-              );
-            })}
-          </div>
+          <>
+            <UnlandedChanges goal={goal.id} />
+            <div class="board">
+              {columns.map(({ status, total, todos }) => {
+                const shown = status === "done" ? todos.slice(0, DONE_CARDS) : todos;
+                return (
+                  <div
+                    key={status}
+                    class="column"
+                    role="group"
+                    aria-label={statusName(status)}
+                    data-empty={total === 0}
+                  >
+                    <h3 data-tone={status}>
+                      {statusName(status)} <span>{count(total)}</span>
+                    </h3>
+                    {shown.map((todo) => (
+                      <Card key={todo.id} goal={goal.id} todo={todo} />
+                    ))}
+                    {total > shown.length && (
+                      <a class="more" href={goalPath(goal.id, "list", status)}>
+                        {t("{count} more", { count: total - shown.length })}
+                      </a>
+                    )}
+                  </div>
+                );
+              })}
+            </div>
+          </>
         )
       }
     </Loaded>

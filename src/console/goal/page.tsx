@@ -3,7 +3,7 @@ import type { ComponentType } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { ApiError, type Goal, useQuery } from "../data/api.ts";
 import { goalPath, useNavigate } from "../data/route.ts";
-import { GateSheet } from "../gate/card.tsx";
+import { GateSheet } from "../gate/sheet.tsx";
 import { TodoSheet } from "../todo/sheet.tsx";
 import { Empty, Loaded, useTitle } from "../ui/elements.tsx";
 import { type Phrase, t } from "../words/index.ts";

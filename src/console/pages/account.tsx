@@ -1,8 +1,8 @@
 /** Signing in, and choosing a language and a theme. */
 import { useEffect, useState } from "preact/hooks";
-import { ApiError, post, signedOut, useQuery } from "../data/api.ts";
-import { language, theme } from "../data/preferences.ts";
-import { useNavigate } from "../data/route.ts";
+import { ApiError, post, read, signedOut, useQuery } from "../data/api.ts";
+import { language, theme, withStorage } from "../data/preferences.ts";
+import { useNavigate, usePath } from "../data/route.ts";
 import { ErrorMessage, Snippet, useTitle } from "../ui/elements.tsx";
 import { useAction } from "../ui/form.tsx";
 import { Segments } from "../ui/lists.tsx";
@@ -39,6 +39,40 @@ export function ThemeChoice() {
 
 const linkInAddress = () => /^#(lgl_[\w-]+)/.exec(location.hash)?.[1];
 
+const WANTED = "loopgate.wanted";
+/** As long as a sign-in link lasts. */
+const WANTED_MS = 30 * 60_000;
+
+/** A card in chat leads to a gate, and the sign-in link then opens in another tab, which must know where to go. */
+function rememberPage(path: string): void {
+  withStorage((storage) => storage.setItem(WANTED, JSON.stringify({ path, until: Date.now() + WANTED_MS })));
+}
+
+function takeRememberedPage(): string | undefined {
+  return withStorage((storage) => {
+    const { path, until } = JSON.parse(storage.getItem(WANTED) ?? "{}") as { path: string; until: number };
+    storage.removeItem(WANTED);
+    return until > Date.now() && path.startsWith("goals/") ? path : undefined;
+  });
+}
+
+/** On a goal's page that was opened without a session: once another tab has signed in, this one goes on too. */
+function useWantedPage(): void {
+  const path = usePath().join("/");
+  useEffect(() => {
+    if (!path.startsWith("goals/")) return undefined;
+    rememberPage(path);
+    const look = () =>
+      void read("caller.get", { limit: 1 }).then(
+        () => (signedOut.value = false),
+        () => {},
+      );
+    const listeners = new AbortController();
+    for (const type of ["focus", "storage"]) window.addEventListener(type, look, { signal: listeners.signal });
+    return () => listeners.abort();
+  }, [path]);
+}
+
 /** People open the same link again the next day, when its session still holds. */
 function StillSignedIn({ onContinue }: { onContinue: () => void }) {
   const person = useQuery("caller.get", { limit: 1 }).data?.caller.id;
@@ -52,6 +86,7 @@ function StillSignedIn({ onContinue }: { onContinue: () => void }) {
 /** Only a press uses the link up, so a preview or a mail scanner that runs scripts does not. */
 export function SignIn() {
   useTitle(t("Sign in"));
+  useWantedPage();
   const navigate = useNavigate();
   const [link, setLink] = useState(linkInAddress);
   const [spent, setSpent] = useState<string>();
@@ -63,7 +98,7 @@ export function SignIn() {
   }, []);
 
   function enter(): void {
-    navigate("./", { replace: true });
+    navigate(takeRememberedPage() ?? "./", { replace: true });
     signedOut.value = false;
   }
 

@@ -1,4 +1,5 @@
 import { type Evidence, type OutputOf } from "../data/api.ts";
+import { Attachments } from "../ui/attachments.tsx";
 import { FactList, OutsideLink, Pill, Section, When } from "../ui/elements.tsx";
 import { Pager, Table, usePagedQuery } from "../ui/lists.tsx";
 import { cost, length, named, t } from "../words/index.ts";
@@ -9,7 +10,8 @@ function EvidenceResult({ evidence: { stale, passed } }: { evidence: Evidence })
   return <Pill tone={passed ? "done" : "failed"}>{t(passed ? "Passed" : "Failed")}</Pill>;
 }
 
-export function EvidenceList({ evidence }: { evidence: readonly Evidence[] }) {
+/** Beside a diff, `revision` is its commit, and evidence names a commit only if it is about another. */
+export function EvidenceList({ evidence, revision }: { evidence: readonly Evidence[]; revision?: string }) {
   return (
     <ul class="records">
       {evidence.map((item) => (
@@ -17,7 +19,7 @@ export function EvidenceList({ evidence }: { evidence: readonly Evidence[] }) {
           <p class="meta">
             <EvidenceResult evidence={item} />
             <b>{item.kind}</b>
-            {item.ref && (
+            {item.ref && item.revision !== revision && (
               <code>
                 {item.ref} @ {item.revision}
               </code>
@@ -27,7 +29,7 @@ export function EvidenceList({ evidence }: { evidence: readonly Evidence[] }) {
                 {name} = {value}
               </code>
             ))}
-            <span>{t(SOURCE[item.source])}</span>
+            {item.source === "agent" ? <span>{t(SOURCE.agent)}</span> : <b>{t(SOURCE[item.source])}</b>}
             <span>{item.agent}</span>
             <When at={item.at} />
           </p>
@@ -37,6 +39,7 @@ export function EvidenceList({ evidence }: { evidence: readonly Evidence[] }) {
               <OutsideLink url={item.url} />
             </p>
           )}
+          <Attachments files={item.attachments} />
         </li>
       ))}
     </ul>
@@ -84,13 +87,14 @@ function NoteList(filter: { goal: string; todo?: string; by_kind: "person" | "ag
   return (
     <Section title={t(filter.by_kind === "person" ? "Notes" : "Notes from agents")}>
       <ul class={filter.todo ? "records" : "card padded records"}>
-        {query.data.notes.map(({ text, by, at }, index) => (
+        {query.data.notes.map(({ text, by, at, attachments }, index) => (
           <li key={index}>
             <p class="meta">
               <b>{by}</b>
               <When at={at} />
             </p>
             <p class="prose">{text}</p>
+            <Attachments files={attachments} />
           </li>
         ))}
       </ul>

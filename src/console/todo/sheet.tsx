@@ -1,8 +1,13 @@
-import { act, type Goal, type OutputOf, type Todo, useQuery, useTitles } from "../data/api.ts";
+import { RUNNER_FILES } from "../../shared/files.ts";
+import { act, type Gate, type Goal, type OutputOf, type Todo, useQuery, useTitles } from "../data/api.ts";
 import { todoPath } from "../data/route.ts";
-import { GateCard } from "../gate/card.tsx";
+import { isAboutWork } from "../gate/answer.tsx";
+import { GateCard, WorkGate } from "../gate/card.tsx";
+import { Landing } from "../review/change.tsx";
+import { Work } from "../review/work.tsx";
+import { Attachments } from "../ui/attachments.tsx";
 import { ConfirmButton, Dialog } from "../ui/dialog.tsx";
-import { ErrorMessage, FactList, Loaded, Pill, Priority, Section, When } from "../ui/elements.tsx";
+import { ErrorMessage, FactList, Loaded, LongText, Pill, Priority, Section, When } from "../ui/elements.tsx";
 import { useAction } from "../ui/form.tsx";
 import { length, statusName, t } from "../words/index.ts";
 
@@ -72,8 +77,37 @@ function About({ goal, todo }: { goal: string; todo: Todo }) {
   );
 }
 
+const isOpen = ({ status }: Gate) => status === "open";
+
+function Gates({ title, gates, me }: { title: string; gates: Gate[]; me: string }) {
+  if (gates.length === 0) return null;
+  return (
+    <Section title={title}>
+      <div class="gates">
+        {gates.toReversed().map((gate) => (
+          <GateCard key={gate.id} gate={gate} me={me} />
+        ))}
+      </div>
+    </Section>
+  );
+}
+
 function Detail({ goal, me, reply }: { goal: Goal; me: string; reply: OutputOf<"todo.get"> }) {
-  const { todo, gates, evidence, handoffs } = reply;
+  const { todo, attachments } = reply;
+  const asked = reply.gates.find((gate) => gate.status === "open" && isAboutWork(gate));
+  const hasWork = asked || todo.change || attachments.some(({ name }) => name === RUNNER_FILES.transcript);
+  const about = asked ? { gate: asked.id } : { todo: todo.id };
+  const work = useQuery("review.get", hasWork ? { goal: goal.id, ...about } : null, { keep: true, restMs: 2000 });
+  const review = hasWork ? work.data?.review : undefined;
+  // What the work shows is not listed again below it.
+  const gates = reply.gates.filter((gate) => gate !== asked);
+  const evidence = reply.evidence.filter(({ seq }) => !review?.evidence.some((shown) => shown.seq === seq));
+  const handoffs = reply.handoffs.filter(
+    ({ turn }) => !turn || (turn !== review?.handoff?.turn && turn !== review?.verdict?.turn),
+  );
+  const transcripts = attachments.filter(
+    ({ id, name }) => name === RUNNER_FILES.transcript && !review?.attachments.some((shown) => shown.id === id),
+  );
   return (
     <>
       <p class="meta">
@@ -84,28 +118,38 @@ function Detail({ goal, me, reply }: { goal: Goal; me: string; reply: OutputOf<"
           {t("Added")} <When at={todo.created_at} />
         </span>
       </p>
-      {todo.description && <p class="prose">{todo.description}</p>}
+      {todo.description && <LongText text={todo.description} most={hasWork ? 600 : Infinity} />}
       <About goal={goal.id} todo={todo} />
       <Actions goal={goal} todo={todo} />
-      {gates.length > 0 && (
-        <Section title={t("Gates")}>
-          <div class="gates">
-            {gates.toReversed().map((gate) => (
-              <GateCard key={gate.id} gate={gate} me={me} />
-            ))}
-          </div>
+      {todo.change && <Landing goal={goal.id} todo={todo} change={todo.change} />}
+      {/* A question that waits comes before a diff of any length. */}
+      <Gates title={t("Gates")} gates={hasWork ? gates.filter(isOpen) : gates} me={me} />
+      {asked && (
+        <Section title={asked.question}>
+          <WorkGate gate={asked} me={me} />
         </Section>
       )}
-      <Section title={t("Evidence")}>
-        {evidence.length > 0 ? (
-          <EvidenceList evidence={evidence.toReversed()} />
-        ) : (
-          <p class="meta">{t("None yet. An agent must bring evidence before this can be done.")}</p>
-        )}
-      </Section>
+      {hasWork && (
+        <Loaded query={work}>{(shown) => <Work goal={goal} me={me} review={shown.review} gate={asked} />}</Loaded>
+      )}
+      {hasWork && <Gates title={t("Earlier gates")} gates={gates.filter((gate) => !isOpen(gate))} me={me} />}
+      {(!hasWork || evidence.length > 0) && (
+        <Section title={t(review ? "Earlier evidence" : "Evidence")}>
+          {evidence.length > 0 ? (
+            <EvidenceList evidence={evidence.toReversed()} />
+          ) : (
+            <p class="meta">{t("None yet. An agent must bring evidence before this can be done.")}</p>
+          )}
+        </Section>
+      )}
       {handoffs.length > 0 && (
         <Section title={t("Handoffs")}>
           <Handoffs handoffs={handoffs} />
+        </Section>
+      )}
+      {review && transcripts.length > 0 && (
+        <Section title={t("Earlier transcripts, newest first")}>
+          <Attachments files={transcripts.toReversed()} />
         </Section>
       )}
       <Notes goal={goal.id} todo={todo.id} />

@@ -1,8 +1,9 @@
 /** The small elements that every page uses. */
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { shorten, splitAtUnseen, visible } from "../../shared/text.ts";
 import { ApiError, type Query } from "../data/api.ts";
-import { dateTime, relative, t } from "../words/index.ts";
+import { count, dateTime, relative, t } from "../words/index.ts";
 
 type Children = { children?: ComponentChildren };
 
@@ -44,6 +45,47 @@ export function When({ at }: { at: string }) {
     <time dateTime={at} title={dateTime(at)}>
       {relative(at)}
     </time>
+  );
+}
+
+export function LongText({ text, most = 600 }: { text: string; most?: number }) {
+  const [unfolded, unfold] = useState(false);
+  const shown = unfolded ? text : shorten(text, most);
+  return (
+    <div>
+      <p class="prose">{shown}</p>
+      {shown !== text && (
+        <button type="button" class="small" onClick={() => unfold(true)}>
+          {t("Show all")}
+        </button>
+      )}
+    </div>
+  );
+}
+
+/** Code or a path, with each character that hides or reorders text spelled out. `oneLine` spells out tabs and newlines too. */
+export function Exact({ text, oneLine }: { text: string; oneLine?: boolean }) {
+  const parts = splitAtUnseen(oneLine ? text.replaceAll("\n", "\\n").replaceAll("\t", "\\t") : text);
+  return (
+    <>
+      {parts.map((part, index) =>
+        index % 2 === 0 ? (
+          part
+        ) : (
+          <mark key={index} class="hidden-character">
+            {visible(part)}
+          </mark>
+        ),
+      )}
+    </>
+  );
+}
+
+export function LinesChanged({ added, removed }: { added: number; removed: number }) {
+  return (
+    <span class="changed">
+      <ins>+{count(added)}</ins> <del>−{count(removed)}</del>
+    </span>
   );
 }
 

@@ -4,8 +4,9 @@ import { language } from "../data/preferences.ts";
 import { ZH_GOAL, ZH_LANES } from "./zh-goal.ts";
 import { ZH_NAMES } from "./zh-names.ts";
 import { ZH_ACTIONS, ZH_PAGES } from "./zh-pages.ts";
+import { ZH_REVIEW } from "./zh-review.ts";
 
-const ZH = { ...ZH_PAGES, ...ZH_GOAL, ...ZH_ACTIONS, ...ZH_NAMES, ...ZH_LANES };
+const ZH = { ...ZH_PAGES, ...ZH_GOAL, ...ZH_ACTIONS, ...ZH_NAMES, ...ZH_LANES, ...ZH_REVIEW };
 
 /** English is written in place and is the key, so a phrase that has no Chinese does not compile. */
 export type Phrase = keyof typeof ZH;
@@ -62,6 +63,11 @@ export function length(seconds: number): string {
 }
 
 export const count = (number: number): string => number.toLocaleString(locale());
+
+export function fileSize(bytes: number): string {
+  const [unit, size] = bytes >= 1024 ** 2 ? ["MiB", 1024 ** 2] : bytes >= 1024 ? ["KiB", 1024] : ["B", 1];
+  return `${(bytes / size).toLocaleString(locale(), { maximumFractionDigits: 1 })} ${unit}`;
+}
 
 export const AMOUNT = {
   slots: count,

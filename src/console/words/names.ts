@@ -1,7 +1,7 @@
 /** What the service's closed sets are called on the page. */
 
 import type { EventType } from "../../server/registry.ts";
-import type { Evidence } from "../data/api.ts";
+import type { Evidence, Gate, OutputOf, Todo } from "../data/api.ts";
 import type { Phrase } from "./index.ts";
 
 type Names<Key extends string = string> = Readonly<Record<Key, Phrase>>;
@@ -48,6 +48,44 @@ export const REASON: Names = {
   no_agents: "No agent has joined yet.",
 };
 
+export const DIFF_WARNING: Names<NonNullable<Gate["diff"]>["warnings"][number]["kind"]> = {
+  tests_deleted: "Tests were deleted.",
+  tests_changed: "Tests were changed.",
+  ci_changed: "CI settings were changed.",
+  secrets: "It seems to hold secrets, which are shown as [secret].",
+  binary: "It has binary files, which cannot be shown.",
+  cut: "The diff was too long and is cut. What is not shown would land too.",
+};
+
+export const FILE_MODE: Names = {
+  100644: "Plain file",
+  100755: "Executable",
+  120000: "Symbolic link",
+  160000: "Submodule",
+};
+
+export const WAITS_FOR: Names<OutputOf<"change.list">["unlanded"][number]["waits_for"]> = {
+  yes: "Waits for a person's yes.",
+  dependency: "Waits for “{todo}” to land first.",
+  lander: "Waits for “loopgate land” to take it up.",
+  obstacle: "It lands once that is mended.",
+  pull_request: "Waits for its pull request to be merged.",
+  reopening: "It lands only if an owner reopens the todo.",
+};
+
+export const LANDING_PROBLEM: Names<NonNullable<NonNullable<Todo["change"]>["problem"]>["cause"]> = {
+  conflict: "It conflicts with the target branch.",
+  check: "A check failed once it was merged.",
+  rejected: "A person sent it back.",
+  withdrawn: "The question whether to land it was withdrawn.",
+  pull_request_closed: "Its pull request was closed.",
+  target_failing: "The checks fail on the target branch itself.",
+  uncommitted: "Uncommitted work in the checkout is in the way.",
+  push_refused: "The push was refused.",
+  unmapped_check: "The lander has no command for one of its checks.",
+  git: "A git command failed.",
+};
+
 export const MESSAGE: Names = {
   "chat.gate": "Gate",
   "chat.nudge": "Reminder",
@@ -86,6 +124,12 @@ export const EVENT: Readonly<Record<string, Phrase>> = {
   "turn.claimed": "Outcome stated",
   "turn.finished": "Turn finished",
   "turn.charged": "Cost reported",
+  "turn.saved": "Work saved",
+  "change.recorded": "Change handed in",
+  "change.stalled": "Landing held up",
+  "change.published": "Pull request opened",
+  "change.failed": "Landing failed",
+  "change.landed": "Change landed",
   "lease.renewed": "Lease renewed",
   "lease.expired": "Lease expired",
   "lease.revoked": "Lease revoked",
@@ -128,6 +172,7 @@ export const EVENT_NOUN: Readonly<Record<string, Phrase>> = {
   evidence: "Evidence",
   handoff: "Handoffs",
   review: "Reviews",
+  change: "Changes",
   quota: "Quota",
   note: "Notes",
   member: "Members",

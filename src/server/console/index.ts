@@ -50,7 +50,7 @@ function requireSameOrigin(headers: IncomingHttpHeaders, publicUrl: string): voi
 // Every page is the same empty shell. It holds nothing of any goal, so it needs no session.
 
 const PAGES = ["/", "/sign-in", "/goals", "/goals/*"];
-const ASSETS = ["app.js", "app.css", "icon.svg"];
+const ASSETS = ["app.js", "app.css", "icon.svg", "LICENSES.txt"];
 
 /** The base is relative, so that the console also works under a proxy's prefix. */
 function shell(url: string): string {
@@ -90,6 +90,10 @@ function pageRoutes(app: FastifyInstance): void {
       return reply.header("cache-control", "no-cache").sendFile(name);
     });
   }
+  // The parts of the script that only some pages need.
+  app.get<{ Params: { hash: string } }>("/console/part-:hash(^[A-Z0-9]+).js", (request, reply) =>
+    reply.header("cache-control", "no-cache").sendFile(`part-${request.params.hash}.js`),
+  );
 }
 
 function attach(service: Service): FeatureParts {

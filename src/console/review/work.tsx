@@ -1,0 +1,149 @@
+/** A todo's work, laid out to be judged: the agent's account, the evidence, the diff, and a gate's buttons. */
+import { useMemo } from "preact/hooks";
+import { RUNNER_FILES } from "../../shared/files.ts";
+import type { Gate, Goal, OutputOf } from "../data/api.ts";
+import { type Draft, draftOf } from "../data/drafts.ts";
+import { type Attachment, type Fetched, fetchText, useFetched } from "../data/files.ts";
+import { Files, useDiff } from "../diff/files.tsx";
+import type { FileDiff } from "../diff/parse.ts";
+import { AnswerButtons, awaitsAnswerOf } from "../gate/answer.tsx";
+import { EvidenceList } from "../todo/records.tsx";
+import { Attachments, Download, NotFetched } from "../ui/attachments.tsx";
+import { FactList, LongText, Section } from "../ui/elements.tsx";
+import { AMOUNT, cost, t } from "../words/index.ts";
+import { Commit, DiffSize, Warnings } from "./change.tsx";
+import { UnsentComments } from "./comments.tsx";
+
+export type Review = OutputOf<"review.get">["review"];
+type Handoff = NonNullable<Review["handoff"]>;
+
+/** A larger message is folded away with the other files. */
+const MESSAGE_BYTES = 200_000;
+/** Where no file changed, the message is the result, and much more of it is shown at first. */
+const ANSWER_CHARACTERS = 5000;
+
+const messageOf = ({ attachments }: Review) =>
+  attachments.find(({ name, bytes }) => name === RUNNER_FILES.message && bytes <= MESSAGE_BYTES);
+
+/** The files that have no other place on the page. A bundle of commits is for git, and not for people. */
+function otherFiles(review: Review, diff: Review["diff"]): Attachment[] {
+  const placed = [diff?.file, messageOf(review), ...review.evidence.flatMap(({ attachments }) => attachments)];
+  return review.attachments.filter(
+    ({ id, name }) => !name.endsWith(".bundle") && !placed.some((one) => one?.id === id),
+  );
+}
+
+/** A handoff that only begins the whole message gives way to it. */
+function Account({ handoff, message, most }: { handoff: Handoff | null; message?: Attachment; most?: number }) {
+  const whole = useFetched(message?.id ?? null, async () => (message ? fetchText(message) : ""));
+  const repeated = handoff && whole.data?.includes(handoff.summary.slice(0, 200));
+  return (
+    <>
+      {handoff && !repeated && <LongText text={handoff.summary} most={most} />}
+      {whole.data && <LongText text={whole.data.trim()} most={most} />}
+      {message && whole.data === undefined && <NotFetched fetched={whole} />}
+      <FactList
+        rows={[
+          [t("Next step"), handoff?.next],
+          [t("How to check"), handoff?.verify],
+        ]}
+      />
+    </>
+  );
+}
+
+function Cost({ spent: { turns, usd, tokens, estimated } }: { spent: Review["cost"] }) {
+  const parts = [
+    usd > 0 && cost(usd, estimated),
+    tokens > 0 && t("{amount} tokens", { amount: AMOUNT.tokens(tokens) }),
+    turns === 1 ? t("1 turn") : t("{count} turns", { count: turns }),
+  ];
+  return <span>{parts.filter(Boolean).join(" · ")}</span>;
+}
+
+interface ChangesProps {
+  file: Attachment;
+  expected: number;
+  fetched: Fetched<FileDiff[]>;
+  draft?: Draft;
+}
+
+function Changes({ file, expected, fetched, draft }: ChangesProps) {
+  const files = fetched.data;
+  // The page is drawn again whenever the goal changes, and the diff need not be.
+  const list = useMemo(
+    () =>
+      files && <Files key={file.id} files={files} bytes={file.bytes} commenting={draft && { draft, diff: file.id }} />,
+    [files, draft],
+  );
+  return (
+    <Section
+      title={t("Changes")}
+      aside={
+        <small>
+          <Download file={file} />
+        </small>
+      }
+    >
+      {files && files.length < expected && (
+        <p class="problem">
+          {t("The diff holds only {count} of the {total} files.", { count: files.length, total: expected })}
+        </p>
+      )}
+      {files && draft && <small>{t("Press a line's number to comment on it.")}</small>}
+      {list ?? <NotFetched fetched={fetched} />}
+    </Section>
+  );
+}
+
+export function Work({ goal, me, review, gate }: { goal: Goal; me: string; review: Review; gate?: Gate }) {
+  const { todo, agent, handoff, verdict, evidence } = review;
+  // The buttons answer this gate, so the diff is the gate's own, even while `review` is still that of another.
+  const diff = gate ? gate.diff : review.diff;
+  const fetched = useDiff(diff?.file);
+  const draft = draftOf(me, goal.id, todo.id);
+  const answering = gate !== undefined && awaitsAnswerOf(gate, me);
+  const mayComment = answering || (goal.role !== "viewer" && goal.status !== "closed" && !todo.closed_at);
+  const [message, files] = [messageOf(review), otherFiles(review, diff)];
+  return (
+    <div class="work">
+      <p class="meta totals">
+        {diff && <DiffSize diff={diff} />}
+        {diff?.file && <Commit hash={diff.revision} />}
+        <Cost spent={review.cost} />
+      </p>
+      {diff && <Warnings diff={diff} />}
+      {(handoff || message) && (
+        <Section title={t("What {agent} says", { agent: agent ?? "" })}>
+          <Account handoff={handoff} message={message} most={diff?.file ? undefined : ANSWER_CHARACTERS} />
+        </Section>
+      )}
+      {verdict && (
+        <Section title={t("What {agent} says of it", { agent: verdict.by })}>
+          <Account handoff={verdict} />
+        </Section>
+      )}
+      {(evidence.length > 0 || files.length > 0) && (
+        <Section title={t("Evidence")}>
+          <EvidenceList evidence={evidence} revision={diff?.revision} />
+          <Attachments files={files} />
+        </Section>
+      )}
+      {diff?.file && (
+        <Changes file={diff.file} expected={diff.files} fetched={fetched} draft={mayComment ? draft : undefined} />
+      )}
+      <UnsentComments goal={goal} todo={todo} draft={draft} diff={diff?.file?.id} answering={answering} />
+      {answering && (
+        <div class="pinned" role="group" aria-label={gate.question}>
+          <AnswerButtons
+            key={gate.id}
+            gate={gate}
+            me={me}
+            diffShown={fetched.data !== undefined}
+            lands={Boolean(diff && todo.change)}
+          />
+        </div>
+      )}
+    </div>
+  );
+}
