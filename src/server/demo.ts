@@ -1,4 +1,5 @@
-/** `serve --demo`: a sample goal, and a scripted agent that works on it. */
+/** `serve --demo`: a sample goal, on which a scripted agent asks a question, and then hands in a change that lands. */
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   type Client,
   createClient,
@@ -10,52 +11,44 @@ import {
   waitForGate,
   withTurn,
 } from "../client/index.ts";
+import type { Env } from "../shared/environment.ts";
+import { messageOf } from "../shared/errors.ts";
 import { shorten } from "../shared/text.ts";
 
 const OBJECTIVE =
-  "Demo: ship CSV export in 2.0. A scripted agent plays this goal; no model runs and nothing is published.";
+  "Demo: let the shop export its orders as CSV. A scripted agent plays this goal, in a throwaway repository; no model runs.";
+const FIRST = "Agree on the format";
+const SECOND = "Write the CSV encoder";
+const LOOK_EVERY_MS = 500;
 
-/** Each step waits for the one before. A step with a `question` asks it first. */
-interface DemoStep {
-  title: string;
-  says: string;
-  question?: Input<"gate.ask">;
-}
-
-const STEPS: DemoStep[] = [
-  { title: "Write the CSV encoder", says: "the encoder is written" },
-  {
-    title: "Publish 2.0.0",
-    says: "2.0.0 is published",
-    question: {
-      question: "Publish 2.0.0 to the registry?",
-      context:
-        "This question comes from the demo's scripted agent, which now waits for you. Whatever you choose, nothing is really published.",
-      options: [
-        { id: "approve", label: "Approve", effect: "approve", description: "The agent goes on at once" },
-        {
-          id: "revise",
-          label: "Ask for changes",
-          effect: "revise",
-          description: "The agent reads your comment and asks again",
-        },
-        { id: "reject", label: "Reject", effect: "reject", description: "The todo stays blocked until you reopen it" },
-      ],
-      recommend: "approve",
+const QUESTION: Input<"gate.ask"> = {
+  question: "Export the orders as CSV, with a row of column names?",
+  context:
+    "This question comes from the demo's scripted agent, which now waits for you. If you approve, it writes the code and shows you the diff.",
+  options: [
+    { id: "approve", label: "Approve", effect: "approve", description: "The agent goes on at once" },
+    {
+      id: "revise",
+      label: "Ask for changes",
+      effect: "revise",
+      description: "The agent reads your comment and asks again",
     },
-  },
-  { title: "Announce the release", says: "the release is announced" },
-];
+    { id: "reject", label: "Reject", effect: "reject", description: "The todo stays blocked until you reopen it" },
+  ],
+  recommend: "approve",
+};
 
 export interface Demo {
   url: string;
   adminToken: string;
   signal: AbortSignal;
   log: (line: string) => void;
+  /** Runs a runner and a lander as this agent. The service itself runs no git. */
+  runInRepository(run: { settings: Env; signal: AbortSignal; onStart(folder: string): void }): Promise<void>;
 }
 
-/** A sample goal, and a script that works on it as any agent would: over HTTP, with its own token. */
-export async function runDemo({ url, adminToken, signal, log }: Demo): Promise<void> {
+/** The script works as any agent would: over HTTP, with its own token. */
+export async function runDemo({ url, adminToken, signal, log, runInRepository }: Demo): Promise<void> {
   const admin = createClient({ url, token: adminToken });
   const goal = await sampleGoal(admin);
   const name = `scripted-${goal}`;
@@ -68,22 +61,21 @@ export async function runDemo({ url, adminToken, signal, log }: Demo): Promise<v
 
   const [open] = (await agent.call("gate.list", { status: "open" })).gates;
   if (open) say(`"${open.question}" still waits. Open the sign-in link above to answer.`);
+  if (!(await agreeOnFormat(agent, signal, say))) return;
 
-  while (!signal.aborted) {
-    try {
-      const result = await withTurn(agent, (turn) => play(agent, turn, say), {
-        wait_seconds: 60,
-        ttl_seconds: 2700,
-        resume: true,
-        signal,
-      });
-      if (!result.ran && result.decision === "stop") return;
-      if (result.ran && result.todo.status === "done") say(`finished "${result.todo.title}".`);
-    } catch (error) {
-      // A rejection, a pause or a revoked lease ends the turn; the next one starts from what the person decided.
-      if (!signal.aborted && !(isLoopgateError(error) && error.status === 409)) throw error;
-    }
-  }
+  const ended = new AbortController();
+  let narrating: Promise<unknown> = Promise.resolve();
+  await runInRepository({
+    settings: { LOOPGATE_URL: url, LOOPGATE_TOKEN: token ?? "", LOOPGATE_GOAL: goal },
+    signal,
+    onStart(folder) {
+      say(`works in ${folder}, which is removed when Loopgate stops.`);
+      // It only tells what the console shows too, so its failure is none of the demo's.
+      narrating = narrate(agent, folder, ended.signal, say).catch(() => {});
+    },
+  }).catch((error: unknown) => say(`cannot go on. The rest needs git, on Linux, macOS or WSL. ${messageOf(error)}`));
+  ended.abort();
+  await narrating;
 }
 
 /** The demo that is under way, else a new one: each start ends at a question. Someone's own goal is never touched. */
@@ -98,28 +90,43 @@ async function sampleGoal(admin: Client): Promise<string> {
     }
     if (found) continue;
     await admin.call("goal.create", { id, objective: OBJECTIVE });
-    let depends_on: string[] = [];
-    for (const { title } of STEPS)
-      depends_on = [(await admin.call("todo.add", { goal: id, title, depends_on })).todo.id];
+    const { todo } = await admin.call("todo.add", { goal: id, title: FIRST });
+    await admin.call("todo.add", { goal: id, title: SECOND, depends_on: [todo.id], check: "tests", review: "person" });
     return id;
   }
 }
 
-async function play(
+async function todoNamed(agent: Client, wanted: string) {
+  return (await agent.call("todo.list", {})).todos.find(({ title }) => title === wanted);
+}
+
+/** Takes turns until the first todo is done. False if the demo ended before that. */
+async function agreeOnFormat(agent: Client, signal: AbortSignal, say: (line: string) => void): Promise<boolean> {
+  while (!signal.aborted) {
+    try {
+      if ((await todoNamed(agent, FIRST))?.status === "done") return true;
+      const terms = { wait_seconds: 60, ttl_seconds: 2700, resume: true, signal };
+      const result = await withTurn(agent, (turn) => ask(agent, turn, say), terms);
+      if (!result.ran && result.decision === "stop") break;
+    } catch (error) {
+      // A rejection, a pause or a revoked lease ends the turn; the next one starts from what the person decided.
+      if (!signal.aborted && !(isLoopgateError(error) && error.status === 409)) throw error;
+    }
+  }
+  return false;
+}
+
+async function ask(
   agent: Client,
   { brief, signal }: OpenTurn & { signal: AbortSignal },
   say: (line: string) => void,
 ): Promise<TurnReport> {
-  const step = STEPS.find(({ title }) => title === brief.todo.title);
-  if (!step)
-    return {
-      outcome: "blocked",
-      handoff: { summary: "The demo's agent is a script, and knows only its own three todos." },
-    };
+  if (brief.todo.title !== FIRST)
+    return { outcome: "blocked", handoff: { summary: "The demo's agent is a script, and knows only its own todos." } };
 
   // An answer that came while the service was stopped is in the brief.
-  if (step.question && brief.answers[0]?.effect !== "approve") {
-    const asked = await agent.call("gate.ask", step.question);
+  if (brief.answers[0]?.effect !== "approve") {
+    const asked = await agent.call("gate.ask", QUESTION);
     say(`asked "${asked.gate.question}" Open the sign-in link above to answer.`);
     const gate = await waitForGate(agent, { gate: asked.gate.id }, { signal });
     say(gate.answer ? `${gate.answer.by} chose ${gate.answer.option}.` : `the question was ${gate.status}.`);
@@ -129,5 +136,16 @@ async function play(
         handoff: { summary: `Not approved. ${shorten(gate.answer?.comment ?? "", 1000)}` },
       };
   }
-  return { outcome: "done", evidence: [{ summary: `Scripted, not real: ${step.says}.` }] };
+  return { outcome: "done", evidence: [{ summary: "A person approved CSV with a row of column names." }] };
+}
+
+/** Says when the diff waits for a person, and when it has landed. */
+async function narrate(agent: Client, folder: string, signal: AbortSignal, say: (line: string) => void): Promise<void> {
+  for (let inReview = false; ; await sleep(LOOK_EVERY_MS, undefined, { signal })) {
+    const todo = await todoNamed(agent, SECOND);
+    if (todo?.in_review && !inReview) say(`handed in "${SECOND}". Read its diff in the console, and accept it.`);
+    inReview = todo?.in_review ?? false;
+    if (todo?.change?.landing === "landed")
+      return say(`what you accepted has landed on main. See it with: git -C ${folder} show`);
+  }
 }

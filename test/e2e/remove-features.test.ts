@@ -14,6 +14,7 @@ const FEATURES = readdirSync(packagePath("src", "features"));
 /** A feature's hand-written CLI commands. The build leaves them out by itself, but their types name its operations. */
 const CLI_FILES = {
   kanban: ["cli/commands/board.ts"],
+  landing: ["cli/commands/land.ts", "lander"],
   lanes: ["cli/commands/lane.ts"],
   loopx: ["cli/commands/loopx.ts", "loopx"],
   trajectory: ["cli/commands/trajectory.ts"],
@@ -64,6 +65,8 @@ async function serviceWithout(features) {
 test.each(FEATURES)("without %s, the service and the CLI still type-check", async (feature) => {
   const root = copyWithout([feature]);
   for (const file of CLI_FILES[feature] ?? []) rmSync(join(root, "src/agent", file), { recursive: true });
+  const run = join(root, "src/agent/cli/commands/run.ts");
+  if (feature === "landing") writeFileSync(run, readFileSync(run, "utf8").replace(/^.*\/lander\/.*\n/m, ""));
   expect(await complaintsOf(root, "node_modules/typescript/bin/tsc", "--project", "tsconfig.json")).toBe("");
 });
 

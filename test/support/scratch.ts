@@ -43,6 +43,7 @@ export function scratchRepository(files = { "README.md": "app\n" }) {
   const folder = scratchFolder(files);
   git(folder, "init", "--quiet", "--initial-branch=main");
   git(folder, "remote", "add", "origin", "https://user:password@git.invalid/team/app.git");
+  git(folder, "config", "protocol.https.allow", "never");
   git(folder, "add", "--all");
   git(folder, "commit", "--quiet", "--message", "Start");
   return folder;

@@ -1,5 +1,14 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Env } from "../../shared/environment.ts";
 
@@ -44,6 +53,12 @@ export function writeRecord(path: string, record: unknown): void {
   const draft = `${path}.${process.pid}`;
   writeFileSync(draft, JSON.stringify(record), { mode: 0o600 });
   renameSync(draft, path);
+}
+
+/** A private folder, outside every checkout. */
+export function temporaryFolder() {
+  const path = realpathSync(mkdtempSync(join(tmpdir(), "loopgate-")));
+  return { path, remove: () => rmSync(path, { recursive: true, force: true, maxRetries: 3 }) };
 }
 
 export function folderAndParents(folder: string): string[] {

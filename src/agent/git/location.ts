@@ -142,6 +142,7 @@ export function linkWorktree(todo: TodoBranch, { root, gitDir }: Location): stri
 
 /** Turns a folder in which `git init` or `git clone` was run into plain files, and says where its history went. */
 export function removeNestedRepository(todo: TodoBranch, root: string, path: string): string {
+  fs.mkdirSync(recordFolder(todo), { recursive: true });
   const kept = fs.mkdtempSync(join(recordFolder(todo), "nested-"));
   fs.cpSync(join(root, path, ".git"), kept, { recursive: true, verbatimSymlinks: true });
   fs.rmSync(join(root, path, ".git"), { recursive: true });

@@ -13,8 +13,8 @@ export const isMerging = ({ gitDir }: OpenWorktree) => existsSync(join(gitDir, "
 
 /** The dependencies' branches that exist here and that HEAD lacks. */
 export async function unmergedDependencies(tree: OpenWorktree): Promise<string[]> {
-  if (tree.dependencies.length === 0) return [];
-  const refs = tree.dependencies.map((branch) => `refs/heads/${branch}`);
+  const refs = tree.dependencies;
+  if (refs.length === 0) return [];
   const lacking = await listGit(tree, ["for-each-ref", "--no-merged=HEAD", "--format=%(refname)", ...refs]);
   return refs.filter((ref) => lacking.includes(ref));
 }
@@ -32,7 +32,7 @@ export async function mergeAll(tree: OpenWorktree, refs: string[]): Promise<stri
     if (refs.length > 1) await abortMerge(tree);
   }
   // With no work of the todo's own in it, the merged history is where that work will start.
-  if (tree.record.bases.join() === before && refs.every((ref) => ref.startsWith("refs/heads/")))
+  if (tree.record.bases.join() === before && refs.every((ref) => tree.dependencies.includes(ref)))
     tree.record.bases = [await headOf(tree)];
   while (refs.length > 1 && postponed[0] && !(problem = await merge(tree, postponed[0]))) postponed.shift();
   await updateSubmodules(tree, before);
@@ -42,15 +42,19 @@ export async function mergeAll(tree: OpenWorktree, refs: string[]): Promise<stri
   return later.length > 0 ? `${problem} After that, ${namedList(later)} will be merged in the same way.` : problem;
 }
 
-const shortName = (ref: string) => ref.replace(/^refs\/heads\//, "");
+export const shortName = (ref: string) => ref.replace(/^refs\/(heads|loopgate\/[^/]+\/[^/]+\/needs)\//, "");
 const abortMerge = (tree: OpenWorktree) => runGit(tree, ["reset", "--quiet", "--merge"]);
+
+/** A user's preferences for merges by hand must not change what a merge brings. */
+export function tryMerge(tree: OpenWorktree, ref: string, message: string, forward: "--ff" | "--no-ff") {
+  const plainly = [forward, "--commit", "--no-squash", "--no-autostash", "--no-verify-signatures", "--no-edit"];
+  const command = ["merge", "--quiet", ...plainly, "--allow-unrelated-histories", ref];
+  return underRules(tree, command, message, () => abortMerge(tree));
+}
 
 async function merge(tree: OpenWorktree, ref: string): Promise<string | null> {
   const name = shortName(ref);
-  // A user's preferences for merges by hand must not change what a dependency brings.
-  const plainly = ["--ff", "--commit", "--no-squash", "--no-autostash", "--no-verify-signatures", "--no-edit"];
-  const command = ["merge", "--quiet", ...plainly, "--allow-unrelated-histories", ref];
-  const { code, output } = await underRules(tree, command, `Merge branch '${name}'`, () => abortMerge(tree));
+  const { code, output } = await tryMerge(tree, ref, `Merge branch '${name}'`, "--ff");
   if (code === 0) return null;
   if (code === null) await abortMerge(tree);
   const what = name === ref ? `This todo's earlier commits are in ${name}` : `This todo depends on the work in ${name}`;

@@ -28,8 +28,11 @@ import {
 import { commitOf, headOf, runGit, tryGit } from "./repository.ts";
 import { updateSubmodules } from "./submodules.ts";
 
-/** A turn either begins, and says where a new branch would start, or goes on in the folder that it began in. */
-export type Opening = ({ start: string } | { root: string }) & { signal?: AbortSignal };
+/**
+ * A turn either begins, and says where a new branch would start, or goes on in the folder that it began in.
+ * With `own`, that start is the todo's work from another clone.
+ */
+export type Opening = ({ start: string; own?: boolean } | { root: string }) & { signal?: AbortSignal };
 
 /** Runs a step in the worktree, under its lock. Remarks are added to the list, also if the step throws. */
 export function withWorktree<T>(
@@ -79,7 +82,7 @@ async function place(todo: TodoBranch, opening: Opening, remarks: string[]) {
   const inUse = known.find((one) => one && hasFiles(one) && !isShared(one, todo));
   const root = inUse ?? freshRoot();
   if (!inUse && "start" in opening && hasFiles(root)) remarks.push(moveOutOfTheWay(root));
-  if (start) record = newRecord(root, "empty", start, [start]);
+  if (start) record = newRecord(root, "empty", start, "own" in opening && opening.own ? [] : [start]);
   record ??= newRecord(root, "checked-out", tip ?? (await headOf(checkout)), []);
   if (!hasFiles(root)) {
     if (record.stage !== "empty" && (found || "root" in opening))

@@ -1,22 +1,21 @@
 /** What the runners of one clone remember of a todo's branch, and the locks that let them share it. */
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { lock } from "proper-lockfile";
 import { z } from "zod";
 import { readRecord, writeRecord } from "../cli/private-files.ts";
 import { type Repository, runGit } from "./repository.ts";
+import type { Clone } from "./target.ts";
 
 /** One todo in one clone. */
-export interface TodoBranch {
-  /** The user's checkout. Git is run there only to read it, and to change what all worktrees share. */
-  checkout: Repository;
-  /** The git folder that all worktrees share. */
-  commonDir: string;
+export interface TodoBranch extends Clone {
   goal: string;
   todo: string;
   branch: string;
-  /** The branches that must be merged in. */
+  /** The refs that must be merged in. */
   dependencies: string[];
+  /** Commits that are not the todo's own work, though they need not be merged in. */
+  others: string[];
 }
 
 const BranchRecord = z.object({
@@ -27,6 +26,8 @@ const BranchRecord = z.object({
   tip: z.string(),
   /** The branch's history up to these commits is not the todo's own work. */
   bases: z.array(z.string()),
+  /** The latest commit that this clone sent to the service, or took from it. */
+  shared: z.string().optional(),
   /** Ignored files that were copied from the checkout, and must never be committed. */
   copied: z.array(z.string()).default([]),
   /** The todo's own commits that an agent walked away from, and that must be merged back. */
@@ -49,6 +50,10 @@ export interface OpenWorktree extends TodoBranch, Repository {
 }
 
 export const branchOf = (goal: string, todo: string) => `loopgate/${goal}/${todo}`;
+
+export function todoBranch(clone: Clone, goal: string, todo: string): TodoBranch {
+  return { ...clone, goal, todo, branch: branchOf(goal, todo), dependencies: [], others: [] };
+}
 
 /** It lies in the shared git folder, so that it outlasts the worktree. */
 export function recordFolder({ commonDir, goal, todo }: TodoBranch): string {
@@ -80,15 +85,19 @@ export async function keepCommit(todo: TodoBranch, repository: Repository, commi
 
 export const keptRef = (todo: TodoBranch, commit: string) => `${refsOf(todo)}/kept/${commit.slice(0, 12)}`;
 
-/** Git does not guard its list of worktrees against two writers. */
-export function withCloneLock<T>({ commonDir }: TodoBranch, step: () => Promise<T>): Promise<T> {
-  return withLock(join(commonDir, "loopgate"), step);
+/** Holds the commit of another branch that the todo builds on, since that branch may move, go, or be in another clone. */
+export const pinnedRef = (todo: TodoBranch, branch: string) => `${refsOf(todo)}/needs/${branch}`;
+
+/** Git does not guard its list of worktrees against two writers. With a `purpose`, it is another lock. */
+export function withCloneLock<T>({ commonDir }: Clone, step: () => Promise<T>, purpose = ""): Promise<T> {
+  return withLock(join(commonDir, `loopgate${purpose && `-${purpose}`}`), step);
 }
 
 /** A runner that has lost its lease may still be saving when the next holder arrives. */
 export function withTodoLock<T>(todo: TodoBranch, step: () => Promise<T>): Promise<T> {
-  mkdirSync(recordFolder(todo), { recursive: true });
-  return withLock(join(recordFolder(todo), "record"), step);
+  // Beside the record's folder, which its holder may remove.
+  mkdirSync(dirname(recordFolder(todo)), { recursive: true });
+  return withLock(recordFolder(todo), step);
 }
 
 /** Waits for up to 20 minutes. A lock whose holder was killed lapses after ten seconds. */

@@ -36,8 +36,17 @@ const MAX_OUTPUT_CHARACTERS = 1500;
 
 export const RUNNER_IDENTITY = { name: "Loopgate runner", email: "runner@loopgate.invalid" };
 
-/** Housekeeping would be killed with the command that started it, and submodules are seen to one by one. */
-const SETTINGS = ["gc.auto=0", "maintenance.auto=false", "core.fsmonitor=", "submodule.recurse=false"];
+/**
+ * Housekeeping would be killed with the command that started it, and submodules are seen to one by one.
+ * With `git replace`, a diff and a check could be made to see other files than a push sends.
+ */
+const SETTINGS = [
+  "gc.auto=0",
+  "maintenance.auto=false",
+  "core.fsmonitor=",
+  "submodule.recurse=false",
+  "core.useReplaceRefs=false",
+];
 const NO_PROMPTS = {
   GIT_TERMINAL_PROMPT: "0",
   GIT_EDITOR: ":",
@@ -49,7 +58,9 @@ const NO_PROMPTS = {
 
 /** These may start hooks, filters, signers or ssh, so they get no terminal and are stopped as a tree. That costs more. */
 const STARTS_PROGRAMS = new Set(
-  "add checkout commit commit-tree fetch merge merge-tree read-tree reset restore stash submodule".split(" "),
+  "add checkout commit commit-tree fetch ls-remote merge merge-tree push read-tree reset restore stash submodule".split(
+    " ",
+  ),
 );
 
 export function tryGit(repository: Repository, args: readonly string[], options: GitOptions = {}): Promise<Result> {

@@ -5,12 +5,22 @@ import type { Env } from "../../shared/environment.ts";
 import { folderAndParents } from "../cli/private-files.ts";
 import { gitOrNull } from "./git.ts";
 import { findWorktree, hasFiles, isWithin } from "./location.ts";
-import { filesWithMarkers, howToResolve, isMerging, mergeAll, unmergedDependencies } from "./merge.ts";
+import { filesWithMarkers, howToResolve, isMerging, mergeAll, shortName, unmergedDependencies } from "./merge.ts";
 import { recordTip, withWorktree } from "./open.ts";
-import { branchOf, loadRecord, type OpenWorktree, saveRecord, type TodoBranch } from "./record.ts";
+import {
+  branchOf,
+  keepCommit,
+  loadRecord,
+  type OpenWorktree,
+  pinnedRef,
+  saveRecord,
+  type TodoBranch,
+  todoBranch,
+} from "./record.ts";
 import { repair } from "./repair.ts";
-import { commitOf, gitStatus, headOf, listGit, namedList, runGit, unmergedPaths } from "./repository.ts";
+import { commitOf, gitStatus, headOf, isAncestor, listGit, namedList, runGit, unmergedPaths } from "./repository.ts";
 import { updateSubmodules } from "./submodules.ts";
+import { openClone } from "./target.ts";
 
 export interface Worktree extends TodoBranch {
   root: string;
@@ -31,43 +41,68 @@ interface Entering {
   todo: { id: string; depends_on: readonly string[] };
   /** The commit that this todo judges: the branch starts exactly there, and no dependency is merged. */
   at?: string;
-  /** Where a new branch starts, in place of the checkout's HEAD. */
+  /** Where a new branch starts, in place of the target. */
   from?: string;
+  /** Default: the checkout's HEAD. */
+  target?: string;
+  /** The todo's own work as a runner last saved it, in this clone or another. */
+  saved?: string | null;
+  /** Commits to merge in, by the name of their branch. A dependency that has none is taken from this clone's branch. */
+  pinned?: Record<string, string>;
   /** Stops the hooks that a checkout or a merge starts. */
   signal?: AbortSignal;
 }
 
 /** The todo's worktree as its last holder left it, or a new one; either way with its dependencies merged in. */
-export async function enterWorktree({ folder, env, goal, todo, at, from, signal }: Entering): Promise<Worktree> {
-  const here = { root: realpathSync(folder), gitDir: null, env };
-  const asked = ["rev-parse", "--show-toplevel", "--git-common-dir", "HEAD"];
-  const [top = "", commonDir = "", head = ""] = await listGit(here, asked);
-  const todoBranch: TodoBranch = {
-    checkout: { ...here, root: top },
-    commonDir: realpathSync(resolve(here.root, commonDir)),
-    goal,
-    todo: todo.id,
-    branch: branchOf(goal, todo.id),
-    dependencies: at ? [] : todo.depends_on.map((id) => branchOf(goal, id)),
-  };
-  const [judged, given] = await Promise.all([at, from].map(async (name) => (name ? commitOf(here, name) : null)));
+export async function enterWorktree(entering: Entering): Promise<Worktree> {
+  const { folder, env, goal, todo, at, from, pinned = {}, signal } = entering;
+  const clone = await openClone(folder, env);
+  const { checkout } = clone;
+  const target = entering.target ?? (await headOf(checkout));
+  const branch = { ...todoBranch(clone, goal, todo.id), others: [target, ...Object.values(pinned)] };
+  const needed = at ? [] : new Set([...todo.depends_on.map((id) => branchOf(goal, id)), ...Object.keys(pinned)]);
+  for (const name of needed) {
+    const commit = pinned[name];
+    if (commit) await runGit(checkout, ["update-ref", pinnedRef(branch, name), commit]);
+    branch.dependencies.push(commit ? pinnedRef(branch, name) : `refs/heads/${name}`);
+  }
+  const [judged, given] = await Promise.all([at, from].map(async (name) => (name ? commitOf(checkout, name) : null)));
+  const saved = entering.saved && !(await isAncestor(checkout, entering.saved, target)) ? entering.saved : null;
+  if (given && !at) branch.others.push(given);
+  const start = judged ?? saved ?? given ?? target;
   const notes = [
-    `You are in this todo's own git worktree, on the branch ${todoBranch.branch}. Its earlier turns' work is here. Stay on this branch.`,
+    `You are in this todo's own git worktree, on the branch ${branch.branch}. Its earlier turns' work is here. Stay on this branch.`,
   ];
 
-  return withWorktree(todoBranch, { start: judged ?? given ?? head, signal }, notes, async (tree) => {
+  return withWorktree(branch, { start, own: start === saved, signal }, notes, async (tree) => {
     await repair(tree);
     await updateSubmodules(tree, tree.record.tip);
+    if (saved) await takeSavedWork(tree, saved);
+    await mergeDependencies(tree);
     if (at) await goToJudged(tree, at, judged ?? null);
     else if (from && !given) notes.push(`The commit ${from} is not in this clone, so this worktree lacks its work.`);
-    await mergeDependencies(tree);
-    await noteMissingWork(tree, at ? [] : todo.depends_on);
+    await noteMissingWork(tree, at ? [] : todo.depends_on.filter((id) => !pinned[branchOf(goal, id)]));
     await recordTip(tree);
-    const cwd = join(tree.root, here.root.slice(top.length));
+    const cwd = join(tree.root, realpathSync(folder).slice(checkout.root.length));
     mkdirSync(cwd, { recursive: true });
     const needsSetup = tree.record.stage !== "set-up";
-    return { ...todoBranch, root: tree.root, cwd: resolve(cwd), notes: [...new Set(notes)], needsSetup };
+    return { ...branch, root: tree.root, cwd: resolve(cwd), notes: [...new Set(notes)], needsSetup };
   });
+}
+
+/** A peer in another clone may have gone on since this clone's last turn. */
+async function takeSavedWork(tree: OpenWorktree, commit: string): Promise<void> {
+  const { record } = tree;
+  if (commit !== record.shared && !(await isAncestor(tree, commit, await headOf(tree))))
+    record.strays = [...new Set([...record.strays, await keepCommit(tree, tree, commit)])];
+  record.shared = commit;
+}
+
+/** Has `send` store the branch's last commit, unless earlier work is still to be merged back into it. */
+export async function shareWork(worktree: Worktree, send: (tip: string | null) => Promise<unknown>): Promise<void> {
+  const record = loadRecord(worktree);
+  await send(record && record.strays.length === 0 ? record.tip : null);
+  if (record?.strays.length === 0) saveRecord(worktree, { ...(loadRecord(worktree) ?? record), shared: record.tip });
 }
 
 /** The runner ran `--setup` here, and it succeeded. */
@@ -106,7 +141,7 @@ async function mergeDependencies(tree: OpenWorktree): Promise<void> {
   if (conflicted.length > 0) remarks.push(`An earlier turn left a conflict. ${howToResolve([...new Set(conflicted)])}`);
   if (waiting.length === 0) return;
   if (conflicted.length > 0 || isMerging(tree) || (await gitStatus(tree)).some(({ state }) => state !== "??")) {
-    const names = namedList(waiting.map((ref) => ref.replace("refs/heads/", "")));
+    const names = namedList(waiting.map(shortName));
     remarks.push(`When you finish, the runner commits what is here and completes the merging of ${names}.`);
     return;
   }
@@ -120,7 +155,7 @@ async function mergeDependencies(tree: OpenWorktree): Promise<void> {
 /** A dependency may have been done in another clone, or marked as done by a person with files left uncommitted. */
 async function noteMissingWork(tree: OpenWorktree, ids: readonly string[]): Promise<void> {
   if (ids.length === 0) return;
-  const refs = tree.dependencies.map((branch) => `refs/heads/${branch}`);
+  const refs = ids.map((id) => `refs/heads/${branchOf(tree.goal, id)}`);
   const present = await listGit(tree, ["for-each-ref", "--format=%(refname:lstrip=2)", ...refs]);
   const absent = ids.filter((id) => !present.includes(branchOf(tree.goal, id)));
   if (absent.length > 0)

@@ -23,7 +23,8 @@ export interface CommandOutput {
   end(): void;
 }
 
-export function readOutput(emit: (event: HostEvent) => void): CommandOutput {
+/** `onLine` gets each line that is no host's event. */
+export function readOutput(emit: (event: HostEvent) => void, onLine?: (line: string) => void): CommandOutput {
   const readers = hostsWith("headless").map((host) => ({ host, read: host.headless.reader() }));
   const partial = { stdout: "", stderr: "" };
   /** A report that is being printed over several lines. */
@@ -52,7 +53,9 @@ export function readOutput(emit: (event: HostEvent) => void): CommandOutput {
         block = "";
       } else if (!/^\s/.test(block && line) && readJson(line)) return;
     }
-    if (line.trim()) output.tail = `${output.tail}\n${line.trimEnd()}`.slice(-TAIL_LENGTH);
+    if (!line.trim()) return;
+    output.tail = `${output.tail}\n${line.trimEnd()}`.slice(-TAIL_LENGTH);
+    onLine?.(line.trimEnd());
   }
 
   const output: CommandOutput = {

@@ -69,7 +69,7 @@ export async function runAgentCommand(work: Work, prompt: string, claimed: Abort
     // Hosts report errors that they then retry, so a later success takes one back.
     if (event.type === "result" && !event.error) meter.seen.failure = null;
     meter.see(event.type === "usage" ? { type: "usage", usage: sessions.thisRun(event.usage) } : event);
-  });
+  }, work.transcript.printed);
 
   const exitCode = await runToEnd({
     argv: [...runner.args, ...(budget ?? [])],
@@ -129,7 +129,7 @@ export async function runAgentCommand(work: Work, prompt: string, claimed: Abort
 
   const lastWords =
     message || (started && !output.host)
-      ? quotable(message || output.tail, env, 2000, "start")
+      ? (message || output.tail).trim()
       : quotable(output.host && result ? "" : output.tail, env, 1200);
   return { ending: await ending(), cost: meter.cost(), lastWords, denied };
 }

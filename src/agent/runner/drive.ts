@@ -126,7 +126,7 @@ export async function driveHost(
     const { usage, message, denied } = meter.seen;
     // A host that reports every call, and reported none, never reached its model.
     const cost = usage || (unmetered && ending.kind !== "provider") ? meter.cost() : NO_COST;
-    return { ending, cost, lastWords: quotable(message, env, 2000, "start"), denied };
+    return { ending, cost, lastWords: message.trim(), denied };
   } finally {
     clearTimeout(finalMessage);
     meter.close();

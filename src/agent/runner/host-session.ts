@@ -1,8 +1,9 @@
 /** Starts a host with the runner's tools: for a turn, to check that it can be guarded, or to see whether its provider is back. */
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Tools } from "../../shared/mcp/server.ts";
+import { temporaryFolder } from "../cli/private-files.ts";
 import { checkoutFolders } from "../git/worktree.ts";
 import type { HostEvent, Launch, PermissionAnswer, Session } from "../hosts/host.ts";
 import type { HostWith } from "../hosts/index.ts";
@@ -14,12 +15,6 @@ import { idleTools, serveTools } from "./tools.ts";
 type DrivenHost = HostWith<"driver">;
 
 const VERSION_TIMEOUT_MS = 60_000;
-
-/** A private folder, outside every checkout. */
-export function temporaryFolder() {
-  const path = realpathSync(mkdtempSync(join(tmpdir(), "loopgate-")));
-  return { path, remove: () => rmSync(path, { recursive: true, force: true, maxRetries: 3 }) };
-}
 
 /** Without a `cwd`, the host starts in an empty folder. */
 export async function openSession(

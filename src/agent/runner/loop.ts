@@ -3,11 +3,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoff } from "../../shared/backoff.ts";
 import { isLoopgateError, messageOf } from "../../shared/errors.ts";
+import { temporaryFolder } from "../cli/private-files.ts";
 import { gitOrNull } from "../git/git.ts";
+import { removeLanded } from "../git/remove.ts";
+import { openClone } from "../git/target.ts";
 import { commandAnswers, requireGuard } from "./command.ts";
-import { checkHost, hostAnswers, temporaryFolder } from "./host-session.ts";
+import { checkHost, hostAnswers } from "./host-session.ts";
 import type { Runner } from "./runner.ts";
 import { agentEnvironment } from "./secrets.ts";
+import { storeOf } from "./share.ts";
 import { takeTurn } from "./turn.ts";
 import { DEFAULT_CHECK } from "./verify.ts";
 
@@ -52,6 +56,12 @@ export async function runTurns(runner: Runner): Promise<boolean> {
 
   const found = await client.call("goal.get", { goal }, options).catch(unlessStopped);
   if (found) await checkBeforeStart(runner, found.goal);
+  const said = new Set<string>();
+  async function clearAway(): Promise<void> {
+    if (!runner.worktree || signal.aborted) return;
+    const clone = await openClone(runner.cwd, runner.env);
+    await removeLanded({ store: storeOf(runner), clone, said, log: runner.log }).catch(unlessStopped);
+  }
 
   while (!signal.aborted) {
     const input = { goal, wait_seconds, ttl_seconds: runner.ttlSeconds, resume: runner.resume && !ran };
@@ -66,6 +76,7 @@ export async function runTurns(runner: Runner): Promise<boolean> {
 
     const { decision, reason, turn, lease, brief } = begun;
     if (!turn || !lease || !brief) {
+      await clearAway();
       announce(`Not running: ${decision} (${reason}).`);
       if (decision === "stop" || until === "once" || (until === "idle" && reason === "nothing_to_do")) break;
       // The service holds the next call until there is work. Only work ends the wait, so `idle` looks more often.
@@ -76,6 +87,7 @@ export async function runTurns(runner: Runner): Promise<boolean> {
     announce(`Turn ${turn.id}: ${brief.todo.title}`);
     const ending = await takeTurn(runner, { goal, turn, lease, brief });
     [ran, wait_seconds] = [true, 0];
+    await clearAway();
     if (until === "once") break;
     failures = ending?.kind === "unfinished" && ending.failed ? failures + 1 : 0;
     if (ending?.kind !== "provider") {

@@ -101,6 +101,7 @@ export function startMeter(work: Work, timeLimitSeconds: number | null): Meter {
     cost,
     see(event) {
       quietSeconds = 0;
+      work.transcript.see(event);
       if (event.type === "activity" && event.text) progress.report(event.text);
       if (event.type === "message" && event.text.trim()) seen.message = event.text;
       if (event.type === "provider") seen.failure = event.failure;
@@ -121,6 +122,7 @@ export function startMeter(work: Work, timeLimitSeconds: number | null): Meter {
     },
     async during(activity, wait) {
       waits += 1;
+      work.transcript.step(activity);
       progress.report(activity);
       try {
         return await wait();

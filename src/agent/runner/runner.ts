@@ -3,9 +3,11 @@ import type { Client } from "../../client/client.ts";
 import type { Input, OpenTurn, TurnReport } from "../../client/types.ts";
 import type { Env } from "../../shared/environment.ts";
 import type { Manifest } from "../../shared/manifest.ts";
+import type { Target, TargetChoice } from "../git/target.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { ProviderFailure } from "../hosts/host.ts";
 import type { HostWith } from "../hosts/index.ts";
+import type { Transcript } from "./transcript.ts";
 
 export const PERMISSION_MODES = ["ask", "allow", "deny"] as const;
 
@@ -25,6 +27,8 @@ export interface Runner {
   /** Shell commands by check name. They come from the operator; a todo only ever names one. */
   checks: Map<string, string>;
   worktree: boolean;
+  /** Where changes land, under `--land`. */
+  landing: TargetChoice | null;
   setup: string | null;
   permissions: (typeof PERMISSION_MODES)[number];
   allow: string[];
@@ -66,6 +70,9 @@ export interface Work {
   /** Has the token for this turn alone. */
   client: Client;
   worktree: Worktree | null;
+  /** As it was when the turn began. Null without a worktree. */
+  target: Target | null;
+  transcript: Transcript;
   cwd: string;
   env: Env;
   /** The work must stop. Its reason says why, in a sentence. */
@@ -90,7 +97,7 @@ export type AgentEnding =
 export interface Attempt {
   ending: AgentEnding;
   cost: Cost;
-  /** The host's final message, or the end of a script's output. */
+  /** The host's whole final message, or the end of a script's output. */
   lastWords: string;
   /** The tools that the agent was refused. */
   denied: string[];

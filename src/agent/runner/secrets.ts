@@ -3,6 +3,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Env } from "../../shared/environment.ts";
 import { shorten } from "../../shared/text.ts";
+import { MASK } from "../git/diff.ts";
 import { withoutRepository } from "../git/git.ts";
 
 /** All of Loopgate's own settings go, and the few that the command needs are set again. */
@@ -10,6 +11,9 @@ const SERVICE_SETTINGS =
   /^(LOOPGATE_\w+|SLACK_\w+|LARK_\w+|DATABASE_URL|REDIS_URL|GITHUB_WEBHOOK_SECRET|POSTGRES_PASSWORD|PGPASSWORD)$/i;
 /** These could push. A script that was written to use them keeps them, and a host never gets them. */
 const GITHUB_SETTINGS = /^GITHUB_(TOKEN|API_URL)$/i;
+/** The ways in which git and ssh get a credential from the environment. */
+const PUSH_CREDENTIALS =
+  /^((GITHUB|GH|GH_ENTERPRISE|GITHUB_ENTERPRISE|GITLAB|CI_JOB)_TOKEN|SSH_(AUTH_SOCK|AGENT_PID|ASKPASS)|GIT_(ASKPASS|SSH\w*|CONFIG_(PARAMETERS|COUNT|KEY_\d+|VALUE_\d+))|VSCODE_GIT_\w+)$/i;
 const SECRET_NAME = /TOKEN|SECRET|PASSWORD|CREDENTIAL|_KEY/i;
 
 /**
@@ -18,10 +22,20 @@ const SECRET_NAME = /TOKEN|SECRET|PASSWORD|CREDENTIAL|_KEY/i;
  */
 const NO_TURN = { LOOPGATE_TURN: "none", LOOPGATE_TOKEN: "none" };
 
-export function agentEnvironment({ env, host }: { env: Env; host: object | null }, turn: Env = NO_TURN): Env {
-  const kept = Object.entries(withoutRepository(env)).filter(
-    ([name]) => !SERVICE_SETTINGS.test(name) && !(host && GITHUB_SETTINGS.test(name)),
-  );
+interface Surroundings {
+  env: Env;
+  host?: object | null;
+  /** Set in a process that lands changes, whose credentials are for that alone. */
+  landing?: object | null;
+}
+
+export function agentEnvironment({ env, host, landing }: Surroundings, turn: Env = NO_TURN): Env {
+  const hidden = [
+    SERVICE_SETTINGS,
+    ...(host || landing ? [GITHUB_SETTINGS] : []),
+    ...(landing ? [PUSH_CREDENTIALS] : []),
+  ];
+  const kept = Object.entries(withoutRepository(env)).filter(([name]) => !hidden.some((names) => names.test(name)));
   // Under a driver the runner is the guard, so the hooks that `connect` wrote must not ask a second time.
   return { ...Object.fromEntries(kept), ...turn, ...(host && { LOOPGATE_GUARDED: "1" }) };
 }
@@ -44,17 +58,46 @@ const KEY_FORMATS = [
 ];
 const KEYS = new RegExp(KEY_FORMATS.map(({ source }) => source).join("|"), "g");
 
-/** Masks well-known key formats, and the values of variables that are named like secrets. */
-function maskSecrets(text: string, env: Env, mask = (_secret: string) => "[secret]"): string {
-  const values = Object.entries(env).flatMap(([name, value]) =>
-    SECRET_NAME.test(name) && value && value.length >= 8 ? [value] : [],
+const SHORTEST_SECRET = 8;
+
+const secretsIn = (env: Env) =>
+  Object.entries(env).flatMap(([name, value]) =>
+    SECRET_NAME.test(name) && value && value.length >= SHORTEST_SECRET ? [value] : [],
   );
-  return values.reduce((so, value) => so.replaceAll(value, mask), text).replace(KEYS, mask);
+
+/** Masks well-known key formats, and the values of variables that are named like secrets. */
+function maskSecrets(text: string, env: Env, mask = (_secret: string) => MASK): string {
+  return secretsIn(env)
+    .reduce((so, value) => so.replaceAll(value, mask), text)
+    .replace(KEYS, mask);
+}
+
+/** Every line stays, with its first character. A person accepts what they see, so no code may hide behind a mask. */
+export function maskDiff(diff: string, env: Env): string {
+  const values = secretsIn(env)
+    .flatMap((value) => value.split(/\r?\n/))
+    .filter((line) => line.length >= SHORTEST_SECRET);
+  const maskWord = (found: string) =>
+    found.length >= SHORTEST_SECRET && /^[\w.~+/=:%!*-]+$/.test(found) ? MASK : found;
+  let inKey = false;
+  const maskLine = (line: string) => {
+    if (/^(diff --git|index) /.test(line)) {
+      inKey = false;
+      return line;
+    }
+    let rest = values.reduce((so, value) => so.replaceAll(value, MASK), line.slice(1));
+    const opens = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----/.test(line);
+    inKey = opens || (inKey && !/[(){}]/.test(line));
+    if (inKey) rest = rest.replace(/[A-Za-z\d+/=]{16,}|^[A-Za-z\d+/=]+\r?$/g, MASK);
+    inKey &&= !line.includes("-----END ");
+    return line.charAt(0) + rest.replace(KEYS, maskWord);
+  };
+  return diff.split("\n").map(maskLine).join("\n");
 }
 
 /** A person approves what they see, so nothing that a shell would run may hide behind a mask. */
 export function maskCommand(command: string, env: Env): string {
-  return maskSecrets(command, env, (secret) => (/[\s;&|$`()<>'"]/.test(secret) ? secret : "[secret]"));
+  return maskSecrets(command, env, (secret) => (/[\s;&|$`()<>'"]/.test(secret) ? secret : MASK));
 }
 
 /** The same for every text in a tool's arguments. */

@@ -6,7 +6,7 @@ import type { Cost, Runner } from "./runner.ts";
 
 type InTurn = { runner: Runner; open: OpenTurn };
 
-export function retryForever(runner: Runner): CallOptions {
+export function retryForever(runner: Pick<Runner, "signal">): CallOptions {
   return {
     retries: Infinity,
     onRetry(error) {

@@ -1,23 +1,23 @@
 /** One turn, from its lease to its report: prepare the place, let the agent work, prove what it claims, end the turn. */
 
-import { briefMarkdown } from "../../client/brief.ts";
 import { createClient } from "../../client/client.ts";
 import { keepLease } from "../../client/turn.ts";
 import type { OpenTurn, TurnReport } from "../../client/types.ts";
 import { isLoopgateError, messageOf } from "../../shared/errors.ts";
-import { changeOf } from "../git/commit.ts";
 import { commitStamp } from "../git/git.ts";
 import { enterWorktree, markSetUp } from "../git/worktree.ts";
 import type { ProviderFailure } from "../hosts/host.ts";
 import { runAgentCommand } from "./command.ts";
 import { driveHost } from "./drive.ts";
 import { NO_COST } from "./meter.ts";
+import { promptFor } from "./prompt.ts";
 import type { AgentEnding, Attempt, LaneStage, Runner, Work } from "./runner.ts";
 import { agentEnvironment, maskFields, quotable } from "./secrets.ts";
 import { askToTryAgain, finish, giveBack, readTodo, readTurn, record, spend, turnToken } from "./service.ts";
-import { noteSetupFiles, runShell, startVerifier, unmappedCheck, type Verifier } from "./verify.ts";
-
-const MAX_SUMMARY_LENGTH = 2000;
+import { changeAt, gatherCommits, MAX_SUMMARY_LENGTH, saveTurn } from "./share.ts";
+import { runShell } from "./shell.ts";
+import { startTranscript } from "./transcript.ts";
+import { noteSetupFiles, startVerifier, unmappedCheck, type Verifier } from "./verify.ts";
 
 const PROVIDER_TROUBLE: Record<ProviderFailure["cause"], string> = {
   sign_in: "is not signed in, or its sign-in has expired",
@@ -75,9 +75,11 @@ async function prepare(runner: Runner, open: OpenTurn, signal: AbortSignal): Pro
   const start = { at: judged?.revision.replace(/\+.*/, ""), from: commit?.revision.replace(/\+.*/, "") };
   // A monitor watches the checkout as it is now, and not as it was at the monitor's first round.
   if (todo.every_seconds && todo.depends_on.length === 0) start.at ??= (await commitStamp(runner.cwd))?.revision;
-  const worktree = runner.worktree
-    ? await enterWorktree({ folder: runner.cwd, env: turnEnv, goal, todo, ...start, signal })
-    : null;
+  const gathered = runner.worktree ? await gatherCommits(runner, todo, [start.from], signal) : null;
+  const commits = { ...start, target: gathered?.target.commit, saved: gathered?.saved, pinned: gathered?.pinned };
+  const worktree =
+    gathered && (await enterWorktree({ folder: runner.cwd, env: turnEnv, goal, todo, ...commits, signal }));
+  worktree?.notes.push(...(gathered?.notes ?? []));
   const cwd = worktree?.cwd ?? runner.cwd;
   if (worktree) runner.log(`Working on the branch ${worktree.branch}, in ${worktree.root}`);
   return {
@@ -88,6 +90,8 @@ async function prepare(runner: Runner, open: OpenTurn, signal: AbortSignal): Pro
     readOnly: isReview || judged !== null,
     client: createClient({ url: runner.client.url, token, goal }),
     worktree,
+    target: gathered?.target ?? null,
+    transcript: startTranscript(open),
     cwd,
     env: { ...turnEnv, PWD: cwd, LOOPGATE_REF: (await commitStamp(cwd))?.ref },
     signal,
@@ -119,7 +123,7 @@ async function attemptTodo(work: Work, verifier: Verifier, claimed: AbortSignal)
 async function setUp(work: Work): Promise<string | null> {
   const { runner, worktree } = work;
   if (!runner.setup || !worktree?.needsSetup) return null;
-  const { failure, output } = await runShell(work, runner.setup, work.signal);
+  const { failure, output } = await runShell(runner, work, runner.setup, work.signal);
   if (failure) return `The worktree's --setup ${failure}.\n${output}`;
   markSetUp(worktree);
   const left = await noteSetupFiles(work, worktree);
@@ -131,10 +135,16 @@ async function setUp(work: Work): Promise<string | null> {
 }
 
 async function endTurn(work: Work, verifier: Verifier, { ending, cost, lastWords, denied }: Attempt): Promise<void> {
-  const { runner, open, env } = work;
+  const { runner, open, env, worktree } = work;
+  const message = lastWords;
+  async function save(): Promise<void> {
+    for (const remark of await saveTurn(work, message)) verifier.remarks.add(remark);
+  }
+  const keep = () => verifier.keep().then(save);
+
   if (!(await readTurn(work)).open) {
     // After any other ending, a peer may be at work in the worktree already.
-    if (["blocked", "cancelled"].includes((await readTodo(work)).todo.status)) await verifier.keep();
+    await (["blocked", "cancelled"].includes((await readTodo(work)).todo.status) ? keep() : save());
     return spend(work, cost);
   }
 
@@ -157,7 +167,7 @@ async function endTurn(work: Work, verifier: Verifier, { ending, cost, lastWords
   /** A review's `continue` sends the work back, and only a verdict may do that. */
   async function goOn(why: string, verdict = false, evidence: TurnReport["evidence"] = []): Promise<void> {
     if (why) runner.log(quotable(why.split("\n")[0] ?? "", env, 300, "start"));
-    await verifier.keep();
+    await keep();
     const handoff = { summary: summary(why, lastWords) || "The turn ended with nothing said." };
     if (verdict || open.turn.kind !== "review")
       return finish(work, { outcome: "continue", evidence, handoff, ...cost });
@@ -169,10 +179,10 @@ async function endTurn(work: Work, verifier: Verifier, { ending, cost, lastWords
     const { cause, message } = ending.failure;
     const detail = quotable(`${ending.title} ${PROVIDER_TROUBLE[cause]}: ${message}`, env, 500, "start");
     runner.log(detail);
-    await verifier.keep();
+    await keep();
     await giveBack(work, cost, cause === "rate_limit" ? { reason: "rate_limited" } : { reason: "provider", detail });
   } else if (ending.kind === "released") {
-    await verifier.keep();
+    await keep();
     await giveBack(work, cost, ending.why);
   } else if (ending.kind === "unfinished") {
     await goOn(ending.why, ending.verdict);
@@ -183,10 +193,24 @@ async function endTurn(work: Work, verifier: Verifier, { ending, cost, lastWords
     const words = lastWords.includes(stated)
       ? [lastWords]
       : [stated, lastWords.length > stated.length ? lastWords : ""];
-    const fault = await verifier.conclude(ending, (report) => {
-      const text = summary(...words);
-      return { ...report, handoff: text ? { ...maskFields(handoff ?? {}, env), summary: text } : null, ...cost };
-    });
+    const fault = await verifier
+      .conclude(ending, async (report, commit) => {
+        const change = commit && worktree && !work.readOnly ? await changeAt(work, worktree, commit) : null;
+        await save();
+        const text = summary(...words);
+        return {
+          ...report,
+          handoff: text ? { ...maskFields(handoff ?? {}, env), summary: text } : null,
+          change,
+          ...cost,
+        };
+      })
+      .catch(async (error: unknown): ReturnType<Verifier["conclude"]> => {
+        // Without its diff the work could never land, and the next turn would fare no better.
+        if (!isLoopgateError(error, "limit_reached", "too_large")) throw error;
+        await askToTryAgain(work, "This todo's diff could not be stored. Try it again?", error.message);
+        return { error };
+      });
     if (fault) {
       const { code, message } = fault.error;
       lastWords = words.filter(Boolean).join("\n");
@@ -198,50 +222,4 @@ async function endTurn(work: Work, verifier: Verifier, { ending, cost, lastWords
       .call("note.add", { goal: open.goal, todo: open.turn.todo, text })
       .catch((error: unknown) => runner.log(`A note could not be added (${messageOf(error)}): ${text}`));
   }
-}
-
-// What the agent is told as its turn begins.
-
-const COMMAND_ENDING = `This turn is open already, and its lease is renewed for you: do not begin another. Exit 0 when the todo is done; its check then runs. \
-If it is not done, call \`turn_finish\` (or \`loopgate turn finish\`) with \`continue\` or \`blocked\` and a handoff. \
-For a decision that is a person's, call \`gate_ask\`, then finish with \`continue\`: a later turn has the answer.`;
-
-const HOST_ENDING = `Nobody is watching this session, so do not ask questions in prose. End the turn by calling the \`turn_finish\` tool of the \`loopgate\` server: \
-\`done\` if the work is complete, \`continue\` with a handoff if it is not, or \`blocked\` with a handoff if only a person can unblock it. \
-Words alone end nothing. Then reply with a final message for the people who asked, in at most 2,000 characters, with the result first.
-
-For a decision that is a person's, call \`gate_ask\`, which waits for the answer. \
-A command that needs approval is put to a person when you run it, so just run it, and say why you need it.`;
-
-const COMMITS_FOR_YOU =
-  "Do not commit, and give evidence no ref or revision: the runner commits your files and stamps the evidence with that commit.";
-const CHANGES_NOTHING = "This turn must not change the work. Files that you change are set aside, and not committed.";
-
-async function whatToCompare({ worktree, judged, open }: Work): Promise<string> {
-  const change = worktree && (await changeOf(worktree));
-  const what =
-    change && change.base !== change.head
-      ? `Compare ${change.base} with ${change.head}: \`git diff ${change.base} ${change.head}\` shows the whole change.`
-      : judged
-        ? `The work was handed in at ${judged.revision} of ${judged.ref}. Compare that with what was there when the todo was added: \`git log -p\` shows its commits, and \`git diff\` what is not committed.`
-        : "The work names no commit. Read the handoff, and the evidence that `todo_get` gives.";
-  if (open.turn.kind !== "review") return what;
-  return `${what} Judge it against the todo above, and state your verdict with \`turn_finish\`: \`done\` accepts the work, and \`continue\` with a handoff sends it back. Without a stated verdict nothing is accepted.`;
-}
-
-async function promptFor(work: Work): Promise<string> {
-  const { runner, open, worktree, readOnly } = work;
-  const { turn, lease, brief } = open;
-  const checks = [...runner.checks].map(([name, line]) => `\`${line}\` (${name})`).join(", ");
-  const parts = [
-    briefMarkdown(brief),
-    ...(worktree?.notes ?? []),
-    (turn.kind === "review" || work.judged) && `## What to compare\n\n${await whatToCompare(work)}`,
-    "## Ending this turn",
-    runner.host ? HOST_ENDING : COMMAND_ENDING,
-    runner.host && checks && `You may run these checks without asking: ${checks}.`,
-    worktree && (readOnly ? CHANGES_NOTHING : runner.host && COMMITS_FOR_YOU),
-    !runner.host && `For tools that ask: turn ${turn.id}, todo ${turn.todo}, fence ${lease.fence}.`,
-  ];
-  return `${parts.filter(Boolean).join("\n\n")}\n`;
 }

@@ -4,15 +4,16 @@ import { fstatSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { TurnReport } from "../../client/types.ts";
 import { isLoopgateError, LoopgateError, messageOf } from "../../shared/errors.ts";
+import { RUNNER_FILES } from "../../shared/files.ts";
 import { readRecord, recordPath, writeRecord } from "../cli/private-files.ts";
 import { changeOf, commitWork, keepWork, setAside } from "../git/commit.ts";
 import { gitOrNull, type Stamp, treeStamp } from "../git/git.ts";
 import type { Worktree } from "../git/worktree.ts";
-import { runToEnd } from "../process-tree.ts";
-import { inWords } from "./meter.ts";
 import type { AgentEnding, StatedOutcome, Work } from "./runner.ts";
 import { quotable } from "./secrets.ts";
 import { finish, readTodo, record, retryForever } from "./service.ts";
+import { storeForTurn } from "./share.ts";
+import { runShell } from "./shell.ts";
 
 type Evidence = NonNullable<TurnReport["evidence"]>[number];
 type Stated = Extract<AgentEnding, { kind: "claim" }>;
@@ -38,8 +39,11 @@ export interface Verifier {
   remarks: Set<string>;
   /** Does all but end the turn. */
   rehearse(claim: StatedOutcome, signal: AbortSignal): Promise<ProofFailure | null>;
-  /** Ends the turn as claimed, unless there is a fault. `complete` adds the handoff and the cost. */
-  conclude(stated: Stated, complete: (report: TurnReport) => TurnReport): Promise<ProofFailure | null>;
+  /** Ends the turn as claimed, unless there is a fault. `complete` adds the rest, given the commit that is handed in. */
+  conclude(
+    stated: Stated,
+    complete: (report: TurnReport, commit: string | null) => Promise<TurnReport>,
+  ): Promise<ProofFailure | null>;
   /** Saves unfinished work. */
   keep(): Promise<void>;
 }
@@ -65,6 +69,8 @@ export function startVerifier(work: Work): Verifier {
   const remarks = new Set<string>();
   /** The files as the latest check left them. */
   let afterCheck: Stamp | null = null;
+  /** The commit that was last checked, whatever the check or the agent has done to the branch since. */
+  let proved: string | null = null;
   /** How the latest rehearsal ended, and the files as they were then. */
   let rehearsal: { fault: ProofFailure | null; report?: TurnReport; files: Stamp | null } | undefined;
 
@@ -129,6 +135,7 @@ export function startVerifier(work: Work): Verifier {
           return notDone(`${evidence.summary}\n${output}`, { final: judges, verdict: true, evidence: proof });
       }
       previous = stamp;
+      proved = stamp?.revision.replace(/\+.*/, "") ?? null;
       const needsPerson = ownWork && todo.check !== null && !anyUntouchedSince(files);
       if (needsPerson) remarks.add(NOTHING_CHANGED);
 
@@ -177,7 +184,7 @@ export function startVerifier(work: Work): Verifier {
       return fault;
     },
     async conclude(stated, complete) {
-      const send: Send = (report) => refusalOf(work, complete(report));
+      const send: Send = async (report) => refusalOf(work, await complete(report, handsIn(report) ? proved : null));
       if (rehearsal?.fault) return rehearsal.fault;
       if (rehearsal?.report && rehearsal.files?.revision === (await treeStamp(cwd))?.revision) {
         await clearLeftovers();
@@ -230,31 +237,19 @@ function bareEvidence(by: Stated["by"]): Evidence {
 
 /** The summary holds no timings or output: evidence that differed every time would pass for progress. */
 async function runCheck(work: Work, name: string, signal: AbortSignal) {
-  const { failure, output } = await runShell(work, work.runner.checks.get(name.toLowerCase()) ?? "false", signal);
+  const line = work.runner.checks.get(name.toLowerCase()) ?? "false";
+  const { failure, output, log } = await runShell(work.runner, work, line, signal);
   const summary = `The check "${name}" ${failure ?? "passed"}.`;
-  const evidence: Evidence = { kind: name, summary, passed: failure === null, source: "runner" };
+  work.transcript.step(summary);
+  const file = await storeForTurn(work, RUNNER_FILES.log, `${log.trimEnd()}\n\n${summary}`);
+  const evidence: Evidence = {
+    kind: name,
+    summary,
+    passed: failure === null,
+    source: "runner",
+    attachments: file ? [file] : [],
+  };
   return { evidence, output };
-}
-
-/** Runs one of the operator's shell lines where the agent works, and keeps the end of its output. */
-export async function runShell({ runner, cwd, env }: Work, line: string, signal: AbortSignal) {
-  let tail = "";
-  const limit = runner.checkSeconds;
-  const late = new AbortController();
-  const timer = limit === null ? undefined : setTimeout(() => late.abort(), Math.min(limit * 1000, 2 ** 31 - 1));
-  const exitCode = await runToEnd({
-    argv: ["/bin/sh", "-c", line],
-    cwd,
-    env,
-    signal: AbortSignal.any([signal, late.signal]),
-    onOutput(stream, text) {
-      tail = (tail + text).slice(-8000);
-      runner.relay(stream, text);
-    },
-  }).finally(() => clearTimeout(timer));
-  const output = quotable(tail, env, 1500);
-  if (late.signal.aborted) return { failure: `was stopped after ${inWords(limit ?? 0)}`, output };
-  return { failure: exitCode === 0 ? null : `failed (exit code ${exitCode ?? "none"})`, output };
 }
 
 /** Once a todo has evidence with a ref, evidence without one no longer counts. So what the agent recorded is stamped too. */
@@ -262,7 +257,9 @@ function stampedCopies(recorded: Awaited<ReturnType<typeof readTodo>>["evidence"
   if (!stamp) return [];
   return [...new Map(recorded.map((one) => [one.kind, one])).values()]
     .filter((one) => one.passed && !one.ref)
-    .map(({ kind, summary, url, metrics }) => ({ kind, summary, url, metrics, ...stamp, source: "agent" }));
+    .map(({ kind, summary, url, metrics, attachments }) => {
+      return { kind, summary, url, metrics, attachments: attachments.map(({ id }) => id), ...stamp, source: "agent" };
+    });
 }
 
 // Tells whether the agent itself changed a file, as against `--setup`, the check or the runner's own log.

@@ -153,6 +153,8 @@ export const LANDING_OBSTACLES = ["target_failing", "uncommitted", "push_refused
 export type LandingProblem = Readonly<{
   cause: (typeof LANDING_FAILURES)[number] | (typeof LANDING_OBSTACLES)[number];
   detail: string;
+  /** The target's commit that the change did not fit, and on which it is mended. */
+  against?: string | null;
 }>;
 
 export type Change = Readonly<{

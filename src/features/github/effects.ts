@@ -1,8 +1,10 @@
 /**
  * What one delivery does, in one transaction, to the goals that its repository is connected to: an issue starts a
- * lane, a push moves refs, and a check or review becomes evidence on the monitors that watch its commit.
+ * lane, a push moves refs, and a check or review becomes evidence on the monitors that watch its commit. A pull request
+ * that ends settles the change that a lander put in it, in any goal.
  */
 import { wakeMonitor } from "../../core/kernel/cascades.ts";
+import { markFailed, markLanded } from "../../core/kernel/change.ts";
 import { appendEvent, type Draft, todoIn } from "../../core/kernel/draft.ts";
 import {
   addEvidence,
@@ -19,14 +21,14 @@ import { Refusal } from "../../core/kernel/refusal.ts";
 import { RefName } from "../../core/operations/inputs/todo.ts";
 import type { LaneService, RunRequest } from "../../core/runtime/lane-service.ts";
 import { lanesOf, type Runtime } from "../../core/runtime/runtime.ts";
-import { withRelated } from "../../core/store/facts/commands.ts";
+import { todoFacts, withRelated } from "../../core/store/facts/commands.ts";
 import { nothing, together } from "../../core/store/facts/load.ts";
 import { refs, subjects } from "../../core/store/facts/refs.ts";
 import { todos } from "../../core/store/facts/todos.ts";
 import type { Sql } from "../../core/store/sql.ts";
 import { reaction, type Tx } from "../../core/store/transaction.ts";
 import { advanceHead } from "./head.ts";
-import { type Delivery, ENDINGS, type Issue, REPORT_PREFIX, type Report } from "./payloads.ts";
+import { type ClosedPullRequest, type Delivery, ENDINGS, type Issue, REPORT_PREFIX, type Report } from "./payloads.ts";
 import {
   type Connection,
   connectionsTo,
@@ -38,6 +40,7 @@ import {
   saveHead,
   saveReport,
   spellingsOf,
+  todosPublishedAt,
 } from "./sql.ts";
 
 /** The name under which a goal records that a repository has been connected. */
@@ -158,21 +161,33 @@ async function takePush(
   }
 }
 
+/** Safe to repeat. */
+function settleChange(tx: Tx, { goal, id }: Pick<Todo, "goal" | "id">, { url, merge }: ClosedPullRequest) {
+  return tx.decideAs(GITHUB_ACTOR, goal, todoFacts(id), (draft) => {
+    const todo = todoIn(draft, id);
+    if (!todo.change?.published || todo.change.url !== url) return;
+    if (merge) markLanded(draft, todo, merge);
+    else markFailed(draft, todo, { cause: "pull_request_closed", detail: `${url} was closed without being merged.` });
+  });
+}
+
 export async function applyDelivery(
   tx: Tx,
   lanes: LaneService | undefined,
   id: string,
   delivery: Delivery,
 ): Promise<Outcome> {
-  const { issue, push, report } = delivery;
+  const { issue, push, report, closed } = delivery;
   const repository = delivery.repository.toLowerCase();
   const connections = (issue ?? push ?? report) ? await connectionsTo(tx.sql, repository) : [];
-  if (connections.length === 0) return "ignored";
+  const published = closed ? await todosPublishedAt(tx.sql, closed.url) : [];
+  if (connections.length + published.length === 0) return "ignored";
   if (!(await recordDelivery(tx.sql, id))) return "duplicate";
 
   // With its goals locked, a repository's deliveries take effect one at a time.
   const goals = connections.map(({ goal }) => goal);
-  for (const goal of goals) await tx.decide(goal, nothing, () => {});
+  for (const goal of [...goals, ...published.map((todo) => todo.goal)].sort()) await tx.decide(goal, nothing, () => {});
+  if (closed) for (const todo of published) await settleChange(tx, todo, closed);
   if (issue) for (const connection of connections) await takeIssue(tx, lanes, connection, issue);
   if (push) await takePush(tx, lanes, repository, goals, push);
   if (report && (await saveReport(tx.sql, repository, report))) {

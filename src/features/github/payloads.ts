@@ -21,11 +21,18 @@ export interface Report {
   rank: number;
 }
 
+export interface ClosedPullRequest {
+  url: string;
+  /** The commit that its merge made, and the branch that has it. */
+  merge: { landed_as: string; target: string } | null;
+}
+
 export interface Delivery {
   repository: string;
   issue?: Issue;
   push?: Push & { repository: string; branch: string };
   report?: Report;
+  closed?: ClosedPullRequest;
 }
 
 export const REPORT_PREFIX = "github:";
@@ -151,6 +158,8 @@ const pullRequest = from
       number: z.int(),
       html_url: Link,
       merged: z.boolean().nullish(),
+      merge_commit_sha: Sha.nullish(),
+      base: z.object({ ref: Text }).nullish(),
       updated_at: Time,
       head: z.object({ ref: Text, sha: Sha, repo: Repository.nullish() }),
     }),
@@ -160,7 +169,7 @@ const pullRequest = from
       repository,
       action,
       before,
-      pull_request: { number, html_url: url, merged, updated_at: at, head },
+      pull_request: { number, html_url: url, merged, merge_commit_sha, base, updated_at: at, head },
     }): Delivery => {
       // Null is a fork that has been deleted, whose branch is none of this repository's.
       const home = head.repo?.full_name ?? repository;
@@ -176,8 +185,10 @@ const pullRequest = from
       // The branch may have gone on since, while a closed pull request keeps its last head.
       if (action !== "closed") return { repository, push: head.repo === null ? undefined : push };
       const kind = merged ? "merged" : "closed";
+      const merge = merged ? { landed_as: merge_commit_sha ?? head.sha, target: base?.ref ?? "" } : null;
       return {
         repository,
+        closed: url ? { url, merge } : undefined,
         report: {
           sha: head.sha,
           kind,

@@ -38,6 +38,11 @@ export function connectionsTo(sql: Sql, repository: string): Promise<Connection[
     where repository = ${repository} and g.status <> 'closed' order by c.goal`;
 }
 
+/** The todos that are done, and whose change waits in this pull request. */
+export function todosPublishedAt(sql: Sql, url: string): Promise<{ goal: string; id: string }[]> {
+  return sql<{ goal: string; id: string }[]>`select goal, id from todo where unlanded and change ->> 'url' = ${url}`;
+}
+
 /** False if it has been recorded before. A twin that is in flight waits here for the first to commit. */
 export async function recordDelivery(sql: Sql, id: string): Promise<boolean> {
   return (

@@ -37,7 +37,11 @@ const Result = z.discriminatedUnion("result", [
   z.strictObject({ result: z.literal("differs"), diff: NewDiff }),
   z.strictObject({
     result: z.literal("failed"),
-    problem: z.strictObject({ cause: oneOf(["conflict", "check", "pull_request_closed"]), detail: Detail }),
+    problem: z.strictObject({
+      cause: oneOf(["conflict", "check", "pull_request_closed"]),
+      detail: Detail,
+      against: Commit.nullish(),
+    }),
     attachments: Attachments,
   }),
   z.strictObject({

@@ -58,6 +58,8 @@ export function sender(url: string, full_name: string) {
     // The package has no approving review and no merged pull request, so these two are made from its nearest examples.
     review: (commit_id: string, state: string, more = {}) =>
       send("pull_request_review", "submitted", ({ review }) => ({ review: { ...review, commit_id, state, ...more } })),
+    close: (head: string, more: object) =>
+      send("pull_request", "closed", (payload) => ({ pull_request: pull(payload, head, more) })),
     merge: (head: string) =>
       send("pull_request", "closed", (payload) => ({
         pull_request: pull(payload, head, { merged: true, merged_at: iso(300), updated_at: iso(300) }),

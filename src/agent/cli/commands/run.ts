@@ -1,17 +1,13 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { createClient } from "../../../client/client.ts";
 import { DEFAULT_TTL_SECONDS } from "../../../client/turn.ts";
 import { commitStamp, gitOrNull } from "../../git/git.ts";
 import { hostNamed, hostNames } from "../../hosts/index.ts";
 import { PERMISSION_MODES, type Price, type Runner } from "../../runner/runner.ts";
 import { type Cli, command, EXIT, usageError } from "../command.ts";
-import { printable } from "../render.ts";
-import { parseDuration } from "../values.ts";
+import { DEFAULT_CHECK_SECONDS, flagsOf, LANDING_FLAGS, landingOf, untilStopped } from "../runner-flags.ts";
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const DEFAULT_ANSWER_SECONDS = 300;
-const DEFAULT_CHECK_SECONDS = 1800;
 
 export const runCommand = command({
   name: "run",
@@ -32,53 +28,43 @@ export const runCommand = command({
     "--time-limit <duration>": "End a turn that has worked this long (default: 30m for gemini and acp, else none)",
     "--ttl <duration>": "The lease, renewed while the agent works: how long a crash holds a todo (default 5m)",
     "--resume": "Take over this agent's open turn, after a crash",
+    "--land": "Also land accepted changes, as loopgate land does, with the same checks; implies --worktree",
+    ...LANDING_FLAGS,
     "--once": "Take at most one turn; exit 1 if there was none",
     "--until-idle": "Exit when the goal has nothing left to do",
   },
   examples: [
     'loopgate run --host claude-code --check tests="npm test" --setup "npm ci"',
+    'loopgate run --host claude-code --check tests="npm test" --land --push',
     'loopgate run --host codex --price 1.25,0.125,10 --allow "npm install *"',
     "loopgate run --host acp -- my-agent --acp",
     "loopgate run --once -- ./agent.sh",
   ],
   async run(cli) {
-    if (process.platform === "win32")
-      throw usageError("The runner needs POSIX process groups. On Windows, run it in WSL.");
+    const landing = cli.options.land ? await landingOf(cli) : null;
     const settings = await settingsOf(cli);
-    const { url, token } = cli.identity("agent");
-    const goal = await cli.goal("agent");
     const { runTurns } = await import("../../runner/loop.ts");
-
-    const stopping = new AbortController();
-    const stop = () => stopping.abort(new Error("The runner was stopped."));
-    for (const name of STOP_SIGNALS) process.on(name, stop);
-    try {
-      const ran = await runTurns({
-        ...settings,
-        client: createClient({ url, token }),
-        goal,
-        manifest: cli.manifest,
-        cwd: cli.cwd,
-        env: cli.env,
-        signal: stopping.signal,
-        log: (line) => cli.warn(printable(`loopgate: ${line}`)),
-        relay: (stream, text) => process[stream].write(text),
-      });
-      return settings.until === "once" && !ran ? EXIT.no : EXIT.ok;
-    } finally {
-      for (const name of STOP_SIGNALS) process.off(name, stop);
-    }
+    const ran = await untilStopped(cli, "runner", async (process) => {
+      const target = landing && { into: landing.into, pushes: landing.mode !== "local" };
+      const runner = { ...process, ...settings, manifest: cli.manifest, landing: target };
+      if (landing) return (await import("../../lander/queue.ts")).runAndLand(runner, landing);
+      return runTurns(runner);
+    });
+    return settings.until === "once" && !ran ? EXIT.no : EXIT.ok;
   },
 });
 
-async function settingsOf({ options, args, cwd }: Cli) {
-  const text = (name: string) => (typeof options[name] === "string" ? options[name] : null);
-  const list = (name: string) => [options[name] ?? []].flat().map(String);
-  const duration = (flag: string, name: string) => {
-    const seconds = text(name) === null ? null : parseDuration(flag, text(name) ?? "");
-    if (seconds === 0) throw usageError(`${flag} must be at least 1 second.`);
-    return seconds;
+async function settingsOf(cli: Cli) {
+  const { options, args, cwd } = cli;
+  const { text, list, duration, checks } = flagsOf(cli);
+  const landingFlags = {
+    "--into": options.into,
+    "--push": options.push,
+    "--pull-request": options.pullRequest,
+    "--no-ask": options.ask === false,
   };
+  for (const [flag, given] of Object.entries(landingFlags))
+    if (given && !options.land) throw usageError(`${flag} needs --land: the runner alone lands nothing.`);
 
   const host = text("host") === null ? null : hostNamed(text("host") ?? "", "driver");
   if (args.length === 0 && !host?.program) {
@@ -99,7 +85,7 @@ async function settingsOf({ options, args, cwd }: Cli) {
       throw usageError(`${flag} needs --host: a command asks the runner nothing.`);
 
   const inGit = host !== null && (await gitOrNull(cwd, "rev-parse", "--git-dir")) !== null;
-  const worktree = options.worktree === true || inGit;
+  const worktree = options.worktree === true || options.land === true || inGit;
   if (worktree && !(await commitStamp(cwd)))
     throw usageError(
       `${inGit ? "--host gives each todo a worktree, which" : "--worktree"} needs a git repository with a commit.`,
@@ -116,7 +102,7 @@ async function settingsOf({ options, args, cwd }: Cli) {
   return {
     host,
     args: host?.program ? args : fromFolder(cwd, args, host !== null),
-    checks: new Map(list("check").map(parseCheck)),
+    checks: checks(),
     worktree,
     setup: text("setup"),
     permissions,
@@ -140,12 +126,6 @@ function fromFolder(cwd: string, [program = "", ...rest]: string[], withFiles: b
     program.includes("/") ? resolve(cwd, program) : program,
     ...rest.map((word) => (withFiles && isFile(word) ? resolve(cwd, word) : word)),
   ];
-}
-
-function parseCheck(pair: string): [string, string] {
-  const [, name, line] = /^\s*([^=\s][^=]*?)\s*=\s*(\S.*)$/s.exec(pair) ?? [];
-  if (!name || !line) throw usageError(`--check needs <name>=<command>, such as tests="npm test", not "${pair}".`);
-  return [name.toLowerCase(), line.trimEnd()];
 }
 
 function parsePrice(typed: string): Price {

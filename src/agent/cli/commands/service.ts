@@ -7,14 +7,22 @@ export const serveCommand = command({
   summary: "Run the service, with its jobs and console.",
   options: {
     "--no-worker": "Leave the jobs to `loopgate worker`",
-    "--demo": "Also create a sample goal and run a scripted agent on it",
+    "--demo": "Also run a scripted agent on a sample goal, in a throwaway repository",
   },
   examples: ["loopgate serve", "loopgate serve --demo"],
-  async run({ options, print }) {
+  async run({ options, print, self }) {
     const { serve } = await import("../../../server/serve.ts");
     const { runDemo } = await import("../../../server/demo.ts");
     await serve({ http: true, worker: options.worker !== false }, async ({ url, adminToken, stopping }) => {
-      if (options.demo) await runDemo({ url, adminToken, signal: stopping, log: print });
+      if (!options.demo) return;
+      const { runInDemoRepository } = await import("../../runner/demo.ts");
+      await runDemo({
+        url,
+        adminToken,
+        signal: stopping,
+        log: print,
+        runInRepository: (run) => runInDemoRepository({ ...run, self }),
+      });
     });
   },
 });

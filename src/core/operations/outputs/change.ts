@@ -51,7 +51,11 @@ export const ChangeShape = Size.extend({
   target: z.string().nullable().describe("The branch that it lands on, once a lander has tried"),
   landed_as: z.string().nullable().describe("The target's first commit to hold it"),
   problem: z
-    .object({ cause: z.enum([...LANDING_FAILURES, ...LANDING_OBSTACLES]), detail: z.string() })
+    .object({
+      cause: z.enum([...LANDING_FAILURES, ...LANDING_OBSTACLES]),
+      detail: z.string(),
+      against: z.string().nullish().describe("The target's commit that it did not fit"),
+    })
     .nullable()
     .describe("Why it failed, or what it is waiting for"),
 }).meta({ id: "Change" });
