@@ -5,6 +5,7 @@ import { benchCli, CLI_RATIO_TARGET } from "./cli.ts";
 import { type Figure, row } from "./figures.ts";
 import { flatCost } from "./flat-cost.ts";
 import { press } from "./press.ts";
+import { review } from "./review.ts";
 import { type Servers, startSite } from "./site.ts";
 import { throughput } from "./throughput.ts";
 import { waiters } from "./waiters.ts";
@@ -34,7 +35,7 @@ async function cli(servers: Servers): Promise<Figure[]> {
   }
 }
 
-const PARTS = new Map(Object.entries({ throughput, "flat-cost": flatCost, press, waiters, cli }));
+const PARTS = new Map(Object.entries({ throughput, "flat-cost": flatCost, press, waiters, cli, review }));
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...PARTS.keys()];
 const parts = names.flatMap((name) => PARTS.get(name) ?? []);
 if (parts.length < names.length) {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { type Browser, chromium } from "playwright-core";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 
@@ -15,7 +15,7 @@ export function launchChromium() {
 }
 
 /** A new browser profile, signed in with a link as a person would. `complaints` gathers script errors and CSP reports. */
-export async function signedInPage(browser, link: string, options = {}) {
+export async function signedInPage(browser: Browser, link: string, options = {}) {
   const context = await browser.newContext({
     viewport: { width: 1440, height: 900 },
     locale: "en-US",
@@ -41,9 +41,9 @@ export async function signedInPage(browser, link: string, options = {}) {
 }
 
 /** Waits until the page has drawn what it asked for. */
-export async function settled(page) {
+export async function settled(page: Awaited<ReturnType<typeof signedInPage>>) {
   await page.locator("h1").waitFor();
-  await page.waitForFunction(() => !document.querySelector(".loading, .health:empty, .trajectory:empty, .chart:empty"));
+  await page.locator(".loading, .health:empty, .trajectory:empty, .chart:empty").first().waitFor({ state: "detached" });
   // A reply may draw a part that makes a call of its own, a frame later.
   for (let before = -1; before !== page.calls.begun || page.calls.open.size > 0; ) {
     before = page.calls.open.size > 0 ? -1 : page.calls.begun;

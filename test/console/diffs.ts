@@ -1,22 +1,24 @@
 /** Diffs for the console's tests and its benchmark. */
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
-/** What git itself prints for the step from one set of files to another. A file is its content, `{ link }` or `{ program }`. */
-export function gitDiff(before, after): string {
+type Files = Record<string, string | Buffer | { link: string } | { program: string }>;
+
+/** What git itself prints for the step from one set of files to another. */
+export function gitDiff(before: Files, after: Files): string {
   const folder = mkdtempSync(join(tmpdir(), "loopgate-diff-"));
   const env = { PATH: process.env.PATH, HOME: folder, GIT_CONFIG_NOSYSTEM: "1" };
-  const git = (...args) => execFileSync("git", args, { cwd: folder, env, encoding: "utf8" });
-  function tree(files) {
+  const git = (...args: string[]) => execFileSync("git", args, { cwd: folder, env, encoding: "utf8" });
+  function tree(files: Files) {
     git("rm", "-rfq", "--ignore-unmatch", ".");
     for (const [name, file] of Object.entries(files)) {
       const path = join(folder, name);
       mkdirSync(dirname(path), { recursive: true });
-      if (typeof file.link === "string") symlinkSync(file.link, path);
-      else writeFileSync(path, file.program ?? file);
-      if (file.program) chmodSync(path, 0o755);
+      if (typeof file === "string" || Buffer.isBuffer(file)) writeFileSync(path, file);
+      else if ("link" in file) symlinkSync(file.link, path);
+      else writeFileSync(path, file.program, { mode: 0o755 });
     }
     git("add", "--all");
     return git("write-tree").trim();
@@ -46,5 +48,5 @@ export async function uploadDiff(url: string, token: string, goal: string, text:
   const request = { method: "POST", headers: { authorization: `Bearer ${token}` }, body: text };
   const reply = await fetch(`${url}/v1/attachments?goal=${goal}&name=changes.diff`, request);
   if (!reply.ok) throw new Error(await reply.text());
-  return (await reply.json()).attachment.id;
+  return ((await reply.json()) as { attachment: { id: string } }).attachment.id;
 }
