@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { launch } from "../support/cli.ts";
+import { answerNextGate, launch } from "../support/cli.ts";
 import { freshDatabase } from "../support/database.ts";
 import { builtCli, spawnService } from "../support/process.ts";
 import { git, scratchFolder, scratchRepository } from "../support/scratch.ts";
@@ -43,6 +43,8 @@ test("the README's commands work as written, with the real Claude Code", async (
   const [{ id, status }] = (await operator("todo.list")).todos;
   expect(status, shell.output()).toBe("done");
   expect(git(project, "show", `loopgate/ship/${id}:sum.js`)).toBe(MENDED.trim());
+  await answerNextGate(operator);
+  await soon(() => readFileSync(join(project, "sum.js"), "utf8")).toBe(MENDED);
   await operator("goal.close");
   expect(await shell.exited).toBe(0);
 });

@@ -55,8 +55,8 @@ export function leftoversIn(folder) {
 }
 
 /** A goal, a repository, a clone in which an agent works and cannot push, and another in which a lander runs. */
-export async function landingStory(loopgate, files?) {
-  const made = await loopgate.newGoal();
+export async function landingStory(loopgate, files?, ownerFields = {}) {
+  const made = await loopgate.newGoal({}, ownerFields);
   const { owner } = made;
   const [repos, out, worker, landerAgent] = [
     repositories(files),
