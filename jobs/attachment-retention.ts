@@ -1,5 +1,5 @@
 import type { Job } from "../src/core/runtime/queue/job.ts";
-import { goalsWithDueAttachments, removeUnneeded } from "../src/core/store/attachments.ts";
+import { goalsWithDueAttachments, removeUnneeded } from "../src/core/store/retention.ts";
 import { type Backend, serviceStore } from "../src/core/store/store.ts";
 
 /** Removes a goal's old files, and what a process that died has left of an upload. */

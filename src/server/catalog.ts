@@ -1,5 +1,7 @@
 /** The registry as plain data: the entries of the manifest, and the OpenAPI document. */
 import { z } from "zod";
+import { addAttachment, FileName } from "../core/operations/attachment.ts";
+import { AttachmentId, GoalId } from "../core/operations/inputs/basic.ts";
 import type { Operation } from "../core/operations/operation.ts";
 import type { OperationEntry, Schema } from "../shared/manifest.ts";
 
@@ -58,6 +60,39 @@ const json = (schema: object) => ({ "application/json": { schema } });
 const failures = <Value>(make: (status: string, description: string) => Value) =>
   Object.fromEntries(Object.entries(FAILURES).map(([status, description]) => [status, make(status, description)]));
 
+const FAILURE_REFS = failures((status) => ({ $ref: `#/components/responses/${status}` }));
+
+/** The two routes whose bodies are files. `stored` is the schema of an upload's reply. */
+function filePaths(stored: object) {
+  const anyBytes = { "application/octet-stream": { schema: { type: "string", format: "binary" } } };
+  const parameter = (place: "query" | "path", name: string, declared: z.ZodType) => ({
+    name,
+    in: place,
+    required: true,
+    schema: jsonSchema(declared, "input"),
+  });
+  const post = {
+    operationId: "attachment_upload",
+    tags: ["attachment"],
+    summary: "Store a file of up to 25 MiB. The body is the file itself.",
+    description: "The same name and bytes give the same attachment, so it is safe to repeat.",
+    parameters: [parameter("query", "goal", GoalId), parameter("query", "name", FileName)],
+    requestBody: { content: anyBytes },
+    responses: { 200: { description: "Stored.", content: json(stored) }, ...FAILURE_REFS },
+  };
+  const get = {
+    operationId: "attachment_download",
+    tags: ["attachment"],
+    summary: "Get a file's bytes. Only members of its goal can.",
+    parameters: [parameter("path", "id", AttachmentId)],
+    responses: {
+      200: { description: "The file.", content: { ...anyBytes, "text/plain": {}, "image/*": {} } },
+      ...FAILURE_REFS,
+    },
+  };
+  return { "/v1/attachments": { post }, "/v1/attachments/{id}": { get } };
+}
+
 /** What `/openapi.json` serves. */
 export function openApiDocument(operations: readonly Operation[], version: string): Record<string, unknown> {
   const schemas: Record<string, unknown> = { Failure: jsonSchema(Failure, "output") };
@@ -79,7 +114,7 @@ export function openApiDocument(operations: readonly Operation[], version: strin
       requestBody: { required: true, content: json(shared(input, "input")) },
       responses: {
         200: { description: "Done.", content: json(shared(output, "output")) },
-        ...failures((status) => ({ $ref: `#/components/responses/${status}` })),
+        ...FAILURE_REFS,
       },
     };
     return [`/v1/${name}`, { post }];
@@ -94,7 +129,7 @@ export function openApiDocument(operations: readonly Operation[], version: strin
     },
     servers: [{ url: "/" }],
     security: [{ token: [] }],
-    paths: Object.fromEntries(paths),
+    paths: { ...Object.fromEntries(paths), ...filePaths(shared(addAttachment.output, "output")) },
     components: {
       securitySchemes: { token: { type: "http", scheme: "bearer" } },
       parameters: { IdempotencyKey: IDEMPOTENCY_KEY },

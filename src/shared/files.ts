@@ -1,5 +1,8 @@
 /** What the service, the runner and the console agree on about attachments. */
 
+/** The kernel, which imports nothing, has a copy that a test keeps equal. */
+export const MAX_FILE_BYTES = 25 * 1024 ** 2;
+
 /** The files that a runner makes. */
 export const RUNNER_FILES = {
   diff: "changes.diff",

@@ -41,8 +41,11 @@ export interface CliTraits {
   withoutGoal?: string;
 }
 
-/** Who is shown a tool: every model, one that waits for its own gates, or one that also begins its own turns. */
-export type ToolAudience = "turn" | "wait" | "loop";
+/**
+ * Who is shown a tool: every model, one that waits for its own gates, one that also begins its own turns, or one whose
+ * server cannot read its files.
+ */
+export type ToolAudience = "turn" | "wait" | "loop" | "remote";
 
 /** @public The declarations that the build writes name this type. */
 export interface ToolTraits {

@@ -4,14 +4,8 @@ import standardTypes from "mime/types/standard.js";
 import { z } from "zod";
 import type { Attachment } from "../kernel/model.ts";
 import { notFound, Refusal } from "../kernel/refusal.ts";
-import {
-  attachmentsNamed,
-  findAttachment,
-  KEEP_DAYS,
-  readPart,
-  removeUnneeded,
-  writeAttachment,
-} from "../store/attachments.ts";
+import { attachmentsNamed, findAttachment, readPart, writeAttachment } from "../store/attachments.ts";
+import { KEEP_DAYS, removeUnneeded } from "../store/retention.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Store } from "../store/store.ts";
 import { AttachmentId, GoalId, text } from "./inputs/basic.ts";
@@ -21,6 +15,8 @@ import { pick } from "./outputs/fields.ts";
 
 const PAGE_BYTES = 32 * 1024;
 const MOST_NAMED = 20;
+/** These can begin with a page that has no NUL in it. */
+const NEVER_TEXT = /^(image\/(?!svg)|application\/pdf$)/;
 
 const TYPES = new Mime(standardTypes).define({ "text/x-diff": ["diff", "patch"], "text/plain": ["ts"] }, true);
 
@@ -59,6 +55,7 @@ export const addAttachment = operation({
   callers: ANYONE,
   role: "member",
   inTurn: true,
+  tool: { listed: "remote" },
   unkeyed: () => true,
   input: z
     .strictObject({
@@ -84,6 +81,7 @@ export const getAttachment = operation({
   callers: ANYONE,
   role: "viewer",
   readOnly: true,
+  tool: { listed: "turn", description: "Read a file that is attached to a note, a gate or evidence." },
   input: z.strictObject({
     goal: GoalId,
     attachment: AttachmentId,
@@ -102,7 +100,8 @@ export const getAttachment = operation({
   async run({ input: { goal, attachment: id, offset }, store, runtime: { database } }) {
     const attachment = await visibleAttachment(store, database.sql, id, goal);
     const read = await readPart(database.sql, attachment, PAGE_BYTES, offset ?? 0);
-    if (read.includes(0)) return { attachment, text: null, next_offset: null };
+    if (read.includes(0) || NEVER_TEXT.test(attachment.media_type))
+      return { attachment, text: null, next_offset: null };
     const more = (offset ?? 0) + read.length < attachment.bytes;
     // A page ends before a character that may go on in the next one.
     const end = more

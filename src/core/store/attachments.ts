@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { MAX_FILE_BYTES, requireRoomFor, requireSmallEnough, roomTakenBy } from "../kernel/attachment.ts";
 import { requireNotClosed } from "../kernel/decision.ts";
 import type { Attachment } from "../kernel/model.ts";
+import { Refusal } from "../kernel/refusal.ts";
 import { DETAILS, IS_WHOLE } from "./facts/attachments.ts";
 import { nothing } from "./facts/load.ts";
 import type { Sql } from "./sql.ts";
@@ -11,8 +12,7 @@ import type { Tx } from "./transaction.ts";
 import { newId } from "./write.ts";
 
 const CHUNK_BYTES = 256 * 1024;
-/** How long a file is kept after it was last attached to something, and one that never was. */
-export const KEEP_DAYS = 30;
+/** How long a file is kept if it is never attached to anything. */
 const KEEP_UNUSED_HOURS = 24;
 
 export async function findAttachment(sql: Sql, id: string) {
@@ -62,8 +62,9 @@ export async function readPart(sql: Sql, file: Attachment, most = MAX_FILE_BYTES
 /** The same buffer is given each time, so each piece must be stored before the next is asked for. */
 async function* inChunks(body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Buffer> {
   const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
-  let filled = 0;
+  let [filled, received] = [0, 0];
   for await (let rest of body) {
+    requireSmallEnough((received += rest.length));
     while (filled + rest.length >= CHUNK_BYTES) {
       chunk.set(rest.subarray(0, CHUNK_BYTES - filled), filled);
       [rest, filled] = [rest.subarray(CHUNK_BYTES - filled), 0];
@@ -82,6 +83,9 @@ export interface Upload extends Pick<Attachment, "name" | "media_type"> {
   body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 }
 
+const tookTooLong = () =>
+  new Refusal("invalid_input", "body: took over an hour to arrive, so nothing was stored. Send it again.");
+
 /** The same name and bytes give the same attachment, so an upload is safe to repeat. */
 export async function writeAttachment(store: Store, sql: Sql, upload: Upload): Promise<{ attachment: Attachment }> {
   const { goal, name, media_type, bytes: declared = 0 } = upload;
@@ -99,9 +103,13 @@ export async function writeAttachment(store: Store, sql: Sql, upload: Upload): P
   try {
     let [bytes, position] = [0, 0];
     for await (const chunk of inChunks(upload.body)) {
-      requireSmallEnough((bytes += chunk.length));
+      bytes += chunk.length;
       hash.update(chunk);
-      await sql`insert into attachment_chunk (attachment, position, data) values (${id}, ${position++}, ${chunk})`;
+      // The driver would send bytes as hex, and its larger copies would wait in memory to be collected.
+      const { count } = await sql`
+        insert into attachment_chunk (attachment, position, data)
+        select id, ${position++}, decode(${chunk.toString("base64")}, 'base64') from attachment where id = ${id} for key share`;
+      if (count === 0) throw tookTooLong();
     }
     return await store.change((tx) => complete(tx, goal, { id, name, bytes, media_type }, hash.digest("hex")));
   } finally {
@@ -114,8 +122,9 @@ async function complete(tx: Tx, goal: string, file: Attachment, sha256: string) 
   // Under the goal's lock, so that two uploads cannot both take the last room, and retention cannot take the twin.
   await tx.decide(goal, nothing, () => {});
   const due = sql`greatest(due_at, loopgate_now() + ${KEEP_UNUSED_HOURS}::int * interval '1 hour')`;
+  // A file that is sent again counts as new, since its sender is about to use it.
   const [twin] = await sql<Attachment[]>`
-    update attachment a set due_at = ${due}
+    update attachment a set created_at = loopgate_now(), due_at = ${due}
     where goal = ${goal} and name = ${file.name} and sha256 = ${sha256} and removed_at is null
     returning ${sql.unsafe(DETAILS)}`;
   if (twin) return { attachment: twin };
@@ -123,61 +132,9 @@ async function complete(tx: Tx, goal: string, file: Attachment, sha256: string) 
     requireRoomFor(draft.goal, file.bytes);
     draft.goal.attachment_bytes += roomTakenBy(file.bytes);
   });
-  tx.write(sql`update attachment set sha256 = ${sha256}, bytes = ${file.bytes}, due_at = ${due} where id = ${file.id}`);
+  const { count } = await sql`
+    update attachment set sha256 = ${sha256}, bytes = ${file.bytes}, created_at = loopgate_now(), due_at = ${due}
+    where id = ${file.id}`;
+  if (count === 0) throw tookTooLong();
   return { attachment: file };
-}
-
-export async function goalsWithDueAttachments(sql: Sql): Promise<string[]> {
-  const rows = await sql<{ goal: string }[]>`
-    select distinct goal from (
-      select goal from attachment where due_at <= (select loopgate_now()) order by due_at limit 500) due`;
-  return rows.map(({ goal }) => goal);
-}
-
-/**
- * Whether the file `a` is one that an open gate shows, that belongs to work in review or to a change that has not
- * landed, or that holds the commits from which a todo would go on.
- */
-const IS_NEEDED = `exists (
-  select from attachment_use u left join todo t on t.id = u.todo
-  where u.attachment = a.id and (
-    exists (select from gate where id = u.gate and status = 'open')
-    or t.stage = 'review' or t.unlanded
-    or (t.stage <> 'cancelled' and coalesce(t.change ->> 'landing', '') <> 'landed'
-      and a.name in (t.tip || '.bundle', (t.change -> 'diff' ->> 'revision') || '.bundle'))
-    or (t.stage <> 'cancelled' and t.change ->> 'landing' <> 'landed' and t.change -> 'diff' -> 'file' ->> 'id' = a.id)))`;
-
-const REMOVED_AT_ONCE = 200;
-
-/**
- * Removes some of a goal's files that nothing needs: those whose time is up or, `early`, all but the last hour's,
- * which a running turn may be about to use. Returns the bytes of each.
- */
-export async function removeUnneeded(tx: Tx, goal: string, early = false): Promise<number[]> {
-  const { sql } = tx;
-  await tx.decide(goal, nothing, () => {});
-  const lastUse = sql`(select max(at) from attachment_use where attachment = a.id)`;
-  const keptUntil = sql`${lastUse} + ${KEEP_DAYS}::int * interval '1 day'`;
-  await sql`
-    update attachment a set due_at = greatest(${keptUntil}, loopgate_now() + interval '1 day')
-    where goal = ${goal} and due_at <= (select loopgate_now()) and (${keptUntil} > loopgate_now() or ${sql.unsafe(IS_NEEDED)})`;
-  const isOver = early
-    ? sql`coalesce(${lastUse}, due_at - ${KEEP_UNUSED_HOURS}::int * interval '1 hour') < loopgate_now() - interval '1 hour' and sha256 is not null`
-    : sql`due_at <= (select loopgate_now())`;
-  const gone = await sql<{ id: string; bytes: number; whole: boolean }[]>`
-    update attachment set removed_at = loopgate_now(), due_at = null where id in (
-      select id from attachment a
-      where goal = ${goal} and removed_at is null and ${isOver} and not ${sql.unsafe(IS_NEEDED)} limit ${REMOVED_AT_ONCE})
-    returning id, bytes, sha256 is not null as whole`;
-  const ids = gone.map(({ id }) => id);
-  tx.write(sql`delete from attachment_chunk where attachment = any(${ids}::text[])`);
-  // A file that something still names keeps its row, so that a reader is told what became of it.
-  tx.write(sql`
-    delete from attachment a
-    where id = any(${ids}::text[]) and not exists (select from attachment_use where attachment = a.id)`);
-  const sizes = gone.filter(({ whole }) => whole).map(({ bytes }) => bytes);
-  await tx.decide(goal, nothing, (draft) => {
-    for (const bytes of sizes) draft.goal.attachment_bytes -= roomTakenBy(bytes);
-  });
-  return sizes;
 }

@@ -1,10 +1,11 @@
-import { createHash } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { readMigrations } from "../../../src/core/store/database/migrate.ts";
 import { importData } from "../../../src/features/backup/sql/import.ts";
 import { EXCLUDED, listTables, WITHHELD } from "../../../src/features/backup/sql/tables.ts";
 import { AWKWARD, readStory, tellStory } from "../../release/story.ts";
 import { hasPostgres } from "../../support/database.ts";
+import { fileRoutes } from "../../support/files.ts";
 import { caller } from "../../support/http.ts";
 import { startTestService } from "../../support/service.ts";
 
@@ -159,4 +160,19 @@ test("an older export passes through the migrations that came after it", async (
   expect(await database.sql`select from gate`).toHaveLength(2);
   // That runs them in a scratch schema, so none may name its own.
   expect(readMigrations().filter((migration) => /\bpublic"?\./i.test(migration.script))).toEqual([]);
+});
+
+test("files go through an export whole, to the embedded database and from it", async () => {
+  const [first, second, third] = [await emptyService(), await emptyService("embedded"), await emptyService()];
+  const { goal, owner } = await first.newGoal();
+  const contents = { "设计.bin": randomBytes(3_000_001), "empty.txt": Buffer.alloc(0) };
+  const { add } = fileRoutes(first.url, goal, owner);
+  const ids = await Promise.all(Object.entries(contents).map(([name, bytes]) => add(name, bytes)));
+  const { note } = await owner("note.add", { text: "See", attachments: ids });
+
+  expect((await send(second, "/admin/import", await exportOf(first))).status).toBe(200);
+  expect((await send(third, "/admin/import", await exportOf(second))).status).toBe(200);
+  expect((await caller(third.url, owner.token)("note.list", { goal })).notes).toEqual([note]);
+  for (const { id, name } of note.attachments)
+    expect((await fileRoutes(third.url, goal, owner).download(id)).bytes.equals(contents[name]), name).toBe(true);
 });

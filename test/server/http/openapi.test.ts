@@ -10,7 +10,11 @@ test("/openapi.json passes an independent validator, and has every operation", a
   const document = await (await fetch(`${loopgate.url}/openapi.json`)).json();
   const validator = new Validator();
   expect(await validator.validate(structuredClone(document))).toEqual({ valid: true });
-  expect(Object.keys(document.paths)).toEqual(operations.map(({ name }) => `/v1/${name}`));
+  expect(Object.keys(document.paths)).toEqual([
+    ...operations.map(({ name }) => `/v1/${name}`),
+    "/v1/attachments",
+    "/v1/attachments/{id}",
+  ]);
 
   const { requestBody, responses } = validator.resolveRefs().paths["/v1/gate.ask"].post;
   expect(requestBody.content["application/json"].schema).toMatchObject({

@@ -47,5 +47,7 @@ function selectRows({ name, columns, key }: Table): string {
   const collation = (column: string) =>
     columns.some(({ name, collatable }) => name === column && collatable) ? ` collate "C"` : "";
   const order = key.map((column) => `t.${quote(column)}${collation(column)}`).join(", ");
-  return `select (to_jsonb(t.*) - array[${dropped.join(", ")}]::text[])::text as json from ${quote(name)} t order by ${order}`;
+  // Sorted before they become text, or the sort would write every file to disk at twice its size.
+  const sorted = `select * from ${quote(name)} t order by ${order} offset 0`;
+  return `select (to_jsonb(t.*) - array[${dropped.join(", ")}]::text[])::text as json from (${sorted}) t order by ${order}`;
 }
