@@ -33,6 +33,11 @@ function answerItem({
   return item(`${by} ${verdict} (${gate})${said}\n\n${command.replace(/^/gm, "    ")}`);
 }
 
+function noteItem({ by, text, attachments = [] }: Brief["notes"][number]): string {
+  const files = attachments.map(({ id, name }) => `\nAttached: ${name} (attachment.get reads ${id})`);
+  return item(`${by}: ${text}${files.join("")}`);
+}
+
 /** A brief as a prompt. Fields that lanes and later versions add are shown too, as JSON. */
 export function briefMarkdown(brief: Brief): string {
   const { objective, scope, objective_changed, authority, instructions, todo, handoff, ...lists } = brief;
@@ -64,10 +69,7 @@ export function briefMarkdown(brief: Brief): string {
     ]),
     ...section("Answers", answers.map(answerItem)),
     ...section("The reviewer's comments on lines of the diff", line_comments.map(lineCommentText).map(item)),
-    ...section(
-      "Notes from people",
-      notes.map(({ by, text }) => item(`${by}: ${text}`)),
-    ),
+    ...section("Notes from people", notes.map(noteItem)),
     ...section(
       "Earlier turns, newest first",
       tried.map(({ agent, outcome, summary, failed }) =>

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { backoff, jittered } from "../shared/backoff.ts";
 import { isLoopgateError, LoopgateError } from "../shared/errors.ts";
 import { GOALLESS_OPERATIONS } from "./goalless.ts";
-import { type HttpRequest, readReply, sendRequest, wholeReply } from "./http.ts";
+import { type HttpRequest, readReply, sendRequest, streamedReply, wholeReply } from "./http.ts";
 import type { Attachment, Input, OperationName, Output } from "./types.ts";
 
 const DEFAULT_URL = "http://127.0.0.1:7420";
@@ -76,10 +76,12 @@ export function createClient(options: ClientOptions = {}): Client {
       let pauseMs = jittered(backoff(tries, 200, LONGEST_PAUSE_MS));
       try {
         const incoming = await sendRequest(request);
-        if (streamed && incoming.statusCode === 200) return incoming;
+        // A proxy's sign-in page also comes with 200, and must not pass for the file.
+        if (streamed && incoming.statusCode === 200 && incoming.headers["content-disposition"])
+          return streamedReply(request, incoming);
         const reply = await wholeReply(request, incoming);
         pauseMs = Math.max(pauseMs, Math.min(reply.retryAfterSeconds, 60) * 1000);
-        return readReply(reply, request.url);
+        return readReply(streamed && reply.status === 200 ? { ...reply, text: "" } : reply, request.url);
       } catch (error) {
         if (!isLoopgateError(error) || !error.retryable || tries >= (retries ?? options.retries ?? 8)) throw error;
         onRetry?.(error);
@@ -101,7 +103,8 @@ export function createClient(options: ClientOptions = {}): Client {
       return send(name, body, callOptions) as Promise<Output<Name>>;
     },
     async upload(file, callOptions = {}) {
-      const query = new URLSearchParams({ goal: file.goal ?? goal ?? "", name: file.name });
+      const itsGoal = file.goal ?? goal;
+      const query = new URLSearchParams({ ...(itsGoal && { goal: itsGoal }), name: file.name });
       const body = file.body instanceof Blob ? file.body : new Blob([file.body as string | Uint8Array<ArrayBuffer>]);
       return ((await exchange(`attachments?${query}`, body, callOptions)) as Output<"attachment.add">).attachment;
     },

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { Writable } from "node:stream";
 import { onTestFinished } from "vitest";
 import { deriveManifest, loadCommands } from "../../scripts/manifest.ts";
 import { runCli } from "../../src/agent/cli/program.ts";
@@ -11,23 +12,25 @@ let manifest;
  * The CLI, in this process, with a home and a folder of its own and only these settings.
  * A command line is a list, or text that is split at spaces; more arguments may follow it.
  */
-export function shell(settings, { cwd = scratchFolder(), home = scratchFolder() } = {}) {
+export function shell(settings, { cwd = scratchFolder(), home = scratchFolder(), isTTY = false } = {}) {
   if (!settings.LOOPGATE_URL)
     throw new Error("A test must name its own service, or the CLI would try the default port.");
   const env = { HOME: home, ...settings };
   async function run(argv, input = "") {
-    const [stdout, stderr] = [[], []];
+    const [stdout, stderr, written] = [[], [], []];
+    const bytes = new Writable({ write: (part, _encoding, done) => done(void written.push(part)) });
     const terminal = {
       env,
       cwd,
       self: ["node", "/opt/my tools/loopgate.js"],
       stdin: async () => Buffer.from(input),
+      stdout: Object.assign(bytes, { isTTY }),
       print: (line) => void stdout.push(line),
       warn: (line) => void stderr.push(line),
     };
     const code = await runCli(argv, terminal, { manifest: await (manifest ??= deriveManifest("1.0.0")), loadCommands });
     const out = stdout.join("\n");
-    return { code, out, err: stderr.join("\n"), json: () => JSON.parse(out) };
+    return { code, out, bytes: Buffer.concat(written), err: stderr.join("\n"), json: () => JSON.parse(out) };
   }
   const words = (line, more) => [...(Array.isArray(line) ? line : line.split(" ")), ...more];
   return Object.assign((line, ...more) => run(words(line, more)), {

@@ -11,7 +11,9 @@ export interface Terminal {
   cwd: string;
   /** The argument list that starts this CLI again. */
   self: string[];
-  stdin(): Promise<Buffer>;
+  stdin(maxBytes?: number): Promise<Buffer>;
+  /** For a result that is bytes, and not lines. */
+  stdout: NodeJS.WritableStream & { isTTY?: boolean };
   /** A line on stdout: the command's result. */
   print: (line: string) => void;
   /** A line on stderr: progress and warnings. */

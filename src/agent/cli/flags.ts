@@ -11,6 +11,8 @@ export interface Flag {
   schema: Schema;
   /** The value names a file that holds the real value. */
   fromFile?: boolean;
+  /** The value is the path of a file to show with the field. */
+  attaches?: boolean;
   /** Help lists one spelling of each field. */
   help?: string;
 }
@@ -42,9 +44,19 @@ export function flagsOf({ input }: OperationEntry): Flag[] {
       ),
     ];
   });
+  const field = ["attachments", "evidence"].find((name) => takesFiles(name, input.properties?.[name]));
+  if (field) {
+    const help = `A file to show with ${field === "evidence" ? "the last piece of evidence" : "it"}; may be repeated`;
+    flags.push({ name: "attach", path: [field], schema: {}, attaches: true, help });
+  }
   // A field's own name wins over another field's alternative spelling.
   const own = new Set(flags.filter((flag) => flag.help !== undefined).map((flag) => flag.name));
   return flags.filter((flag) => flag.help !== undefined || !own.has(flag.name));
+}
+
+function takesFiles(field: string, schema: Schema | undefined): boolean {
+  if (!schema) return false;
+  return field === "attachments" || valueSchema(schema).items?.properties?.attachments !== undefined;
 }
 
 function isLong(schema: Schema): boolean {
@@ -61,8 +73,8 @@ function describe(declared: Schema): string {
   return [schema.description, schema.enum && `[${schema.enum.join(", ")}]`].filter(Boolean).join(" ");
 }
 
-export function placeholderOf({ path, schema, fromFile }: Flag): string {
-  if (fromFile) return "<path>";
+export function placeholderOf({ path, schema, fromFile, attaches }: Flag): string {
+  if (fromFile || attaches) return "<path>";
   const type = String(valueSchema(schema).type);
   if (path.at(-1)?.endsWith("_seconds")) return "<duration>";
   const placeholders: Record<string, string> = {
@@ -81,13 +93,21 @@ export async function bodyOf(
   given: [Flag, string][],
 ): Promise<Record<string, unknown>> {
   const typed: Record<string, unknown> = {};
-  for (const [{ name, path, schema, fromFile }, value] of given) {
+  for (const [{ name, path, schema, fromFile }, value] of given.filter(([flag]) => !flag.attaches)) {
     const [field, part] = path;
     const text = fromFile ? (await readInput(terminal, value)).trimEnd() : value;
     const parsed = parseValue(`--${name}`, part ?? field, schema, text);
     typed[field] = combine(typed[field], part ? { [part]: parsed } : parsed);
   }
-  return { ...(whole === undefined ? {} : await wholeBody(terminal, whole)), ...typed };
+  const body = { ...(whole === undefined ? {} : await wholeBody(terminal, whole)), ...typed };
+  for (const [{ path, attaches }, file] of given) if (attaches) attach(body, path[0], file);
+  return body;
+}
+
+function attach(body: Record<string, unknown>, field: string, file: string): void {
+  const owner: unknown = field === "evidence" ? [body.evidence].flat().at(-1) : body;
+  if (!isRecord(owner)) throw usageError("--attach adds a file to evidence. Say what it shows with --evidence.");
+  owner.attachments = [owner.attachments ?? [], file].flat();
 }
 
 function combine(earlier: unknown, later: unknown): unknown {

@@ -21,13 +21,12 @@ function dotEnvLines(): Terminal["env"] {
   }
 }
 
-async function stdin(): Promise<Buffer> {
+async function stdin(maxBytes = MAX_INPUT_BYTES): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
     size += chunk.length;
-    if (size > MAX_INPUT_BYTES)
-      throw usageError(`stdin is larger than the limit of ${MAX_INPUT_BYTES / 1024 / 1024} MiB.`);
+    if (size > maxBytes) throw usageError(`stdin is larger than the limit of ${maxBytes / 1024 / 1024} MiB.`);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
@@ -50,6 +49,7 @@ process.exitCode = await runCli(
     cwd: here.cwd,
     self: [process.execPath, fileURLToPath(import.meta.url)],
     stdin,
+    stdout: process.stdout,
     print: (line) => void process.stdout.write(`${line}\n`),
     warn: (line) => void process.stderr.write(`${line}\n`),
   },

@@ -3,6 +3,7 @@ import { type Client, createClient } from "../../client/client.ts";
 import { isLoopgateError, LoopgateError } from "../../shared/errors.ts";
 import { type Manifest, type OperationEntry, requires } from "../../shared/manifest.ts";
 import { onlyGoal } from "../../shared/only-goal.ts";
+import { fileAt, uploadPaths } from "../attachments/paths.ts";
 import { type Cli, type Terminal, usageError } from "./command.ts";
 import { type Identity, type IdentityChoice, identify, setting, type TokenSearch } from "./identity.ts";
 import { type ProcessContext, projectFolder, readRecord, recordPath, writeRecord } from "./private-files.ts";
@@ -56,7 +57,8 @@ export function cliSession(
     fillTurn(operation, body, (memory.goal ?? goalId) === goalId ? memory : {});
 
     try {
-      const reply = (await client(search).send(name, body, { idempotencyKey: options.idempotencyKey })) as typeof body;
+      const sent = await uploadPaths(client(search), body, (path, field) => fileAt(terminal.cwd, path, field));
+      const reply = (await client(search).send(name, sent, { idempotencyKey: options.idempotencyKey })) as typeof body;
       if (goalId) remember(terminal, who, goalId, reply);
       if (goalId && endsTurn) forgetTurn(terminal, who, goalId);
       return reply;

@@ -7,7 +7,8 @@ import type { Gate, Input } from "../../client/types.ts";
 import { LoopgateError } from "../../shared/errors.ts";
 import { type Manifest, type OperationEntry, requires } from "../../shared/manifest.ts";
 import { heldFields, type Tools, toolServer } from "../../shared/mcp/server.ts";
-import { listedOperations, toolOf } from "../../shared/mcp/tools.ts";
+import { listedOperations, takingPaths, toolOf } from "../../shared/mcp/tools.ts";
+import { modelFiles } from "../attachments/model-files.ts";
 import { commitStamp } from "../git/git.ts";
 import type { Meter } from "./meter.ts";
 import { awaitAnswer, commitSoFar, type Permissions } from "./permissions.ts";
@@ -39,7 +40,7 @@ export async function serveTools({ operations, version }: Manifest, path: string
 }
 
 function runnerTool(operation: OperationEntry): Tool {
-  const tool = toolOf(operation, FILLED_IN);
+  const tool = takingPaths(toolOf(operation, FILLED_IN));
   const required = tool.inputSchema.required?.filter((field) => !["subject", "todo"].includes(field));
   const description = (operation.tool && operation.tool.underRunner) || tool.description;
   return { ...tool, description, inputSchema: { ...tool.inputSchema, required } };
@@ -65,6 +66,8 @@ export function turnTools(work: Work, { meter, permissions, finish }: TurnParts)
   const { runner, open, client, env } = work;
   const { goal, turn, lease } = open;
   const options = { ...retryForever(runner), signal: meter.signal };
+  const files = modelFiles({ root: work.worktree?.root ?? work.cwd, cwd: work.cwd, env: { ...runner.env, ...env } });
+  meter.signal.addEventListener("abort", files.close);
 
   async function askGate(input: Input<"gate.ask">) {
     if (input.action && !input.subject) await commitSoFar(work);
@@ -100,10 +103,11 @@ export function turnTools(work: Work, { meter, permissions, finish }: TurnParts)
       const read = (name: string) => client.send(name, { goal }, { retries: 1 });
       return (await listedOperations(runner.manifest.operations, ["turn"], read)).map(runnerTool);
     },
-    call(operation, given) {
+    download: ({ id }) => client.download(id, options),
+    async call(operation, given) {
       const held = heldFields(operation, { turn: turn.id, todo: turn.todo, fence: lease.fence });
-      const input: Record<string, unknown> = { ...maskFields(given, env), ...held };
-      if (requires(operation.input, "goal")) input.goal = goal;
+      const named = { ...maskFields(given, env), ...held, ...(requires(operation.input, "goal") && { goal }) };
+      const input = await files.upload(client, named, options);
       const { defaultsToHeld, tool } = operation;
       if (defaultsToHeld === "todo" || (tool && tool.defaultsToHeldTodo)) input.todo ??= turn.todo;
       if (typeof input.check === "string" && !runner.checks.has(input.check.trim().toLowerCase())) {
@@ -119,7 +123,8 @@ export function turnTools(work: Work, { meter, permissions, finish }: TurnParts)
       if (operation.name === "turn.finish") return finish({ outcome, handoff, evidence });
       if (operation.name === "gate.ask") return askGate(input as Input<"gate.ask">);
       if (operation.name === "grant.use") return useGrant(input as Input<"grant.use">);
-      return client.send(operation.name, input, options);
+      const reply = await client.send(operation.name, input, options);
+      return operation.name === "attachment.get" ? files.withCopy(client, reply, options) : reply;
     },
   };
 }

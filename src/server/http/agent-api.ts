@@ -5,6 +5,7 @@ import type { Actor } from "../../core/kernel/model.ts";
 import { Refusal } from "../../core/kernel/refusal.ts";
 import { bearerToken, type FeatureParts } from "../../core/runtime/feature.ts";
 import type { Feature, Service } from "../../core/runtime/service.ts";
+import { readAttachment } from "../../core/store/attachments.ts";
 import { LoopgateError } from "../../shared/errors.ts";
 import type { ToolBackend } from "../../shared/mcp/server.ts";
 import { onlyGoal } from "../../shared/only-goal.ts";
@@ -73,6 +74,7 @@ function backendFor(service: Service, caller: Actor, request: FastifyRequest, co
       service
         .dispatch(name, input, caller, { signal: AbortSignal.any([signal, connected]), log: request.log })
         .catch(translate),
+    download: async (file) => readAttachment(service.database.sql, file),
     allTools: (request.query as { tools?: string }).tools === "all",
     async goal() {
       const named = (request.query as { goal?: string }).goal;

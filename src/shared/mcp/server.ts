@@ -6,12 +6,14 @@ import {
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
 import { isLoopgateError, LoopgateError, messageOf } from "../errors.ts";
-import { type OperationEntry, requires } from "../manifest.ts";
+import { type OperationEntry, requires, type ToolAudience } from "../manifest.ts";
+import { type Download, pictureIn } from "./pictures.ts";
 import {
   INSTRUCTIONS,
   LONGEST_WAIT_SECONDS,
   listedOperations,
   readArgument,
+  takingPaths,
   toolName,
   toolOf,
   toolOperations,
@@ -20,6 +22,9 @@ import {
 /** How the tools reach the service: over HTTP from stdio, in process from `/mcp`. Refusals are `LoopgateError`s. */
 export interface ToolBackend {
   call(operation: string, input: Record<string, unknown>, signal: AbortSignal): Promise<unknown>;
+  download: Download;
+  /** `call` runs on the model's own machine, and uploads the files that it names by their paths. */
+  takesPaths?: boolean;
   /** The goal of a call that names none. */
   goal(): Promise<string>;
   /** Under a runner, the turn that is open. */
@@ -32,6 +37,7 @@ export interface Tools {
   instructions: string;
   list(signal: AbortSignal): Promise<Tool[]>;
   call(operation: OperationEntry, input: Record<string, unknown>, signal: AbortSignal): Promise<unknown>;
+  download?: Download;
 }
 
 const DEADLINE_MS = 49_000;
@@ -47,7 +53,9 @@ export function toolServer(operations: OperationEntry[], version: string, tools:
       if (!operation) throw new LoopgateError("forbidden", `An agent has no tool ${params.name}.`, 403);
       const input = readArgument(operation.input, params.arguments ?? {}) as Record<string, unknown>;
       const reply = await tools.call(operation, input, signal);
-      return { content: [{ type: "text", text: JSON.stringify(reply) }] };
+      const download = operation.name === "attachment.get" && tools.download;
+      const pictures = download ? await pictureIn(reply, download, signal) : [];
+      return { content: [{ type: "text", text: JSON.stringify(reply) }, ...pictures] };
     } catch (error) {
       return refusal(error);
     }
@@ -71,10 +79,13 @@ export function mcpServers(operations: OperationEntry[], version: string): (back
         const quickly = AbortSignal.any([signal, AbortSignal.timeout(3000)]);
         const read = async (name: string) => backend.call(name, { goal: await backend.goal() }, quickly);
         const all = toolOperations(operations);
-        const audiences = backend.held?.turn ? (["turn", "wait"] as const) : (["turn", "wait", "loop"] as const);
+        const audiences: ToolAudience[] = backend.held?.turn ? ["turn", "wait"] : ["turn", "wait", "loop"];
+        if (!backend.takesPaths) audiences.push("remote");
         const shown = backend.allTools ? all : await listedOperations(all, audiences, read);
-        return shown.map((operation) => toolOf(operation, Object.keys(heldFields(operation, backend.held))));
+        const tools = shown.map((operation) => toolOf(operation, Object.keys(heldFields(operation, backend.held))));
+        return backend.takesPaths ? tools.map(takingPaths) : tools;
       },
+      download: backend.download,
       async call(operation, given, signal) {
         const input: Record<string, unknown> = { ...heldFields(operation, backend.held), ...given };
         if (requires(operation.input, "goal")) input.goal ??= await backend.goal();

@@ -74,6 +74,15 @@ export function toolOf({ name, summary, input, readOnly, tool }: OperationEntry,
   };
 }
 
+const PATHS = "Files to show people, such as a screenshot: paths in your working folder";
+
+/** The tool as a server on the model's own machine offers it. */
+export function takingPaths(tool: Tool): Tool {
+  const described = (field: string, value: unknown) =>
+    field === "attachments" && isRecord(value) ? { ...value, description: PATHS } : value;
+  return JSON.parse(JSON.stringify(tool), described) as Tool;
+}
+
 /** Some hosts send a list, an object or a number as JSON text. Where the schema wants no text, that is read. */
 export function readArgument(declared: Schema, given: unknown): unknown {
   const { type, properties, items } = valueSchema(declared);

@@ -239,7 +239,7 @@ describe("what is stored", () => {
           .map(({ name }) => name)
           .sort()
           .join(" "),
-      ).toBe("gate_ask goal_get grant_use note_add todo_add todo_get todo_list turn_finish");
+      ).toBe("attachment_get gate_ask goal_get grant_use note_add todo_add todo_get todo_list turn_finish");
       expect(JSON.stringify(tools).length).toBeLessThan(10_000);
       expect(tools.flatMap(({ inputSchema }) => Object.keys(inputSchema.properties)).join(" ")).not.toMatch(
         /\b(goal|turn|fence)\b/,

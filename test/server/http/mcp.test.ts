@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -7,6 +8,7 @@ import { operationEntries } from "../../../src/server/catalog.ts";
 import { operations } from "../../../src/server/registry.ts";
 import { mcpServers } from "../../../src/shared/mcp/server.ts";
 import { answerNextGate } from "../../support/cli.ts";
+import { fileRoutes, PNG } from "../../support/files.ts";
 import { builtCli } from "../../support/process.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { startTestService } from "../../support/service.ts";
@@ -16,8 +18,7 @@ const [loopgate, cli] = await Promise.all([startTestService(), builtCli()]);
 afterAll(() => loopgate.stop());
 
 const TRANSPORTS = {
-  stdio(token, more = {}) {
-    const folder = scratchFolder();
+  stdio(token, more = {}, folder = scratchFolder()) {
     const env = {
       ...more,
       HOME: folder,
@@ -77,6 +78,21 @@ describe.each(Object.keys(TRANSPORTS))("over %s", (kind) => {
     expect(finished.todo.status).toBe("done");
   });
 
+  test("a model reads the text and sees the picture that a person attached to a note", async () => {
+    const { agent, addTodo, owner, goal } = await loopgate.newGoal();
+    const { add } = fileRoutes(loopgate.url, goal, owner);
+    const attachments = [await add("spec.md", "Make it blue"), await add("mock.jpg", PNG), await add("fake.png", "No")];
+    await owner("note.add", { text: "Like this", todo: await addTodo(), attachments });
+    const { client, tool } = await connect(TRANSPORTS[kind]((await agent()).token));
+
+    const [spec, mock, fake] = (await tool("turn_begin")).brief.notes[0].attachments;
+    expect((await tool("attachment_get", { attachment: spec.id })).text).toBe("Make it blue");
+    const picturesOf = async ({ id }) =>
+      (await client.callTool({ name: "attachment_get", arguments: { attachment: id } })).content.slice(1);
+    expect(await picturesOf(mock)).toEqual([{ type: "image", mimeType: "image/png", data: PNG.toString("base64") }]);
+    expect(await picturesOf(fake)).toEqual([]);
+  });
+
   test("a turn's token states an outcome, and begins no turn", async () => {
     const { agent, addTodo } = await loopgate.newGoal();
     await addTodo();
@@ -86,6 +102,43 @@ describe.each(Object.keys(TRANSPORTS))("over %s", (kind) => {
     await tool("turn_finish", { turn: turn.id, outcome: "done" });
     expect(await standing()).toMatchObject({ open: true, claim: { outcome: "done" } });
   });
+});
+
+test("the local server uploads the paths that a model names, and removes its copies when it ends", async () => {
+  const { agent, owner, goal } = await loopgate.newGoal();
+  const folder = scratchFolder({ "shot.png": PNG, "run.log": "Using hunter2hunter2\n" });
+  const { client, tool } = await connect(
+    TRANSPORTS.stdio((await agent()).token, { DB_PASSWORD: "hunter2hunter2" }, folder),
+  );
+  const { tools } = await client.listTools();
+  expect(tools.find(({ name }) => name === "note_add").inputSchema.properties.attachments.description).toContain(
+    "paths",
+  );
+
+  const { note } = await tool("note_add", { text: "See", attachments: '["shot.png", "run.log"]' });
+  const [shot, log] = note.attachments;
+  expect(String((await fileRoutes(loopgate.url, goal, owner).download(log.id)).bytes)).toBe("Using [secret]\n");
+  const outside = `${scratchFolder({ "a.txt": "a" })}/a.txt`;
+  expect((await tool("note_add", { text: "See", attachments: [outside] })).error.message).toContain("outside");
+
+  const { path } = await tool("attachment_get", { attachment: shot.id });
+  expect(readFileSync(path)).toEqual(PNG);
+  await client.close();
+  await expect.poll(() => existsSync(path)).toBe(false);
+});
+
+test("the service's own server reads no path, and offers attachment_add instead", async () => {
+  const { agent, owner } = await loopgate.newGoal();
+  const { client, tool } = await connect(TRANSPORTS.http((await agent()).token));
+  for (const path of ["package.json", `${scratchFolder({ "package.json": "{}" })}/package.json`])
+    expect((await tool("note_add", { text: "See", attachments: [path] })).error.code).toBe("not_found");
+  expect((await owner("attachment.find", { name: "package.json" })).attachments).toEqual([]);
+
+  expect((await client.listTools()).tools.map(({ name }) => name)).toContain("attachment_add");
+  const { attachment } = await tool("attachment_add", { name: "plan.md", text: "First this" });
+  expect((await tool("note_add", { text: "See", attachments: [attachment.id] })).note.attachments).toEqual([
+    attachment,
+  ]);
 });
 
 test("a host is shown only what its goal needs, and every other tool still answers", async () => {

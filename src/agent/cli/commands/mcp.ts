@@ -13,12 +13,22 @@ export const mcpCommand = command({
   async run(cli) {
     const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
     const { mcpServers } = await import("../../../shared/mcp/server.ts");
+    const { modelFiles } = await import("../../attachments/model-files.ts");
+    const files = modelFiles({ root: cli.cwd, cwd: cli.cwd, env: cli.env });
+    process.once("exit", files.close);
     // The token is looked up at each call: the server starts without one, and its tools then say what is missing.
     const server = mcpServers(
       cli.manifest.operations,
       cli.manifest.version,
     )({
-      call: (operation, input, signal) => cli.client("agent").send(operation, input, { signal, retries: 4 }),
+      async call(operation, given, signal) {
+        const [client, options] = [cli.client("agent"), { signal, retries: 4 }];
+        const input = await files.upload(client, given, options);
+        const reply = await client.send(operation, input, options);
+        return operation === "attachment.get" ? files.withCopy(client, reply, options) : reply;
+      },
+      download: ({ id }, signal) => cli.client("agent").download(id, { signal, retries: 4 }),
+      takesPaths: true,
       goal: () => cli.goal("agent"),
       held: runnersTurn(cli.env),
       allTools: cli.options.allTools === true,
