@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 import { startPostgres, startRedis } from "../test/support/servers.ts";
 import { benchCli, CLI_RATIO_TARGET } from "./cli.ts";
 import { type Figure, row } from "./figures.ts";
+import { files, filesInBackup } from "./files.ts";
 import { flatCost } from "./flat-cost.ts";
 import { press } from "./press.ts";
 import { review } from "./review.ts";
@@ -35,7 +36,9 @@ async function cli(servers: Servers): Promise<Figure[]> {
   }
 }
 
-const PARTS = new Map(Object.entries({ throughput, "flat-cost": flatCost, press, waiters, cli, review }));
+const PARTS = new Map(
+  Object.entries({ throughput, "flat-cost": flatCost, press, waiters, cli, review, files, backup: filesInBackup }),
+);
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...PARTS.keys()];
 const parts = names.flatMap((name) => PARTS.get(name) ?? []);
 if (parts.length < names.length) {

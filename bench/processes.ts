@@ -1,5 +1,5 @@
 /** What Linux says about a process. Elsewhere these are NaN. */
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 
 function read(path: string): string {
   try {
@@ -11,6 +11,15 @@ function read(path: string): string {
 
 export function residentMegabytes(pid: number): number {
   return Number(/VmRSS:\s+(\d+)/.exec(read(`/proc/${pid}/status`))?.[1]) / 1024;
+}
+
+/** How far the process's resident memory rises during `work`, at its highest. The kernel keeps the peak, so none is missed. */
+export async function addedMegabytes(pid: number, work: () => Promise<unknown>): Promise<number> {
+  const before = residentMegabytes(pid);
+  // This sets the peak back to the present size.
+  if (!Number.isNaN(before)) writeFileSync(`/proc/${pid}/clear_refs`, "5");
+  await work();
+  return Number(/VmHWM:\s+(\d+)/.exec(read(`/proc/${pid}/status`))?.[1]) / 1024 - before;
 }
 
 /** The processor time of all of its threads. */

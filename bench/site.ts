@@ -39,7 +39,15 @@ export async function startSite(servers: Servers, env: Record<string, string> = 
     await rm(folder, { recursive: true });
   }
 
-  return { url: service.url, pid: service.child.pid ?? 0, sql, as, admin: () => as(service.adminToken), stop };
+  return {
+    url: service.url,
+    adminToken: service.adminToken,
+    pid: service.child.pid ?? 0,
+    sql,
+    as,
+    admin: () => as(service.adminToken),
+    stop,
+  };
 }
 
 export type Site = Awaited<ReturnType<typeof startSite>>;
