@@ -13,11 +13,12 @@ const world = serviceForFile();
 const KEY = `sk-ant-api03-${"x".repeat(40)}`;
 
 /** The working folder is `work`, and the model starts in `work/app`. */
-async function setUp(contents) {
+async function setUp(contents, home = "home") {
   const { goal, owner } = await world.newGoal();
   const top = scratchFolder({ "work/app/ok.txt": "ok", ...contents });
   const client = createClient({ url: world.url, token: owner.token, goal });
-  const files = modelFiles({ root: join(top, "work"), cwd: join(top, "work/app"), env: { API_TOKEN: "open-sesame" } });
+  const env = { API_TOKEN: "open-sesame", HOME: join(top, home), LOOPGATE_DATA_DIR: join(top, home, "data") };
+  const files = modelFiles({ root: join(top, "work"), cwd: join(top, "work/app"), env });
   async function sent(...paths) {
     const { attachments } = await files.upload(client, { goal, attachments: paths }, {});
     return buffer(await client.download(attachments.at(-1)));
@@ -55,6 +56,13 @@ test("no other path does, and then none of the call's files is sent", async () =
     for (const path of paths) await expect(sent("ok.txt", path), path).rejects.toThrow(cause);
   await expect(sent(...Array(21).fill("ok.txt"))).rejects.toThrow("at most 20");
   expect(await stored()).toEqual(NOTHING);
+});
+
+test("a server that was started in the home folder gives out no program's settings, and not the service's data", async () => {
+  const { sent } = await setUp({ "work/.config/gh/hosts.yml": "mine", "work/data/admin-token": "mine" }, "work");
+  expect(String(await sent("ok.txt"))).toBe("ok");
+  for (const path of ["../.config/gh/hosts.yml", "../data/admin-token"])
+    await expect(sent(path), path).rejects.toThrow("where credentials are kept");
 });
 
 const ENCODINGS = {

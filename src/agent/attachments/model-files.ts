@@ -3,13 +3,14 @@
  * so a path gets no further than the working folder.
  */
 import { isUtf8 } from "node:buffer";
-import { constants, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { constants, existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, extname, isAbsolute, join, relative, sep } from "node:path";
 import type { CallOptions, Client } from "../../client/client.ts";
 import type { Output } from "../../client/types.ts";
-import type { Env } from "../../shared/environment.ts";
+import { dataDir, type Env } from "../../shared/environment.ts";
+import { homeFolder } from "../cli/private-files.ts";
 import { maskFields } from "../runner/secrets.ts";
 import { badPath, fileAt, type LocalFile, looking, uploadPaths } from "./paths.ts";
 
@@ -24,13 +25,29 @@ interface Place {
 /** Masking finds only the secrets that it knows, and these hold others. */
 const HOLDS_SECRETS = /^\.(git|ssh|aws|gnupg|loopgate|netrc|npmrc|git-credentials|envrc|env(?!\.example$)(\..*)?)$/i;
 
-function confinedFile({ root, cwd, env }: Place, path: string, field: string): LocalFile {
+/** The way from a folder to a real path, or null if the path is not in it. */
+function wayIn(folder: string, real: string): string | null {
+  if (!existsSync(folder)) return null;
+  const way = relative(realpathSync.native(folder), real);
+  return way.split(sep)[0] === ".." || isAbsolute(way) ? null : way;
+}
+
+/** A host may start its MCP servers in the home folder, which then takes in every program's saved tokens. */
+function isPrivate({ root, env }: Place, real: string): boolean {
+  const top = realpathSync.native(root);
+  const isBelowRoot = (folder: string) => existsSync(folder) && wayIn(top, realpathSync.native(folder)) !== null;
+  const [home, data] = [homeFolder(env), dataDir(env)];
+  if (isBelowRoot(home) && wayIn(home, real)?.startsWith(".")) return true;
+  return isBelowRoot(data) && wayIn(data, real) !== null;
+}
+
+function confinedFile(place: Place, path: string, field: string): LocalFile {
+  const { root, cwd, env } = place;
   // Not `resolve`, which would take `link/..` for the folder that holds the link.
   const real = looking(field, path, () => realpathSync.native(isAbsolute(path) ? path : `${cwd}${sep}${path}`));
-  const way = relative(realpathSync.native(root), real);
-  if (way.split(sep)[0] === ".." || isAbsolute(way))
-    throw badPath(field, path, "is outside the working folder. Only a file inside it can be attached.");
-  if (way.split(sep).some((name) => HOLDS_SECRETS.test(name)))
+  const way = wayIn(root, real);
+  if (way === null) throw badPath(field, path, "is outside the working folder. Only a file inside it can be attached.");
+  if (way.split(sep).some((name) => HOLDS_SECRETS.test(name)) || isPrivate(place, real))
     throw badPath(field, path, "is where credentials are kept, so it cannot be attached. Describe it instead.");
   fileAt(cwd, real, field);
   // In case it has become a link or a pipe since it was looked at.

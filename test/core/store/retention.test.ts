@@ -115,6 +115,19 @@ for (const mode of ["postgres", "embedded"]) {
       expect(await left(files)).toEqual(["tip"]);
     });
 
+    test("a lane keeps the commits of a finished stage until its run has ended", async () => {
+      const { owner, builder, workUpTo, left } = await setUp();
+      const stage = "{title: Work, instructions: Do it.}";
+      await owner("lane.start", { yaml: `id: chore\nstages: {first: ${stage}, second: ${stage}}` });
+      const files = { first: await workUpTo("first") };
+      await (await takeTurn(builder)).done();
+      await world.advance(40 * DAY);
+      expect(await left(files)).toEqual(["first"]);
+      await (await takeTurn(builder)).done();
+      await world.advance(2 * DAY);
+      expect(await left(files)).toEqual([]);
+    });
+
     test("an owner frees room at once, but not from a file that was just sent, or sent again", async () => {
       const { owner, builder, add, left } = await setUp();
       const files = { old: await add("old"), again: await add("again") };

@@ -46,12 +46,12 @@ test("it is told of a person's files and can read them, from a copy that lasts f
   const [spec, mock] = [await add("spec.md", "Make it blue"), await add("$(mock).png", PNG)];
   await owner("note.add", { todo, text: "Like this", attachments: [spec, mock] });
   let copy = "";
-  const [prompt] = await turn(async ({ tool, mcp, screen }) => {
+  const [prompt] = await turn(async ({ tool, mcp, ask }) => {
     expect((await tool("attachment_get", { attachment: spec })).text).toBe("Make it blue");
     const { content } = await mcp.callTool({ name: "attachment_get", arguments: { attachment: mock } });
     copy = JSON.parse(content[0].text).path;
     expect([content[1].type, readFileSync(copy)]).toEqual(["image", PNG]);
-    expect(await screen({ kind: "read", paths: [copy] })).toMatchObject({ allow: true });
+    expect(await ask({ kind: "read", paths: [copy] })).toMatchObject({ allow: true });
     await tool("turn_finish", { outcome: "done" });
   });
   expect(prompt).toContain(`Attached: spec.md (attachment.get reads ${spec})`);
