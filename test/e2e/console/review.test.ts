@@ -1,9 +1,10 @@
 import axe from "axe-core";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { chromiumPath, settled } from "../../console/chromium.ts";
 import { binaryFile, gitDiff, manyFiles, newFile, uploadDiff } from "../../console/diffs.ts";
 import { addFile, DIFF, handIn, landerFor } from "../../support/changes.ts";
 import { button, consoleInChromium } from "./browser.ts";
+import { proxyUnder } from "./proxy.ts";
 
 const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
 const HOSTILE = `"'><img src=x onerror=hit()>`;
@@ -189,6 +190,27 @@ describe.skipIf(!chromiumPath)("reviewing work in the console (needs Chromium on
       { path: "src/cart.js", line: 3, side: "new", code: sum, comment: "Mind the quantity" },
     ]);
     await expect.poll(() => page.evaluate(() => localStorage.length)).toBe(0);
+  });
+
+  test("two tabs under a proxy's prefix share their comments, and one that is too long is kept", async () => {
+    const { owner, gateUrl, todoUrl } = await handedIn();
+    const proxy = await proxyUnder("/team/gate", suite.world.url);
+    onTestFinished(proxy.close);
+    const proxied = (url: string) => url.replace(suite.world.url, proxy.url);
+    const page = await open(async (name) => ({ url: proxied((await owner(name)).url) }), proxied(gateUrl));
+    const other = await page.context().newPage();
+    await other.goto(proxied(todoUrl));
+    await other.locator(".hljs-keyword").first().waitFor();
+    await comment(page, "line 1", "First");
+    await expect.poll(() => other.getByLabel("Your comment on line 1").inputValue()).toBe("First");
+    await comment(other, "line 2", "");
+    await other.getByLabel("Your comment on line 2").fill("x".repeat(1001));
+    await page.getByText("A comment on a line can have 1,000 characters").waitFor();
+    await button(page, "Request changes").click();
+    await page.getByText("is longer than 1000 characters").waitFor();
+    await page.getByLabel("Your comment on line 2").fill("Second");
+    await button(page, "Request changes").click();
+    await expect.poll(() => other.locator(".vote .prose").allTextContents()).toEqual(["First", "Second"]);
   });
 
   test("when someone else answers first, what was typed can go to the agent as notes", async () => {
