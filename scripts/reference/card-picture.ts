@@ -115,6 +115,7 @@ function rowsOf(block: Block): Row[] {
     case "buttons":
       return [buttonRow(block.buttons)];
     case "link":
+    case "picture":
     case "divider":
       throw new Error(`The sample card now has a ${block.kind} block. Add a way to draw it.`);
   }

@@ -18,6 +18,16 @@ export async function setStatus(context: ChatContext, goal: Goal, change: keyof 
   return { text: wordsOf(context).done[DONE[change]](goal.id) };
 }
 
+/** Closes the goal, unless that would leave more changes unlanded than the person was `told` of. */
+export async function closeGoal(context: ChatContext, goal: Goal, told = 0): Promise<Reply> {
+  const words = wordsOf(context);
+  const { unlanded, unlanded_total } = await callAs(context, "change.list", { goal: goal.id, limit: 3 });
+  if (unlanded_total <= told || goal.status === "closed") return setStatus(context, goal, "close");
+  const more = unlanded_total > unlanded.length && words.card.more(unlanded_total - unlanded.length);
+  const titles = present([...unlanded.map(({ title }) => `“${line(title, 60)}”`), more]);
+  return { text: words.landing.notClosed(titles.join(", ")), failed: true };
+}
+
 /** The first line is the title, and any more are the description. */
 export async function addTodo(context: ChatContext, goal: Goal, text: string): Promise<Reply> {
   const [title = "", ...more] = text.trim().split("\n");

@@ -1,17 +1,23 @@
 /** Gathers what each card shows, on the service's own authority. Callers check who may see it. */
 import ipaddr from "ipaddr.js";
 import { type Goal, SERVICE } from "../core/kernel/model.ts";
+import { toUsd } from "../core/operations/inputs/money.ts";
 import type { Runtime } from "../core/runtime/runtime.ts";
 import type { Service } from "../core/runtime/service.ts";
 import { peopleNamed } from "../core/store/directory.ts";
 import { oldestOpenGates, readyTodos } from "../core/store/reads/board.ts";
+import { landedTodos, spentOn, unlandedTodos, waitsFor } from "../core/store/reads/changes.ts";
 import { runningTurns } from "../core/store/reads/overview.ts";
+import type { Sql } from "../core/store/sql.ts";
 import { line } from "../shared/text.ts";
 import { present } from "./cards/card.ts";
 import type { GateFacts } from "./cards/gate.ts";
+import type { Results } from "./cards/notice.ts";
+import type { UnlandedFacts } from "./cards/parts.ts";
+import { showsWork } from "./cards/review.ts";
 import type { BoardFacts, PacketFacts, TurnFacts } from "./cards/summaries.ts";
 import { wordsFor } from "./cards/words/index.ts";
-import { evidenceFor, type GateRow, heldTodos, lastHandoff, todoBehind, withdrawalOf } from "./sql/goals.ts";
+import { evidenceFor, type GateRow, heldTodos, lastResult, todoBehind, todoChange, withdrawalOf } from "./sql/goals.ts";
 
 /** Whether a phone on any network could open an address. */
 export function isPublic(url: string): boolean {
@@ -45,6 +51,14 @@ export async function packetFacts(service: Service, goal: Goal, since_seq?: numb
       ref,
       revision,
     })),
+    unlanded: {
+      changes: packet.unlanded.slice(0, 5).map(({ title, waits_for, change }) => ({
+        title: line(title, 160),
+        waits_for,
+        change: change?.problem ? { problem: { cause: change.problem.cause } } : null,
+      })),
+      total: packet.unlanded_total,
+    },
     mayContinue: decision === "deliver" || decision === "repair" || reason === "held_by_peers",
     reason,
   };
@@ -61,20 +75,23 @@ export async function gateFacts(service: Service, goal: Goal, gate: GateRow): Pr
     gate.asked_by,
     withdrawal?.by,
   ]);
-  const [people, todo, evidence, packet, handoff] = await Promise.all([
+  const work = showsWork(gate);
+  const accepted = gate.answer?.effect === "approve" && Boolean(gate.diff?.files);
+  const [people, todo, evidence, shown, now] = await Promise.all([
     peopleNamed(sql, named),
-    open && gate.todo ? todoBehind(sql, gate.todo) : null,
-    open && !gate.command ? evidenceFor(sql, gate) : [],
-    open && gate.kind === "review" ? packetFacts(service, goal) : undefined,
-    open && gate.kind === "review" && gate.todo && !gate.context ? lastHandoff(sql, gate.todo) : null,
+    open && !work && gate.todo ? todoBehind(sql, gate.todo) : null,
+    open && !work && !gate.command ? evidenceFor(sql, gate) : [],
+    open && work ? service.call("review.get", { goal: goal.id, gate: gate.id }, SERVICE) : undefined,
+    accepted && gate.todo ? todoChange(sql, gate.todo) : undefined,
   ]);
   return {
     goal,
     gate,
     todo,
     evidence,
-    packet,
-    handoff,
+    review: shown?.review,
+    // A lane publishes its own work, so nothing is said of landing it.
+    change: now?.origin.kind === "lane" ? undefined : now?.change,
     withdrawal,
     movedTo: gate.moved_to,
     people: new Map(people.map(({ id, name, accounts }) => [id, { name: name ?? id, accounts }])),
@@ -82,16 +99,33 @@ export async function gateFacts(service: Service, goal: Goal, gate: GateRow): Pr
   };
 }
 
+export async function unlandedFacts(sql: Sql, goal: string): Promise<UnlandedFacts> {
+  const todos = await unlandedTodos(sql, goal, 5);
+  const changes = todos.map((todo) => ({ title: todo.title, change: todo.change, waits_for: waitsFor(todo) }));
+  return { changes, total: todos[0]?.total ?? 0 };
+}
+
+export async function resultsOf(sql: Sql, goal: string): Promise<Results> {
+  const [last, landed, spent] = await Promise.all([
+    lastResult(sql, goal),
+    landedTodos(sql, goal, 5),
+    spentOn(sql, { goal }),
+  ]);
+  return { last, landed, landedCount: landed[0]?.total ?? 0, cost: { ...spent, usd: toUsd(spent.usd) } };
+}
+
 export async function boardFacts(runtime: Runtime, goal: Goal): Promise<BoardFacts> {
   const { sql } = runtime.database;
-  const [held, open, ready] = await Promise.all([
+  const [held, open, ready, unlanded] = await Promise.all([
     heldTodos(sql, goal.id, 8),
     oldestOpenGates(sql, goal.id, 5),
     readyTodos(sql, goal.id, 5),
+    unlandedFacts(sql, goal.id),
   ]);
   return {
     goal,
     held,
+    unlanded,
     heldCount: held[0]?.total ?? 0,
     gates: open.gates.map(({ question }) => question),
     gateCount: open.total,

@@ -1,5 +1,5 @@
 /** How a call to a platform fails, and what follows: a plainer card, or a line in `doctor`. */
-import { type Check, passed } from "../core/runtime/feature.ts";
+import { type Check, passed, warning } from "../core/runtime/feature.ts";
 import type { Fidelity } from "./cards/fit.ts";
 
 /**
@@ -56,6 +56,9 @@ export function failed(name: string, error: unknown, fix = "Try again in a minut
   return { name, status: "failed", detail, fix: (error instanceof ChatFailure && error.fix) || fix };
 }
 
-export function scopesCheck(name: string, missing: string[], fix: string): Check {
+/** Cards work without `fileScope`, which apps of earlier releases lack, so its absence alone is only a warning. */
+export function scopesCheck(name: string, missing: string[], fileScope: string, fix: string): Check {
+  if (missing.length === 1 && missing[0] === fileScope)
+    return warning(name, `Missing: ${fileScope}. Cards are posted without their diffs and pictures.`, fix);
   return missing.length === 0 ? passed(name, "All granted.") : failed(name, `Missing: ${missing.join(", ")}.`, fix);
 }

@@ -4,7 +4,7 @@ import type { Goal } from "../core/kernel/model.ts";
 import { Refusal } from "../core/kernel/refusal.ts";
 import type { Service } from "../core/runtime/service.ts";
 import { peopleNamed, personWithAccount } from "../core/store/directory.ts";
-import { addTodo, connectAgent, gatesOf, homeOf, setQuota, setStatus } from "./actions.ts";
+import { addTodo, closeGoal, connectAgent, gatesOf, homeOf, setQuota, setStatus } from "./actions.ts";
 import type { Card, Intent } from "./cards/card.ts";
 import { chosenLabel, gateCard } from "./cards/gate.ts";
 import { inUnits } from "./cards/parts.ts";
@@ -66,8 +66,9 @@ async function act(context: ChatContext, goal: Goal, { intent, comment }: Press)
       return answer(context, goal, intent, comment);
     case "pause":
     case "resume":
-    case "close":
       return setStatus(context, goal, intent.do);
+    case "close":
+      return closeGoal(context, goal, intent.unlanded);
     case "add":
       return addTodo(context, goal, comment ?? "");
     case "connect":

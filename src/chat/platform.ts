@@ -40,8 +40,10 @@ export interface PlatformClient {
   update(message: Posted, card: Card, fidelity: Fidelity): Promise<void>;
   /** Posts in the thread that `root` begins. A platform with no threads leaves it out. */
   postInThread?(root: Posted, card: Card, key: string, fidelity: Fidelity): Promise<Posted>;
-  /** Sends a file to a channel or, given its first message, to a thread. */
-  upload?(to: string | Posted, file: { name: string; bytes: Uint8Array }, key: string): Promise<void>;
+  /** Sends a file to the thread that `root` begins. Without it, cards say that their files are in the console. */
+  upload?(root: Posted, file: FileContent, key: string): Promise<void>;
+  /** Stores a picture, and gives the key for a `picture` block. Without it, pictures go to the thread too. */
+  uploadPicture?(file: FileContent): Promise<string>;
   /** Fetches a file that someone sent, and throws if it has more than `mostBytes`. */
   download?(file: SharedFile, mostBytes: number): Promise<Uint8Array>;
   /** A user's name, where an interaction does not carry it. */
@@ -57,7 +59,12 @@ export interface PlatformClient {
   close?(): Promise<void>;
 }
 
-export type Call = "post" | "update" | "find";
+export type Call = "post" | "update" | "find" | "upload";
+
+export interface FileContent {
+  name: string;
+  bytes: Buffer;
+}
 
 export interface Posted {
   channel: string;
@@ -136,3 +143,5 @@ export interface Reply {
 
 /** Acts on a verified interaction and commits before it returns. It gives nothing for one that it has seen before. */
 export type InteractionHandler = (interaction: Interaction) => Promise<Reply | undefined>;
+
+export const UPLOAD_TIMEOUT_MS = 60_000;

@@ -85,7 +85,7 @@ describe.each(PLATFORMS)("on %s", (on) => {
     const evidence = [{ summary: "It reads well" }, { kind: "tests", summary: "They pass", source: "runner" }];
     await handIn(await next(), evidence);
     const [review] = await cards();
-    for (const part of [LONG, "[checked by the runner] [fresh] tests", "[the agent's word] [fresh] note"])
+    for (const part of [LONG, "✓ The runner saw: They pass", "Only the agent says: It reads well"])
       expect(review.text).toContain(part);
     await world[on].press(review, "Accept", owner[on]);
     const [, done] = await cards();

@@ -63,15 +63,15 @@ describe.each(PLATFORMS)("on %s", (on) => {
     expect((await boards())[1].text).toContain("Todo 2 ·");
   });
 
-  test("a review is a packet, and accepting applies only to the revision that was shown", async () => {
+  test("accepting a review applies only to the revision that was shown", async () => {
     const { owner, builder, addTodo, cards } = await world.newGoal(on);
     const todo = await addTodo({ title: "Write it", review: "person" });
     const status = async () => (await owner("todo.get", { todo })).todo.status;
     await work(builder, "done");
     const [first] = await cards();
     expect(first).toMatchObject({
-      buttons: ["Accept", "Request changes", "Pause"],
-      text: expect.stringMatching(/main @ abc[^]*May work continue/),
+      buttons: ["Accept", "Request changes"],
+      text: expect.stringContaining("Only the agent says"),
     });
 
     await builder("state.refresh", { revisions: { main: "def" } });

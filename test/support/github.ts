@@ -65,7 +65,7 @@ export async function startGithub(origin, name = "acme/app") {
     } else response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
 
   function close(pull) {
     return Object.assign(pull, shown(pull), { state: "closed" });

@@ -26,6 +26,7 @@ oauth_config:
       - groups:history
       - im:history
       - im:write
+      - files:write
 settings:
   socket_mode_enabled: false
   interactivity:

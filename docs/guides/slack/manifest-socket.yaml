@@ -25,6 +25,7 @@ oauth_config:
       - groups:history
       - im:history
       - im:write
+      - files:write
 settings:
   socket_mode_enabled: true
   interactivity:

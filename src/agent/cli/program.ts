@@ -3,7 +3,9 @@ import { Command as Commander, CommanderError, Option } from "commander";
 import { briefMarkdown } from "../../client/brief.ts";
 import type { Output } from "../../client/types.ts";
 import { isLoopgateError, messageOf } from "../../shared/errors.ts";
+import { LANDING_WORDS, waitText } from "../../shared/landing-words.ts";
 import type { CommandEntry, Manifest, OperationEntry } from "../../shared/manifest.ts";
+import { oneLine } from "../../shared/text.ts";
 import { type Cli, type Command, EXIT, EXIT_MEANINGS, exitCodeOf, type Terminal } from "./command.ts";
 import { bodyOf, type Flag, flagsOf, placeholderOf } from "./flags.ts";
 import { translateLoopx } from "./loopx-names.ts";
@@ -188,10 +190,12 @@ function turnText(reply: Output<"turn.begin">): string {
   return `${briefMarkdown(reply.brief)}\n\nTurn ${reply.turn.id}. End it with \`loopgate turn finish\`.`;
 }
 
-function boardText({ columns }: Output<"board.get">): string {
+function boardText({ columns, unlanded = [], unlanded_total }: Output<"board.get">): string {
   const totals = columns.map(({ status, total }) => `${status} ${total}`).join(" · ");
   const todos = columns.flatMap((column) => column.todos);
-  return [totals, ...(todos.length > 0 ? ["", ...table(todos)] : [])].join("\n");
+  const waiting = unlanded.map((one) => `  ${one.id}  ${oneLine(one.title, 60)}: ${waitText("en", one)}`);
+  const notLanded = waiting.length > 0 ? ["", `${LANDING_WORDS.en.unlanded}: ${unlanded_total}`, ...waiting] : [];
+  return [totals, ...(todos.length > 0 ? ["", ...table(todos)] : []), ...notLanded].join("\n");
 }
 
 /** Replies that read better as something other than their fields. */

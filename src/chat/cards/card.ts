@@ -1,10 +1,11 @@
 /** The card that every platform renders, what its buttons ask for, and helpers that build its blocks. */
 import { z } from "zod";
+import { clip } from "../../shared/text.ts";
 import type { Language } from "./words/index.ts";
 
 /**
  * A card for any platform. Every string in it is literal: a renderer never reads markup in one. The only things that
- * ping or link are `people` and `link` blocks, which no agent's text can become.
+ * ping or link are `people` and `link` blocks, and a link to an agent's address always shows that address.
  */
 export interface Card {
   language: Language;
@@ -18,9 +19,17 @@ export interface Card {
 export type Block =
   | TextBlock
   | { kind: "people"; label: string; people: CardPerson[] }
-  | { kind: "link"; label: string; url: string }
+  | LinkBlock
+  /** `key` is what the platform's `uploadPicture` gave. */
+  | { kind: "picture"; name: string; key: string }
   | { kind: "buttons"; buttons: Button[] }
   | { kind: "divider" };
+
+interface LinkBlock {
+  kind: "link";
+  label: string;
+  url: string;
+}
 
 export interface TextBlock {
   kind: "text";
@@ -72,6 +81,20 @@ export const exactCode = (text: string): TextBlock => ({
 export const buttons = (...all: (Button | Absent)[]): Block => ({ kind: "buttons", buttons: present(all) });
 export const bullets = (lines: string[]) => lines.map((line) => `• ${line}`).join("\n");
 
+const LONGEST_ADDRESS = 500;
+
+/**
+ * A link to an address that someone else gave, labelled with where it really leads. The host is shown whole and in
+ * ASCII, without the user name that could pass for another host.
+ */
+export function addressLink(address: string): LinkBlock | undefined {
+  if (!URL.canParse(address)) return undefined;
+  const { protocol, origin, pathname, search, hash } = new URL(address);
+  const rest = pathname + search + hash;
+  if (!/^https?:$/.test(protocol) || origin.length + rest.length > LONGEST_ADDRESS) return undefined;
+  return { kind: "link", label: origin + clip(rest, 80), url: origin + rest };
+}
+
 /** A card that only says something. */
 export const noteCard = (text: string, language: Language = "en"): Card => ({
   language,
@@ -90,7 +113,8 @@ export const Intent = z.discriminatedUnion("do", [
   z.object({ do: z.literal("answer"), goal, gate: id, option: id, list: z.enum(["goal", "home"]).optional() }),
   z.object({ do: z.literal("pause"), goal }),
   z.object({ do: z.literal("resume"), goal }),
-  z.object({ do: z.literal("close"), goal }),
+  /** `unlanded` is how many changes the person was told that closing would leave behind. */
+  z.object({ do: z.literal("close"), goal, unlanded: z.number().optional() }),
   z.object({ do: z.literal("connect"), goal }),
   z.object({ do: z.literal("add"), goal }),
   z.object({ do: z.literal("reopen"), goal, todo: id }),

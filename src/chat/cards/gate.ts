@@ -1,5 +1,5 @@
 /** A gate's card: open, ended, or as a reminder. */
-import type { Gate, Option } from "../../core/kernel/model.ts";
+import type { Change, Gate, Option } from "../../core/kernel/model.ts";
 import { visible } from "../../core/kernel/visible.ts";
 import { line } from "../../shared/text.ts";
 import {
@@ -16,10 +16,10 @@ import {
   present,
   small,
   type TextBlock,
-  whole,
 } from "./card.ts";
-import { type EvidenceFacts, evidenceLine, formatTime, frame, type GoalFacts, list, pauseOrResume } from "./parts.ts";
-import { type PacketFacts, packetBlocks } from "./summaries.ts";
+import { type FileFacts, fileBlocks } from "./files.ts";
+import { type EvidenceFacts, evidenceLine, formatTime, frame, type GoalFacts, list } from "./parts.ts";
+import { isLanding, landingBlocks, type Review, termsBlock, workBlocks } from "./review.ts";
 import { type Words, wordsFor } from "./words/index.ts";
 
 /** As JSON, which is how a platform measures it. Only a command full of spelled-out characters is longer. */
@@ -50,6 +50,7 @@ export function chosenLabel(
 
 function consequence(words: Words, gate: Gate, effect: Option["effect"]): string {
   const { leadsTo } = words.gate;
+  if (isLanding(gate)) return words.review.landingLeadsTo[effect === "approve" ? "yes" : "no"];
   if (gate.command && effect !== "revise") return words.gate.permission[effect];
   return effect === "revise" ? leadsTo.revise : leadsTo[effect][gate.kind === "review" ? "review" : gate.blocks];
 }
@@ -99,10 +100,11 @@ export interface GateFacts {
   movedTo: string | null;
   withdrawal: { by: string; reason: string | null } | null;
   people: ReadonlyMap<string, CardPerson>;
-  /** A review's card is also a packet. */
-  packet?: PacketFacts;
-  /** For a review that was opened without one: the todo's last handoff. */
-  handoff?: string | null;
+  /** The work that an open review or landing is about. */
+  review?: Review;
+  /** After a yes to a change that is to land: its todo's change, as that is now. */
+  change?: Change | null;
+  files?: FileFacts;
   whole?: string;
 }
 
@@ -118,10 +120,9 @@ function waiting(words: Words, { gate, todo }: GateFacts): string {
   return line(todo.title, 200) + (todo.dependents > 0 ? words.gate.behind(todo.dependents) : "");
 }
 
-function contextField(words: Words, { gate, handoff }: GateFacts): Block | undefined {
-  const text = gate.context ?? handoff;
+function contextField(words: Words, { gate }: GateFacts): Block | undefined {
+  const text = gate.context;
   if (!text) return undefined;
-  if (gate.kind === "review") return whole(field(words.gate.handoff, text));
   return gate.command ? essential(field(words.gate.permission.reason, text)) : field(words.gate.why, text);
 }
 
@@ -161,11 +162,34 @@ function footer(words: Words, facts: GateFacts): Block {
   );
 }
 
+const approvers = (words: Words, facts: GateFacts): Block => ({
+  kind: "people",
+  label: words.gate.approvers,
+  people: facts.gate.approvers.map((id) => cardPerson(facts, id)),
+});
+
+function reviewCard(words: Words, facts: GateFacts, review: Review): Card {
+  const { goal, gate } = facts;
+  const blocks = present<Block>([
+    lead(gate.question),
+    ...workBlocks(words, gate, review),
+    ...fileBlocks(words, facts.files),
+    facts.whole && { kind: "link", label: words.board.open, url: facts.whole },
+    termsBlock(words, gate, review),
+    votes(words, facts),
+    approvers(words, facts),
+    optionButtons(words, gate),
+  ]);
+  return { ...frame(goal, isLanding(gate) ? words.review.landingTitle : words.gate.title.review, "ask"), blocks };
+}
+
 function openCard(words: Words, facts: GateFacts): Card {
-  const { goal, gate, evidence, packet } = facts;
+  const { goal, gate, evidence, review } = facts;
+  if (review) return reviewCard(words, facts, review);
   const blocks = present<Block>([
     ...questionBlocks(words, gate),
     contextField(words, facts),
+    ...fileBlocks(words, facts.files),
     ...grantBlocks(words, facts),
     optionsField(words, gate),
     gate.recommend && field(words.gate.recommends(asker(facts)), chosenLabel(words, gate, gate.recommend)),
@@ -178,9 +202,8 @@ function openCard(words: Words, facts: GateFacts): Card {
     field(words.gate.waits, waiting(words, facts)),
     deadline(words, facts),
     votes(words, facts),
-    { kind: "people", label: words.gate.approvers, people: gate.approvers.map((id) => cardPerson(facts, id)) },
+    approvers(words, facts),
     optionButtons(words, gate),
-    ...(packet ? [{ kind: "divider" } as const, ...packetBlocks(goal, packet, 3), buttons(pauseOrResume(goal))] : []),
     footer(words, facts),
   ]);
   return {
@@ -208,6 +231,7 @@ function endedCard(words: Words, facts: GateFacts): Card {
   const blocks = present<Block>([
     ...questionBlocks(words, gate),
     essential(plain(outcome(words, facts))),
+    ...(facts.change === undefined ? [] : landingBlocks(goal.language, gate, facts.change)),
     gate.answer?.comment && field(words.gate.comment, gate.answer.comment),
     grant && field(words.gate.granted, grant),
     gate.votes.length > 0 && votes(words, facts),

@@ -2,6 +2,7 @@ import { line } from "../../shared/text.ts";
 import { type Block, type Card, essential, field, plain, present, small } from "./card.ts";
 import { type GateFacts, grantBlocks, optionButtons, optionsField, questionBlocks } from "./gate.ts";
 import { formatTime, type GoalFacts, list } from "./parts.ts";
+import { diffSummary } from "./review.ts";
 import { type Language, type Words, wordsFor } from "./words/index.ts";
 
 export type Waiting = Pick<GateFacts, "goal" | "gate" | "movedTo">;
@@ -17,6 +18,7 @@ function entry(words: Words, waiting: Waiting, from: "goal" | "home"): Block[] {
     ...questionBlocks(words, gate),
     small(present([goal.id, words.gate.asked(gate.asked_by, formatTime(goal, gate.asked_at)), due]).join(" · ")),
     gate.context && plain(line(gate.context, 200)),
+    ...diffSummary(words, gate.diff),
     ...grantBlocks(words, waiting),
     optionsField(words, gate),
     optionButtons(words, gate, from),

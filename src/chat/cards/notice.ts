@@ -1,11 +1,35 @@
+import { landedText } from "../../shared/landing-words.ts";
 import { line } from "../../shared/text.ts";
 import { type Block, type Button, buttons, type Card, essential, field, lead, plain, present, whole } from "./card.ts";
-import { formatAmount, formatTime, frame, type GoalFacts, inUnits, list, quotaLine, RESOURCES } from "./parts.ts";
+import {
+  type Cost,
+  formatAmount,
+  formatTime,
+  frame,
+  type GoalFacts,
+  inUnits,
+  list,
+  quotaLine,
+  RESOURCES,
+  spentLine,
+  type UnlandedFacts,
+  unlandedField,
+} from "./parts.ts";
 import { type Words, wordsFor } from "./words/index.ts";
+
+/** What a goal has to show once its last todo is done. */
+export interface Results {
+  last?: { title: string; handoff: string | null };
+  /** The newest few of `landedCount`. */
+  landed: { title: string; change: { target: string | null; landed_as: string | null } }[];
+  landedCount: number;
+  cost: Cost;
+}
 
 /** Why a goal has gone quiet. */
 export type IdleCause =
-  | { cause: "done"; last?: { title: string; handoff: string | null } }
+  | ({ cause: "done" } & Results)
+  | ({ cause: "unlanded"; unlanded: UnlandedFacts } & Results)
   | { cause: "provider"; outages: { agent: string; detail: string | null }[] }
   | { cause: "blocked"; todos: { id: string; title: string; reason: string | null }[] }
   | { cause: "quota" }
@@ -25,6 +49,14 @@ function raiseButtons(words: Words, goal: GoalFacts): Button[] {
   });
 }
 
+function resultBlocks(words: Words, goal: GoalFacts, { landed, landedCount, cost }: Results): Block[] {
+  const lines = landed.map(({ title, change }) => `${line(title, 60)}: ${landedText(goal.language, change)}`);
+  return present([
+    landedCount > 0 && essential(list(words, `${words.landing.landed} · ${landedCount}`, lines, landedCount)),
+    field(words.landing.cost, spentLine(words, cost)),
+  ]);
+}
+
 function explain(words: Words, goal: GoalFacts, idle: IdleCause): Block[] {
   const { notice } = words;
   const add: Button = { label: notice.add, intent: { do: "add", goal: goal.id }, comment: notice.addPrompt };
@@ -36,8 +68,22 @@ function explain(words: Words, goal: GoalFacts, idle: IdleCause): Block[] {
           idle.last && essential(field(notice.lastTodo, line(idle.last.title, 500))),
           idle.last?.handoff && whole(field(notice.result, idle.last.handoff)),
         ]),
+        ...resultBlocks(words, goal, idle),
         buttons(add, { label: notice.close, intent: { do: "close", goal: goal.id }, confirm: notice.closeConfirm }),
       ];
+    case "unlanded": {
+      const { changes, total } = idle.unlanded;
+      const needsLander = changes.some(({ waits_for }) => waits_for === "lander");
+      const close = { do: "close", goal: goal.id, unlanded: total } as const;
+      return present<Block>([
+        lead(words.landing.unlandedText(total)),
+        unlandedField(goal, idle.unlanded),
+        needsLander && essential(plain(words.landing.howToLand)),
+        needsLander && essential({ kind: "text", style: "code", text: `loopgate land --goal ${goal.id}` }),
+        ...resultBlocks(words, goal, idle),
+        buttons(add, { label: words.landing.closeAnyway, intent: close, confirm: words.landing.closeConfirm(total) }),
+      ]);
+    }
     case "provider":
       return [
         lead(notice.providerText),

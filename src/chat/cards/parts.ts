@@ -1,8 +1,9 @@
 /** The pieces that several cards share. */
 import type { Charge, Goal, Quota } from "../../core/kernel/model.ts";
 import type { Source } from "../../core/kernel/records.ts";
+import { LANDING_WORDS, type Waiting, waitText } from "../../shared/landing-words.ts";
 import { line } from "../../shared/text.ts";
-import { type Button, bullets, type Card, field, present, type TextBlock } from "./card.ts";
+import { type Button, bullets, type Card, essential, field, present, type TextBlock } from "./card.ts";
 import { type Words, wordsFor } from "./words/index.ts";
 
 export type GoalFacts = Pick<
@@ -61,6 +62,32 @@ export function evidenceLine(
 export const inUnits = (resource: Resource, amount: number) => (resource === "usd" ? amount / 1e6 : amount);
 export const formatAmount = (resource: Resource, amount: number) =>
   inUnits(resource, amount).toLocaleString("en", { maximumFractionDigits: 6 });
+
+/** What some turns cost, with `usd` in dollars. */
+export interface Cost {
+  turns: number;
+  usd: number;
+  tokens: number;
+  estimated: boolean;
+}
+
+export function spentLine(words: Words, { turns, usd, tokens, estimated }: Cost): string {
+  const dollars =
+    usd > 0 && `${usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`}${estimated ? words.board.estimated : ""}`;
+  const amount =
+    dollars || (tokens > 0 ? `${formatAmount("tokens", tokens)} ${words.quota.tokens}` : words.review.noCost);
+  return `${amount} · ${words.review.turns(turns)}`;
+}
+
+/** The first few of the `total` changes that are done and not landed. */
+export type UnlandedFacts = { changes: (Waiting & { title: string })[]; total: number };
+
+export function unlandedField({ language }: GoalFacts, { changes, total }: UnlandedFacts): TextBlock | false {
+  const lines = changes.map((one) => `${line(one.title, 60)}: ${waitText(language, one)}`);
+  return (
+    total > 0 && essential(list(wordsFor(language), `${LANDING_WORDS[language].unlanded} · ${total}`, lines, total))
+  );
+}
 
 function formatWindow({ units }: Words["quota"], seconds: number): string {
   const sizes: [number, string][] = [

@@ -11,6 +11,8 @@ import {
   list,
   pauseOrResume,
   quotaLine,
+  type UnlandedFacts,
+  unlandedField,
 } from "./parts.ts";
 import { wordsFor } from "./words/index.ts";
 
@@ -22,6 +24,7 @@ export interface BoardFacts {
   gates: string[];
   gateCount: number;
   next: string[];
+  unlanded: UnlandedFacts;
   link?: string;
 }
 
@@ -37,7 +40,7 @@ export interface TurnFacts {
 
 /** It shows no clock times, so that a renewed lease or a quiet hour changes nothing and costs no edit. */
 export function boardCard(
-  { goal, held, heldCount, gates, gateCount, next, link }: BoardFacts,
+  { goal, held, heldCount, gates, gateCount, next, unlanded, link }: BoardFacts,
   progress: Block[] = [],
 ): Card {
   const words = wordsFor(goal.language);
@@ -56,6 +59,7 @@ export function boardCard(
       ),
     ...progress,
     gateCount > 0 && list(words, board.gates, gates, gateCount),
+    unlandedField(goal, unlanded),
     next.length > 0 && list(words, board.next, next),
     field(words.quota.label, quotaLine(words, goal.quota, goal.used)),
     link && { kind: "link", label: board.open, url: link },
@@ -79,19 +83,22 @@ export type PacketFacts = {
   needsHuman: string[];
   needsHumanCount: number;
   evidence: EvidenceFacts[];
+  /** A packet that was stored by an earlier release has none. */
+  unlanded?: UnlandedFacts;
   mayContinue: boolean;
   reason: string;
 };
 
 /** The five questions. */
-export function packetBlocks(goal: GoalFacts, packet: PacketFacts, most = 5): Block[] {
+function packetBlocks(goal: GoalFacts, packet: PacketFacts): Block[] {
   const words = wordsFor(goal.language);
   const { packet: ask } = words;
-  const items = (label: string, all: string[]) => list(words, label, all, all.length, most);
-  return [
-    essential(field(ask.objective, line(goal.objective, most * 100))),
+  const items = (label: string, all: string[]) => list(words, label, all);
+  return present([
+    essential(field(ask.objective, line(goal.objective, 500))),
     items(ask.next, packet.next),
-    list(words, ask.needsHuman, packet.needsHuman, packet.needsHumanCount, most),
+    list(words, ask.needsHuman, packet.needsHuman, packet.needsHumanCount),
+    packet.unlanded && unlandedField(goal, packet.unlanded),
     items(
       ask.evidence,
       packet.evidence.map((item) => evidenceLine(words, item)),
@@ -103,7 +110,7 @@ export function packetBlocks(goal: GoalFacts, packet: PacketFacts, most = 5): Bl
       ),
     ),
     field(words.quota.label, quotaLine(words, goal.quota, goal.used)),
-  ];
+  ]);
 }
 
 export function packetCard(goal: GoalFacts, packet: PacketFacts, title: "title" | "digest", whole?: string): Card {

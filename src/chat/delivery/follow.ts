@@ -1,7 +1,7 @@
 /** Which messages a gate, a channel or a goal needs, and when. */
 import { Cron } from "croner";
 import { gateIn } from "../../core/kernel/draft.ts";
-import type { Gate, Goal } from "../../core/kernel/model.ts";
+import { type Gate, type Goal, STATUSES } from "../../core/kernel/model.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import { peopleNamed } from "../../core/store/directory.ts";
 import type { Following } from "../../core/store/projections.ts";
@@ -19,13 +19,26 @@ export const KIND = {
   notice: "chat.notice",
   digest: "chat.digest",
   board: "chat.board",
+  files: "chat.files",
+  stall: "chat.stall",
+  pullRequest: "chat.pull_request",
 } as const;
 
 /** Lower goes first. */
-export const PRIORITY = { gate: 1, nudge: 2, packet: 3, notice: 3, digest: 5, board: 7 };
+export const PRIORITY = {
+  gate: 1,
+  nudge: 2,
+  packet: 3,
+  notice: 3,
+  stall: 3,
+  pullRequest: 3,
+  files: 4,
+  digest: 5,
+  board: 7,
+};
 
 /** A message in one place. `name` tells it from the others of its kind there. */
-function messageAt(
+export function messageAt(
   kind: keyof typeof KIND,
   goal: string,
   { platform, channel }: Place,
@@ -40,6 +53,7 @@ const DIGEST_TOPICS = ["goal.updated", "goal.revised", "goal.closed"];
 export const BOARD_TOPICS = ["*"];
 export const NOTICE_TOPICS = [
   "todo",
+  "change",
   "turn",
   "lease.expired",
   "lease.revoked",
@@ -49,6 +63,7 @@ export const NOTICE_TOPICS = [
   "goal",
   "channel.unbound",
 ];
+export const STALL_TOPICS = ["change", "todo.reopened", "todo.cancelled", "goal.closed", "channel.unbound"];
 export const gateTopics = (gate: Gate) => [`gate:${gate.id}`, "goal.updated", "channel.unbound"];
 
 function followNudge(tx: Tx, gate: Gate, place: Place, nudge: Nudge, person: string | null): void {
@@ -85,20 +100,54 @@ export async function followGateDirectly(tx: Tx, goal: Goal, gate: Gate, platfor
   }
 }
 
-/** For a goal with no channel: its owners get the notice by direct message, on each of these platforms. */
-async function followNoticeDirectly(tx: Tx, goal: Goal, platforms: readonly string[]): Promise<void> {
-  if (platforms.length === 0) return;
-  for (const person of await peopleNamed(tx.sql, goal.owners)) {
-    for (const platform of platforms) {
-      const channel = person.accounts[platform];
-      if (!channel) continue;
-      tx.follow({
-        ...messageAt("notice", goal.id, { platform, channel }),
-        topics: NOTICE_TOPICS,
-        state: { person: person.id },
-      });
-    }
-  }
+/** Where the owners hear of something: the goal's channels or, if it has none, a direct message on each platform. */
+async function placesForOwners(tx: Tx, goal: Goal, runtime: Runtime): Promise<(Place & { person: string | null })[]> {
+  const bound = await bindingsOf(tx.sql, goal.id);
+  if (bound.length > 0) return bound.map(({ platform, channel }) => ({ platform, channel, person: null }));
+  const platforms = platformsOf(runtime);
+  const owners = platforms.length > 0 ? await peopleNamed(tx.sql, goal.owners) : [];
+  return owners.flatMap(({ id, accounts }) =>
+    platforms.flatMap((platform) => (accounts[platform] ? { platform, channel: accounts[platform], person: id } : [])),
+  );
+}
+
+/** A channel has its notice from the time that it is bound. */
+async function followNoticeDirectly(tx: Tx, goal: Goal, runtime: Runtime): Promise<void> {
+  for (const { person, ...place } of await placesForOwners(tx, goal, runtime))
+    if (person) tx.follow({ ...messageAt("notice", goal.id, place), topics: NOTICE_TOPICS, state: { person } });
+}
+
+export const isAllDone = ({ counts }: Goal) =>
+  counts.done > 0 && STATUSES.every((status) => status === "done" || status === "cancelled" || counts[status] === 0);
+
+function landingReactions(runtime: Runtime): Reaction[] {
+  return [
+    reaction({
+      on: ["change.stalled"],
+      async run(tx, { data: { cause } }, { goal }) {
+        for (const { person, ...place } of await placesForOwners(tx, goal, runtime)) {
+          const message = messageAt("stall", goal.id, place, cause);
+          tx.follow({ ...message, subject: cause, topics: STALL_TOPICS, state: { person } });
+        }
+      },
+    }),
+    reaction({
+      on: ["change.published", "change.failed"],
+      when: ({ data }) => !("cause" in data) || data.cause === "pull_request_closed",
+      async run(tx, { type, seq, todo }, { goal }) {
+        const news = type === "change.published" ? "published" : "closed";
+        for (const { person, ...place } of await placesForOwners(tx, goal, runtime)) {
+          const message = messageAt("pullRequest", goal.id, place, String(seq));
+          tx.follow({ ...message, subject: todo, topics: ["channel.unbound"], state: { person, news } });
+        }
+      },
+    }),
+    {
+      on: ["todo.done", "todo.cancelled"],
+      when: (_event, { goal }) => isAllDone(goal) && platformsOf(runtime).length > 0,
+      run: (tx, _event, { goal }) => followNoticeDirectly(tx, goal, runtime),
+    },
+  ];
 }
 
 export function followChannel(tx: Tx, goal: Goal, openGates: readonly Gate[], place: Place): void {
@@ -127,11 +176,9 @@ export function chatReactions(runtime: Runtime): Reaction[] {
     reaction({
       on: ["turn.finished"],
       when: ({ data }) => data.reason === "provider",
-      async run(tx, event, state) {
-        const places = await bindingsOf(tx.sql, event.goal);
-        if (places.length === 0) await followNoticeDirectly(tx, state.goal, platformsOf(runtime));
-      },
+      run: (tx, _event, { goal }) => followNoticeDirectly(tx, goal, runtime),
     }),
+    ...landingReactions(runtime),
     {
       on: ["goal.created", "goal.updated", "goal.revised"],
       when: (_event, { goal }) => goal.digest !== null,

@@ -3,13 +3,16 @@
 import { after } from "../../core/kernel/time.ts";
 import { serviceStore } from "../../core/store/store.ts";
 import { type Card, present } from "../cards/card.ts";
+import { filesOf } from "../cards/files.ts";
 import { type GateFacts, gateCard, nudgeCard } from "../cards/gate.ts";
 import { retiredCard } from "../cards/notice.ts";
+import { mayYetLand } from "../cards/review.ts";
 import { wordsFor } from "../cards/words/index.ts";
 import { gateFacts } from "../facts.ts";
 import { platformsOf } from "../platforms.ts";
 import { bindingsOf, EVERY_CHANNEL, faultAt } from "../sql/channels.ts";
 import { type GateRow, readGate } from "../sql/goals.ts";
+import { fileFacts, followFiles } from "./files.ts";
 import { followGateDirectly, gateTopics, type Nudge, nudgeTime, quietUntil } from "./follow.ts";
 import type { Delivered, MessageContext } from "./message.ts";
 import { ChannelFault } from "./sender.ts";
@@ -30,14 +33,16 @@ export async function deliverGate(context: MessageContext): Promise<Delivered> {
   if (!isNews && projection.delivered === 0 && !message.postedAt()) return { outcome: "gone" };
 
   const facts = await gateFacts(service, goal, gate);
+  const files = open ? filesOf(gate, facts.review) : [];
   try {
     const renewal = renewalTime(context);
     if (open && renewal && renewal <= now) await message.retire(retired(context, gate, "reposted"));
-    await message.show(gateCard(facts), isNews);
+    await message.show(gateCard({ ...facts, files: await fileFacts(context, files) }), isNews);
   } catch (error) {
     if (error instanceof ChannelFault) await askDirectlyIfNoChannelWorks(context, gate);
     throw error;
   }
+  await followFiles(context, files);
   return { outcome: "delivered", topics: topicsOf(facts), again: open ? renewalTime(context) : null };
 }
 
@@ -64,17 +69,12 @@ export async function deliverNudge(context: MessageContext): Promise<Delivered> 
   return { outcome: "delivered", topics: topicsOf(facts) };
 }
 
-/** An open card follows all that it shows: its todo's evidence, the refs of that, and for a review the goal's state. */
-function topicsOf({ gate, evidence }: GateFacts): string[] {
-  if (gate.status !== "open") return [];
-  const refs = [gate.subject?.ref, ...evidence.map(({ ref }) => ref)];
-  const goalState = gate.kind === "review" ? ["goal.paused", "goal.resumed"] : [];
-  return present([
-    ...gateTopics(gate),
-    gate.todo && `todo:${gate.todo}`,
-    ...refs.map((ref) => ref && `ref:${ref}`),
-    ...goalState,
-  ]);
+/** An open card follows its todo's evidence and the refs of that. A decided one follows its change until that lands. */
+function topicsOf({ goal, gate, evidence, review, change }: GateFacts): string[] {
+  if (gate.status !== "open")
+    return goal.status !== "closed" && mayYetLand(gate, change) ? [`todo:${gate.todo}`, "goal.closed"] : [];
+  const refs = [gate.subject?.ref, ...(review?.evidence ?? evidence).map(({ ref }) => ref)];
+  return present([...gateTopics(gate), gate.todo && `todo:${gate.todo}`, ...refs.map((ref) => ref && `ref:${ref}`)]);
 }
 
 function retired({ goal }: MessageContext, gate: GateRow, why: "unbound" | "reposted"): Card {

@@ -1,7 +1,7 @@
 /**
  * A card's way out. A command raises a message's projection (`follow.ts`), and the queue then calls `deliverMessage`.
- * That has the message's kind draw its card (`gate.ts`, `notice.ts`, `summaries.ts`), which the message posts or edits
- * (`message.ts`) through its channel's sender (`sender.ts`).
+ * That has the message's kind draw its card (`gate.ts`, `landing.ts`, `notice.ts`, `summaries.ts`), which the message
+ * posts or edits (`message.ts`) through its channel's sender (`sender.ts`).
  */
 import type { Projected, Projecting, Projector } from "../../core/runtime/projector.ts";
 import type { Service } from "../../core/runtime/service.ts";
@@ -10,8 +10,10 @@ import { backoff } from "../../shared/backoff.ts";
 import { ChatFailure } from "../failure.ts";
 import { isBound } from "../sql/channels.ts";
 import { REDRAW } from "../sql/interactions.ts";
+import { deliverFiles } from "./files.ts";
 import { KIND } from "./follow.ts";
 import { deliverGate, deliverNudge } from "./gate.ts";
+import { deliverPullRequest, deliverStall } from "./landing.ts";
 import { type Delivered, type MessageContext, openMessage } from "./message.ts";
 import { deliverNotice } from "./notice.ts";
 import { ChannelFault, channelSender, RateLimited } from "./sender.ts";
@@ -30,13 +32,19 @@ const MESSAGES: Record<string, Deliver> = {
   [KIND.board]: deliverBoard,
   [KIND.packet]: deliverPacket,
   [KIND.notice]: deliverNotice,
+  [KIND.stall]: deliverStall,
+  [KIND.pullRequest]: deliverPullRequest,
 };
 
 export function chatProjectors(service: Service): Projector[] {
   const messages = Object.entries(MESSAGES).map(
     ([kind, deliver]): Projector => ({ kind, queue: "deliver", draw: (job) => deliverMessage(service, job, deliver) }),
   );
-  return [...messages, { kind: KIND.digest, queue: "deliver", draw: (job) => runDigest(service, job) }];
+  return [
+    ...messages,
+    { kind: KIND.digest, queue: "deliver", draw: (job) => runDigest(service, job) },
+    { kind: KIND.files, queue: "upload", draw: (job) => deliverMessage(service, job, deliverFiles) },
+  ];
 }
 
 async function deliverMessage(service: Service, job: Projecting, deliver: Deliver): Promise<Projected> {

@@ -110,6 +110,8 @@ export function openMessage({ projection, now, save }: Projecting, sender: Chann
     retire,
     leave,
     state,
+    posted: (): Posted | undefined =>
+      memory.message ? { channel: memory.message.channel, id: memory.message.id } : undefined,
     /** When it was posted, or may have been. */
     postedAt: () => (memory.message ?? memory.attempt)?.at,
     /** Keeps the fields of the message's kind beside its own. */

@@ -6,14 +6,18 @@ import { providerOutages } from "../../core/store/reads/overview.ts";
 import type { Sql } from "../../core/store/sql.ts";
 import { type IdleCause, noticeCard, retiredCard } from "../cards/notice.ts";
 import { wordsFor } from "../cards/words/index.ts";
-import { activityOf, blockedTodos, lastResult } from "../sql/goals.ts";
-import { NOTICE_TOPICS } from "./follow.ts";
+import { resultsOf, unlandedFacts } from "../facts.ts";
+import { activityOf, blockedTodos, lastDoneAt } from "../sql/goals.ts";
+import { isAllDone, NOTICE_TOPICS } from "./follow.ts";
 import type { Delivered, MessageContext } from "./message.ts";
 
 /** How long work may lie ready before a missing agent is worth a card. */
 const READY_SECONDS = 600;
 /** An agent that is told to wait may rightly stay away for an hour. */
 const UNSEEN_SECONDS = 3900;
+
+/** How long a lander has for the last change, before the owners hear that it has not landed. */
+const LANDING_SECONDS = 60;
 
 interface Finding {
   idle?: IdleCause;
@@ -23,13 +27,20 @@ interface Finding {
   again?: Date | null;
 }
 
+/** Work that is done is not finished until it has landed. */
+async function findEnding(sql: Sql, goal: string, now: Date): Promise<Finding> {
+  const unlanded = await unlandedFacts(sql, goal);
+  if (unlanded.total === 0) return { idle: { cause: "done", ...(await resultsOf(sql, goal)) } };
+  const again = after((await lastDoneAt(sql, goal)) ?? now, LANDING_SECONDS);
+  return again > now ? { again } : { idle: { cause: "unlanded", unlanded, ...(await resultsOf(sql, goal)) } };
+}
+
 /** Why the goal is quiet, if that is something that its owners should hear. */
 async function findIdleCause(sql: Sql, goal: Goal, now: Date, readySince = now): Promise<Finding> {
   if (goal.status !== "active") return {};
-  const { todo, claimed, running, user_gate, review, blocked, done } = goal.counts;
+  const { todo, claimed, running, user_gate, review, blocked } = goal.counts;
   const inHand = claimed + running + user_gate + review;
-  if (todo + inHand + blocked === 0)
-    return done > 0 ? { idle: { cause: "done", last: await lastResult(sql, goal.id) } } : {};
+  if (todo + inHand + blocked === 0) return isAllDone(goal) ? findEnding(sql, goal.id, now) : {};
 
   const { ready, due_at, last_seen_at } = await activityOf(sql, goal.id, now);
   if (blocked > 0 && inHand === 0 && !ready && !due_at) {
@@ -49,10 +60,10 @@ async function findIdleCause(sql: Sql, goal: Goal, now: Date, readySince = now):
 const REST_SECONDS = 2;
 
 /** A cause that comes back within this time revives its old card, so that one which flickers does not nag. */
-const SAME_CARD_SECONDS = { done: 600, blocked: 600, no_agent: 6 * 3600, quota: 86_400, provider: 3600 };
+const SAME_CARD_SECONDS = { done: 600, unlanded: 600, blocked: 600, no_agent: 6 * 3600, quota: 86_400, provider: 3600 };
 
 const Memory = z.object({
-  cause: z.enum(["done", "blocked", "no_agent", "quota", "provider"]).optional(),
+  cause: z.enum(["done", "unlanded", "blocked", "no_agent", "quota", "provider"]).optional(),
   about: z.string().optional(),
   /** Whether the card says that its cause holds. */
   standing: z.boolean().default(false),
@@ -65,7 +76,10 @@ const Memory = z.object({
 const aboutOf = ({ quota }: Goal, { cause }: IdleCause) =>
   cause === "quota" ? `quota ${quota.slots} ${quota.usd} ${quota.tokens}` : cause;
 
-/** The one card in a channel that says why its goal is quiet. An owner's direct copy tells only of a provider. */
+/** What an owner is told directly, when the goal has no channel. */
+const DIRECT_CAUSES: readonly IdleCause["cause"][] = ["provider", "unlanded"];
+
+/** The one card in a channel that says why its goal is quiet. */
 export async function deliverNotice({
   service,
   goal,
@@ -82,7 +96,7 @@ export async function deliverNotice({
   const since = memory.ready_since ? new Date(memory.ready_since) : undefined;
   const { readySince, again, ...found } = await findIdleCause(service.database.sql, goal, now, since);
   const direct = Boolean(projection.state.person);
-  const idle = direct && found.idle?.cause !== "provider" ? undefined : found.idle;
+  const idle = direct && found.idle && !DIRECT_CAUSES.includes(found.idle.cause) ? undefined : found.idle;
   message.note({ ready_since: readySince?.getTime() ?? null });
   if (idle) {
     const about = aboutOf(goal, idle);
@@ -97,7 +111,7 @@ export async function deliverNotice({
     await message.show(over, false);
     if (memory.standing) message.note({ standing: false, over_at: now.getTime() });
   }
-  if (direct && !idle) return { outcome: "delivered", topics: [] };
+  if (direct && !idle) return { outcome: "delivered", topics: [], again: isAllDone(goal) ? again : null };
   return {
     outcome: "delivered",
     topics: goal.status === "closed" ? [] : NOTICE_TOPICS,

@@ -1,11 +1,12 @@
 /** Calls to one channel. Each must pass its standing fault and its rate limit, which all processes share. */
 
+import { fingerprint } from "../../core/kernel/fingerprint.ts";
 import type { Job } from "../../core/runtime/queue/job.ts";
 import type { Runtime } from "../../core/runtime/runtime.ts";
 import type { Projection } from "../../core/store/projections.ts";
 import type { Card } from "../cards/card.ts";
 import { type ChatFailure, failedAs, plainerIfRefused } from "../failure.ts";
-import type { Call, PlatformClient, Posted } from "../platform.ts";
+import type { Call, FileContent, PlatformClient, Posted } from "../platform.ts";
 import { chatOf, notSetUp, platformsOf } from "../platforms.ts";
 import {
   EVERY_CHANNEL,
@@ -73,11 +74,16 @@ export function channelSender(runtime: Runtime, projection: Projection) {
 
   const find = (key: string, since: Date) => recordOutcome("find", client().find?.(channel, key, since));
 
+  const upload = (root: Posted, file: FileContent, key: string) =>
+    recordOutcome("upload", client().upload?.(root, file, fingerprint([key])));
+
+  const uploadPicture = (file: FileContent) => recordOutcome("upload", client().uploadPicture?.(file));
+
   /** Tells every process what a call has shown: that a fault is mended, that there is one, or that we must slow down. */
   async function recordOutcome<Result>(call: Call, sending: Result): Promise<Awaited<Result>> {
     try {
       const result = await sending;
-      if (hadFault && call !== "find") {
+      if (hadFault && (call === "post" || call === "update")) {
         await liftFault(sql, place, true);
         await liftFault(sql, { platform, channel: EVERY_CHANNEL }, true);
       }
@@ -85,7 +91,8 @@ export function channelSender(runtime: Runtime, projection: Projection) {
     } catch (error) {
       if (failedAs(error, "wait") && error.retryAfterSeconds)
         await pauseMethod(sql, platform, client().rate(call, channel).method, error.retryAfterSeconds);
-      throw failedAs(error, "channel", "app") ? await recordAsFault(error) : error;
+      // An app that may not upload can still post, so a refused file must not stop the cards.
+      throw call !== "upload" && failedAs(error, "channel", "app") ? await recordAsFault(error) : error;
     }
   }
 
@@ -101,7 +108,12 @@ export function channelSender(runtime: Runtime, projection: Projection) {
   }
 
   const { cardLifeSeconds } = clientIfSetUp ?? {};
-  return { ...place, cardLifeSeconds, canFind: clientIfSetUp?.find !== undefined, reserve, post, update, find };
+  const abilities = {
+    canFind: clientIfSetUp?.find !== undefined,
+    canUpload: clientIfSetUp?.upload !== undefined,
+    showsPictures: clientIfSetUp?.uploadPicture !== undefined,
+  };
+  return { ...place, ...abilities, cardLifeSeconds, reserve, post, update, find, upload, uploadPicture };
 }
 
 /** When the platform cannot say, the messages themselves are tried. */

@@ -4,7 +4,7 @@ import type { Logger } from "pino";
 import { z } from "zod";
 import { type Check, passed, warning } from "../../core/runtime/feature.ts";
 import { failed, scopesCheck } from "../failure.ts";
-import type { InteractionHandler, PlatformClient } from "../platform.ts";
+import { type InteractionHandler, type PlatformClient, UPLOAD_TIMEOUT_MS } from "../platform.ts";
 import { type Connection, keepConnected } from "../transport.ts";
 import { createLarkApi, type LarkApi, larkFailure, PERMISSIONS, unreachable } from "./api.ts";
 import type { Listener } from "./event.ts";
@@ -62,6 +62,38 @@ function larkMessages(api: LarkApi): Pick<PlatformClient, "rate" | "post" | "upd
   };
 }
 
+const StoredFile = z.object({ file_key: z.string() });
+const StoredImage = z.object({ image_key: z.string() });
+
+/** A card can hold a picture, but no file, so a file is a reply to it. */
+function larkFiles(api: LarkApi): Pick<PlatformClient, "upload" | "uploadPicture"> {
+  async function store<Reply>(
+    path: string,
+    fields: Record<string, string | File>,
+    shape: z.ZodType<Reply>,
+  ): Promise<Reply> {
+    const form = new FormData();
+    for (const [name, value] of Object.entries(fields)) form.set(name, value);
+    const { data } = await api.call({ method: "POST", path, form, timeoutMs: UPLOAD_TIMEOUT_MS });
+    const reply = shape.safeParse(data).data;
+    if (!reply) throw unreachable();
+    return reply;
+  }
+
+  return {
+    async upload({ id }, { name, bytes }, key) {
+      const file = new File([new Uint8Array(bytes)], name);
+      const stored = await store("im/v1/files", { file_type: "stream", file_name: name, file }, StoredFile);
+      const body = { msg_type: "file", content: JSON.stringify(stored), reply_in_thread: true, uuid: key.slice(0, 50) };
+      await api.call({ method: "POST", path: `im/v1/messages/${encodeURIComponent(id)}/reply`, body });
+    },
+    async uploadPicture({ name, bytes }) {
+      const image = new File([new Uint8Array(bytes)], name);
+      return (await store("im/v1/images", { image_type: "message", image }, StoredImage)).image_key;
+    },
+  };
+}
+
 export interface Lark extends PlatformClient {
   api: LarkApi;
   monthlyBudget: LarkSettings["monthlyBudget"];
@@ -69,12 +101,14 @@ export interface Lark extends PlatformClient {
   subscribe(type: string, listener: Listener): void;
 }
 
+const FILE_SCOPE = "im:resource";
 /** Each scope that cards and commands need, with the wider ones that include it. */
 const SCOPES: Record<string, string[]> = {
   "im:message:send_as_bot": ["im:message"],
   "im:message.p2p_msg:readonly": ["im:message.p2p_msg"],
   "im:message.group_at_msg:readonly": ["im:message.group_at_msg", "im:message.group_msg"],
   "im:chat:readonly": ["im:chat"],
+  [FILE_SCOPE]: [],
 };
 
 const Bot = z.object({ bot: z.object({ open_id: z.string() }) });
@@ -90,6 +124,7 @@ async function checkScopes(api: LarkApi): Promise<Check> {
     return scopesCheck(
       "Lark permissions",
       missing.map(([scope]) => scope),
+      FILE_SCOPE,
       PERMISSIONS,
     );
   } catch {
@@ -134,6 +169,7 @@ export function createLark(settings: LarkSettings, handle: InteractionHandler, l
     cardLifeSeconds: 14 * 86_400,
     undoesEditsDuringPress: true,
     ...messages,
+    ...larkFiles(api),
     api,
     monthlyBudget: settings.monthlyBudget,
     checks,

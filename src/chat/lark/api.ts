@@ -52,6 +52,8 @@ export interface LarkRequest {
   path: string;
   query?: Record<string, string | number | undefined>;
   body?: object;
+  /** In place of a body, for an upload. */
+  form?: FormData;
   timeoutMs?: number;
 }
 
@@ -76,7 +78,7 @@ export function createLarkApi(settings: LarkSettings) {
   const counters: ((request: LarkRequest) => void)[] = [];
   let token: Promise<{ value: string; until: number }> | undefined;
 
-  async function send({ method, path, query, body, timeoutMs = 10_000 }: LarkRequest, bearer?: string) {
+  async function send({ method, path, query, body, form, timeoutMs = 10_000 }: LarkRequest, bearer?: string) {
     let status: number | undefined;
     const request = {
       method,
@@ -86,6 +88,8 @@ export function createLarkApi(settings: LarkSettings) {
       timeout: timeoutMs,
       maxRedirects: 0,
       headers: bearer ? { Authorization: `Bearer ${bearer}` } : {},
+      // The SDK copies `data` into a plain object, which would empty a form.
+      ...(form && { transformRequest: () => form }),
       signal: AbortSignal.timeout(timeoutMs),
       $return_headers: true,
       validateStatus(given: number) {

@@ -13,6 +13,7 @@ const SIZES = { lead: { text_size: "heading" }, small: { text_size: "notation", 
 const plainText = (content: string) => ({ tag: "plain_text", content });
 const markdown = (content: string) => ({ tag: "markdown", content });
 const escape = (text: string) => text.replace(/[!-/:-@[-`{-~]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+const escapeUrl = (url: string) => url.replace(/[()\\`*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
 
 function renderText({ label, text, style }: TextBlock, fidelity: Fidelity): object[] {
   if (fidelity !== "full") return [{ tag: "div", text: plainText(present([label, text]).join("\n")) }];
@@ -66,7 +67,9 @@ function renderBlock(block: Block, at: number, card: Card, fidelity: Fidelity): 
       return [markdown(`**${escape(block.label)}** ${names.join(" ")}`)];
     }
     case "link":
-      return [markdown(`[${escape(block.label)}](${block.url.replaceAll("(", "%28").replaceAll(")", "%29")})`)];
+      return [markdown(`[${escape(block.label)}](${escapeUrl(block.url)})`)];
+    case "picture":
+      return [{ tag: "img", img_key: block.key, alt: plainText(block.name), title: plainText(block.name) }];
     case "buttons":
       return renderButtons(block.buttons, at, card, fidelity);
     case "divider":

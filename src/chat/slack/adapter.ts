@@ -3,7 +3,7 @@ import { App, type Logger as BoltLogger, LogLevel, webApi } from "@slack/bolt";
 import type { Logger } from "pino";
 import { type Check, passed } from "../../core/runtime/feature.ts";
 import { ChatFailure, type FailureKind, failed, failedAs, scopesCheck } from "../failure.ts";
-import type { InteractionHandler, PlatformClient } from "../platform.ts";
+import { type InteractionHandler, type PlatformClient, UPLOAD_TIMEOUT_MS } from "../platform.ts";
 import { type Connection, keepConnected } from "../transport.ts";
 import { addListeners } from "./listeners.ts";
 import { renderMessage, withRichText } from "./render.ts";
@@ -30,6 +30,7 @@ const KNOWN: [codes: RegExp, kind: FailureKind, fix?: string][] = [
   ],
   [/^(invalid_auth|not_authed|token_revoked|token_expired|account_inactive|not_allowed_token_type)$/, "app", TOKEN],
   [/^missing_scope$/, "app", "Add the scopes in the manifest to the app, and reinstall it."],
+  [/^file_uploads_/, "channel", "Ask a Slack admin to allow file uploads."],
   [/^(invalid_blocks|invalid_arguments|msg_too_long|msg_blocks_too_long|block_mismatch)/, "card"],
   [/^(message_not_found|cant_update_message|edit_window_closed)$/, "gone"],
 ];
@@ -85,7 +86,7 @@ function slackMessages(client: webApi.WebClient): Pick<PlatformClient, "rate" | 
   }
 
   return {
-    // Edits and look-ups each have 50 a minute for the whole workspace: a burst of 10, and 40 more.
+    // Edits, look-ups and uploads each have at least 50 a minute for the whole workspace: a burst of 10, and 40 more.
     rate: (method, channel) =>
       method === "post"
         ? { method, key: `post ${channel}`, everyMs: 1000, burst: 4 }
@@ -141,6 +142,20 @@ function slackMessages(client: webApi.WebClient): Pick<PlatformClient, "rate" | 
   };
 }
 
+/** Slack shows a picture in the thread as a picture, and the start of a text file under its name. */
+function slackUpload(client: webApi.WebClient): PlatformClient["upload"] {
+  return async ({ channel, id }, { name, bytes }) => {
+    const file = { file: bytes, filename: name, title: name };
+    await client.filesUploadV2({ ...file, channel_id: channel, thread_ts: id }).catch((error: unknown) => {
+      const lacksScope = error instanceof webApi.WebAPIPlatformError && error.data.error === "missing_scope";
+      if (!lacksScope) classify(error);
+      const fix = `Add the scope ${FILE_SCOPE} to the Slack app, and reinstall it.`;
+      throw new ChatFailure("app", "missing_scope", "Slack said missing_scope.", { fix });
+    });
+  };
+}
+
+const FILE_SCOPE = "files:write";
 export const SCOPES = [
   "chat:write",
   "commands",
@@ -150,6 +165,7 @@ export const SCOPES = [
   "groups:history",
   "im:history",
   "im:write",
+  FILE_SCOPE,
 ];
 
 /** The SDK's lines can hold whole payloads. Every failure that matters reaches our own log by another way. */
@@ -171,7 +187,7 @@ async function tokenChecks(client: webApi.WebClient): Promise<Check[]> {
     const missing = SCOPES.filter((scope) => !granted.includes(scope));
     return [
       passed("Slack token", `Accepted by ${auth.team ?? "the workspace"}.`),
-      scopesCheck("Slack scopes", missing, "Add them under OAuth & Permissions, then reinstall the app."),
+      scopesCheck("Slack scopes", missing, FILE_SCOPE, "Add them under OAuth & Permissions, then reinstall the app."),
     ];
   } catch (error) {
     return [failed("Slack token", error)];
@@ -204,6 +220,7 @@ export function createSlack(settings: SlackSettings, handle: InteractionHandler,
   const socketFix = "Turn on Socket Mode, and put an app-level token with connections:write in SLACK_APP_TOKEN.";
   return {
     ...slackMessages(client),
+    upload: slackUpload(new webApi.WebClient(settings.botToken, { ...clientOptions, timeout: UPLOAD_TIMEOUT_MS })),
     checks: async () => [...(await tokenChecks(client)), ...(socket ? [socket.check(socketFix)] : [])],
     receive: (callback) => receive(app, settings.signingSecret, callback, log),
     listen() {

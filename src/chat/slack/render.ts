@@ -77,6 +77,9 @@ function renderBlock(block: Block, at: number, card: Card, fidelity: Fidelity): 
       );
     case "link":
       return paragraph({ type: "link", url: block.url, text: block.label });
+    case "picture":
+      // Slack is given no picture for a card: it shows them in the thread.
+      return paragraph(literal(block.name));
     case "buttons":
       return {
         type: "actions",

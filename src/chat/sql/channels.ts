@@ -143,3 +143,9 @@ async function ahead(sql: Sql, platform: string, key: string): Promise<number> {
 }
 
 export const pausedForMs = (sql: Sql, platform: string, method: string) => ahead(sql, platform, `hold ${method}`);
+
+/** What one of chat's projections remembers. */
+export async function projectionState(sql: Sql, id: string): Promise<unknown> {
+  const [row] = await sql<{ state: unknown }[]>`select state from projection where id = ${id}`;
+  return row?.state;
+}

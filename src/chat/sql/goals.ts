@@ -1,5 +1,5 @@
 /** What cards and commands read of a goal and its gates. */
-import type { Gate, Goal } from "../../core/kernel/model.ts";
+import type { Gate, Goal, Todo } from "../../core/kernel/model.ts";
 import { type SeenEvidence, STALE } from "../../core/store/reads/evidence.ts";
 import { waitingFor } from "../../core/store/reads/overview.ts";
 import type { Sql } from "../../core/store/sql.ts";
@@ -28,7 +28,7 @@ export function blockedTodos(sql: Sql, goal: string, limit: number) {
     order by priority, position limit ${limit}`;
 }
 
-export async function lastHandoff(sql: Sql, todo: string): Promise<string | null> {
+async function lastHandoff(sql: Sql, todo: string): Promise<string | null> {
   const [row] = await sql<
     { summary: string }[]
   >`select summary from handoff where todo = ${todo} order by seq desc limit 1`;
@@ -44,6 +44,27 @@ export async function lastResult(
     select id, title from todo where goal = ${goal} and status = 'done' and closed_at is not null
     order by closed_at desc limit 1`;
   return todo && { title: todo.title, handoff: await lastHandoff(sql, todo.id) };
+}
+
+export async function lastDoneAt(sql: Sql, goal: string): Promise<Date | undefined> {
+  const [todo] = await sql<{ closed_at: Date }[]>`
+    select closed_at from todo where goal = ${goal} and status = 'done' and closed_at is not null
+    order by closed_at desc limit 1`;
+  return todo?.closed_at;
+}
+
+export async function todoChange(sql: Sql, id: string) {
+  const [todo] = await sql<Pick<Todo, "id" | "title" | "origin" | "change">[]>`
+    select id, title, origin, change from todo where id = ${id}`;
+  return todo;
+}
+
+/** The changes that one cause holds up, oldest first. */
+export function stalledBy(sql: Sql, goal: string, cause: string, limit: number) {
+  return sql<{ title: string; target: string; detail: string; total: number }[]>`
+    select title, change ->> 'target' as target, change -> 'problem' ->> 'detail' as detail, count(*) over () as total
+    from todo where goal = ${goal} and unlanded and change -> 'problem' ->> 'cause' = ${cause}
+    order by closed_at, position limit ${limit}`;
 }
 
 interface Activity {

@@ -4,33 +4,15 @@ import { gateIn, todoIn } from "../kernel/draft.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { gateFacts } from "../store/facts/commands.ts";
 import { todos } from "../store/facts/todos.ts";
-import {
-  handedIn,
-  landedTodos,
-  type UnlandedTodo,
-  unlandedTodos,
-  WAITS_FOR,
-  waitsFor,
-} from "../store/reads/changes.ts";
+import { handedIn, landedTodos } from "../store/reads/changes.ts";
 import { GateId, GoalId, TodoId } from "./inputs/basic.ts";
 import { toUsd } from "./inputs/money.ts";
 import { ANYONE, operation } from "./operation.ts";
 import { AttachmentsShape, DiffShape } from "./outputs/change.ts";
 import { EvidenceShape, HandoffShape, showEvidence, showHandoff } from "./outputs/records.ts";
 import { showTodo, TodoShape } from "./outputs/todo.ts";
+import { listUnlanded, UnlandedList } from "./outputs/unlanded.ts";
 import { Limit } from "./page.ts";
-
-export const UnlandedShape = TodoShape.pick({ id: true, title: true, change: true })
-  .extend({
-    waits_for: z.enum(WAITS_FOR).describe("What must happen next"),
-    held_by: z.string().nullable().describe("A todo whose change must land first"),
-  })
-  .meta({ id: "Unlanded" });
-
-export function showUnlanded(todo: UnlandedTodo): z.output<typeof UnlandedShape> {
-  const { id, title, change } = showTodo(todo);
-  return { id, title, change, waits_for: waitsFor(todo), held_by: todo.held_by };
-}
 
 const ReviewShape = z
   .object({
@@ -94,21 +76,18 @@ export const changeOperations = [
     role: "viewer",
     readOnly: true,
     input: z.strictObject({ goal: GoalId, limit: Limit.describe("The most of each list (default 50)") }),
-    output: z.object({
-      unlanded: z.array(UnlandedShape),
-      unlanded_total: z.int(),
+    output: UnlandedList.extend({
       landed: z.array(TodoShape.pick({ id: true, title: true, change: true })),
       landed_total: z.int(),
     }),
     async run({ input: { goal, limit }, store, runtime: { database } }) {
       await store.readGoal(goal);
       const [unlanded, landed] = await Promise.all([
-        unlandedTodos(database.sql, goal, limit ?? 50),
+        listUnlanded(database.sql, goal, limit ?? 50),
         landedTodos(database.sql, goal, limit ?? 50),
       ]);
       return {
-        unlanded: unlanded.map(showUnlanded),
-        unlanded_total: unlanded[0]?.total ?? 0,
+        ...unlanded,
         landed: landed.map(showTodo).map(({ id, title, change }) => ({ id, title, change })),
         landed_total: landed[0]?.total ?? 0,
       };

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { oneLine } from "../../shared/text.ts";
 import type { Rule } from "../kernel/apply.ts";
 import { closeGoal, configureGoal, pauseGoal, resumeGoal } from "../kernel/goal.ts";
 import { type Actor, turnScopeOf } from "../kernel/model.ts";
@@ -13,6 +14,7 @@ import { goalSettings, Objective } from "./inputs/goal.ts";
 import { ANYONE, type Call, operation, PEOPLE } from "./operation.ts";
 import { Instant } from "./outputs/fields.ts";
 import { GoalReply, GoalShape, goalReply, showGoal } from "./outputs/goal.ts";
+import { listUnlanded, UnlandedList } from "./outputs/unlanded.ts";
 import { byName, byNumber, NextCursor, page, pageFields } from "./page.ts";
 
 /** The person that the first start creates, and who owns the goals that the admin makes. */
@@ -57,6 +59,14 @@ function statusChange<const Name extends string>(name: Name, summary: string, lo
     output: GoalReply,
     run: ({ input, store }) => store.decide(input.goal, load, rule, goalReply),
   });
+}
+
+function requireLanded({ unlanded, unlanded_total }: z.output<typeof UnlandedList>): void {
+  if (unlanded_total === 0) return;
+  const titles = unlanded.map(({ title }) => `"${oneLine(title, 60)}"`).join(", ");
+  const more = unlanded_total > unlanded.length ? ` and ${unlanded_total - unlanded.length} more` : "";
+  const next = "Run loopgate land first, or close the goal with only_if_landed set to false.";
+  throw new Refusal("conflict", `only_if_landed: this work is done and has not landed: ${titles}${more}. ${next}`);
 }
 
 export const goalOperations = [
@@ -119,10 +129,29 @@ export const goalOperations = [
     nothing,
     resumeGoal,
   ),
-  {
-    ...statusChange("goal.close", "End a goal for good, and withdraw its open gates.", closeFacts, closeGoal),
-    cli: { examples: ["--goal ship"], withoutGoal: "Closing a goal is final, so name it with --goal." },
-  },
+
+  operation({
+    name: "goal.close",
+    summary: "End a goal for good, and withdraw its open gates. The reply lists the changes that will now never land.",
+    callers: PEOPLE,
+    role: "owner",
+    cli: {
+      examples: ["--goal ship", "--goal ship --only-if-landed"],
+      withoutGoal: "Closing a goal is final, so name it with --goal.",
+    },
+    input: z.strictObject({
+      goal: GoalId,
+      only_if_landed: z.boolean().nullish().describe("If any change has not landed, list those and close nothing"),
+    }),
+    output: GoalReply.extend(UnlandedList.shape),
+    run: ({ input: { goal, only_if_landed }, store }) =>
+      store.change(async (tx) => {
+        const { state } = await tx.decide(goal, nothing, () => {});
+        const left = await listUnlanded(tx.sql, goal, 20);
+        if (only_if_landed && state.goal.status !== "closed") requireLanded(left);
+        return { ...(await goalReply(await tx.decide(goal, closeFacts, closeGoal), tx)), ...left };
+      }),
+  }),
 
   operation({
     name: "goal.get",

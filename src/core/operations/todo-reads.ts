@@ -13,6 +13,7 @@ import { pick } from "./outputs/fields.ts";
 import { GateShape, showGates } from "./outputs/gate.ts";
 import { EvidenceShape, HandoffShape, showEvidence, showHandoff } from "./outputs/records.ts";
 import { showTodo, TodoShape } from "./outputs/todo.ts";
+import { listUnlanded, UnlandedList } from "./outputs/unlanded.ts";
 import { byNumber, bySeq, Limit, NextCursor, page, pageFields } from "./page.ts";
 
 const Titled = TodoShape.pick({ id: true, title: true, status: true });
@@ -128,7 +129,7 @@ export const todoReadOperations = [
 
   operation({
     name: "board.get",
-    summary: "Show the Kanban board: each column's exact total, and its first todos.",
+    summary: "Show the Kanban board: each column's exact total and first todos, and what is done and not landed.",
     callers: ANYONE,
     role: "viewer",
     readOnly: true,
@@ -136,8 +137,9 @@ export const todoReadOperations = [
     input: z.strictObject({ goal: GoalId, limit: Limit.describe("Todos per column (default 50)") }),
     output: z.object({
       columns: z.array(z.object({ status: z.enum(STATUSES), total: z.int(), todos: z.array(TodoShape) })),
+      ...UnlandedList.shape,
     }),
-    async run({ input, store }) {
+    async run({ input, store, runtime }) {
       const { goal, todos: tops } = await store.readGoal(input.goal, async ({ sql }) => ({
         todos: await columnTops(sql, input.goal, COLUMNS, input.limit ?? 50),
       }));
@@ -148,6 +150,7 @@ export const todoReadOperations = [
           total: goal.counts[status],
           todos: shown.filter((todo) => todo.status === status),
         })),
+        ...(await listUnlanded(runtime.database.sql, input.goal, input.limit ?? 50)),
       };
     },
   }),

@@ -1,5 +1,6 @@
 import { gateCard, nudgeCard } from "../../../src/chat/cards/gate.ts";
 import { gatesCard, homeCard } from "../../../src/chat/cards/home.ts";
+import { pullRequestCard, stallCard } from "../../../src/chat/cards/landing.ts";
 import { noticeCard } from "../../../src/chat/cards/notice.ts";
 import { boardCard, packetCard } from "../../../src/chat/cards/summaries.ts";
 import { blankGoal } from "../../../src/core/kernel/goal.ts";
@@ -74,12 +75,44 @@ export function gateFacts(text, language = "en", changes = {}) {
   };
 }
 
+const cost = { turns: 3, usd: 1.5, tokens: 9000, estimated: true };
+
+/** The facts of the fullest review card. Its texts hold no address that could be tapped. */
+function reviewFacts(anyText, language) {
+  const text = () => anyText().replaceAll("http", "htp");
+  const paths = Array.from({ length: 10 }, text);
+  const diff = {
+    revision: "a".repeat(40),
+    files: 5000,
+    added: 100_000,
+    removed: 1,
+    listed: paths.map((path) => ({ path, status: "renamed", added: 1, removed: 1 })),
+    warnings: ["tests_deleted", "tests_changed", "ci_changed", "secrets"].map((kind) => ({ kind, count: 9, paths })),
+  };
+  const facts = gateFacts(anyText, language, { kind: "review", diff });
+  const review = {
+    todo: { description: text(), change: {} },
+    agent: "builder",
+    handoff: { summary: text(), verify: text() },
+    verdict: { by: "critic", summary: text() },
+    evidence: facts.evidence.map((one) => ({ ...one, summary: text() })),
+    cost,
+  };
+  return { ...facts, review, files: { pictures: [], inThread: paths, elsewhere: paths, cause: text() } };
+}
+
 /** Every view, by name. */
 export function everyCard(text, language) {
   const texts = (length) => Array.from({ length }, text);
   const facts = gateFacts(text, language);
   const { goal } = facts;
+  const unlanded = { changes: texts(5).map((title) => ({ title, waits_for: "lander", change: null })), total: 90 };
+  const landed = texts(5).map((title) => ({ title, change: { target: text(), landed_as: "a".repeat(40) } }));
+  const results = { last: { title: text(), handoff: text() }, landed, landedCount: 90, cost };
+  const owners = [...facts.people.values()];
+  const stall = { cause: "git", target: text(), detail: text(), titles: texts(5), total: 90 };
   const packet = {
+    unlanded,
     next: texts(9),
     needsHuman: texts(9),
     needsHumanCount: 40,
@@ -91,7 +124,7 @@ export function everyCard(text, language) {
   const ended = (status) => gateCard(gateFacts(text, language, { status }));
   return {
     gate: gateCard(facts),
-    review: gateCard({ ...gateFacts(text, language, { kind: "review" }), packet }),
+    review: gateCard(reviewFacts(text, language)),
     permission: gateCard(gateFacts(text, language, { command: `ls ${text()}` })),
     answered: ended("answered"),
     withdrawn: ended("withdrawn"),
@@ -106,9 +139,13 @@ export function everyCard(text, language) {
       gates: texts(5),
       gateCount: 10_000,
       next: texts(5),
+      unlanded,
       link: CONSOLE,
     }),
-    done: noticeCard(goal, { cause: "done", last: { title: text(), handoff: text() } }),
+    done: noticeCard(goal, { cause: "done", ...results }),
+    unlanded: noticeCard(goal, { cause: "unlanded", unlanded, ...results }),
+    stall: stallCard(goal, stall, owners),
+    pullRequest: pullRequestCard(goal, { news: "closed", todo: { id: "todo_1", title: text() }, url: null }, owners),
     provider: noticeCard(goal, {
       cause: "provider",
       outages: texts(5).map((detail) => ({ agent: "builder", detail })),

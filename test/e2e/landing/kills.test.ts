@@ -62,13 +62,13 @@ test.each([[["--push"]], [[]]])(
       expect(await killed.exited, `${step}: ${killed.output()}`).toBeNull();
       ageLocks(landerClone);
       await land(flags);
-      expect((await read(todos[n])).change, `${step}`).toMatchObject({
+      expect((await read(todos[n])).change, String(step)).toMatchObject({
         landing: "landed",
         landed_as: git(target, "rev-parse", "main"),
       });
-      expect(git(target, "rev-list", "--first-parent", "--count", "main"), `${step}`).toBe(String(n + 2));
-      expect([leftoversIn(landerClone), git(landerClone, "status", "--porcelain")], `${step}`).toEqual([[], ""]);
-      expect(git(landerClone, "rev-parse", "HEAD"), `${step}`).toBe(git(target, "rev-parse", "main"));
+      expect(git(target, "rev-list", "--first-parent", "--count", "main"), String(step)).toBe(String(n + 2));
+      expect([leftoversIn(landerClone), git(landerClone, "status", "--porcelain")], String(step)).toEqual([[], ""]);
+      expect(git(landerClone, "rev-parse", "HEAD"), String(step)).toBe(git(target, "rev-parse", "main"));
     }
     expect((await owner("event.list", { type: "change.landed" })).events).toHaveLength(steps.length);
   },

@@ -49,6 +49,7 @@ const Element = z.union([
     flex_mode: z.enum(["none", "flow", "stretch"]).optional(),
     columns: z.array(z.strictObject({ tag: z.literal("column"), width: z.literal("auto"), elements: z.array(Button) })),
   }),
+  z.strictObject({ tag: z.literal("img"), img_key: z.string(), alt: plain(), title: plain().optional() }),
   Markdown,
   Button,
   Form,

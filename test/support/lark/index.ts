@@ -2,6 +2,7 @@ import { createCipheriv, createHash, randomBytes, randomUUID } from "node:crypto
 import { type Ack, postCallback, type Seen, type Spoil, until } from "../stand-in/seen.ts";
 import { type Answer, type Call, parseJson, startServer } from "../stand-in/server.ts";
 import { findButton, refuseCard, see } from "./cards.ts";
+import { filesOf } from "./files.ts";
 import { ClientConfig, createLongConnection } from "./long-connection.ts";
 import { CARD_LIFE, createOpenApi } from "./open-api.ts";
 import { createTenant, directChat, larkError, rateLimited } from "./tenant.ts";
@@ -158,6 +159,7 @@ export async function startLark({ transport = "http", now = Date.now, rateLimits
     /** How to write a mention of this user in `say`. */
     mention: (user: string, name: string) => `{{${user}|${name}}}`,
     cards,
+    filesOf: (card: Seen) => filesOf(tenant, card.id),
     direct: (user: string) => cards(directChat(user)),
     /** The toasts that this user saw. */
     told: (user: string) => tenant.toasts.filter((toast) => toast.user === user).map((toast) => toast.text),

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { createLimits } from "../stand-in/limits.ts";
 import { type Answer, type Call, parseJson } from "../stand-in/server.ts";
 import { refuseCard } from "./cards.ts";
+import { fileRoutes, picturesIn } from "./files.ts";
 import { directChat, larkError, ok, type Route, rateLimited, type Tenant } from "./tenant.ts";
 
 const HOUR = 3_600_000;
@@ -16,9 +17,11 @@ const Post = z.strictObject({
 });
 const Patch = z.strictObject({ content: z.string() });
 
-function refuseContent(call: Call, content: string): Answer | undefined {
+function refuseContent(tenant: Tenant, call: Call, content: string): Answer | undefined {
   if (Buffer.byteLength(call.raw) > 30_000) return larkError(230025, "the message is too long");
-  const cause = refuseCard(parseJson(content));
+  const card = parseJson(content);
+  const unknown = picturesIn(card).some(({ img_key }) => !tenant.uploads.has(String(img_key)));
+  const cause = refuseCard(card) ?? (unknown && "an image key is not the app's");
   return cause ? larkError(230099, `Failed to create card content: ${cause}`) : undefined;
 }
 
@@ -36,7 +39,7 @@ function messageRoutes(tenant: Tenant, now: () => number, limited: boolean): Rou
     if (!data || !prefix) return larkError(99992402, "field validation failed");
     if (!data.receive_id.startsWith(prefix)) return larkError(230001, "invalid receive_id");
     const chat = prefix === "ou_" ? directChat(data.receive_id) : data.receive_id;
-    const refusal = refuseChat(chat) ?? refuseContent(call, data.content) ?? tooFast(chat);
+    const refusal = refuseChat(chat) ?? refuseContent(tenant, call, data.content) ?? tooFast(chat);
     if (refusal) return refusal;
     const first = data.uuid && tenant.messages.find(({ uuid, at }) => uuid === data.uuid && at > now() - HOUR);
     if (first) return ok({ message_id: first.id, chat_id: first.chat });
@@ -52,7 +55,7 @@ function messageRoutes(tenant: Tenant, now: () => number, limited: boolean): Rou
     if (!message) return larkError(230110, "the message was deleted");
     if (message.recalled) return larkError(230011, "the message was recalled");
     if (now() - message.at > CARD_LIFE) return larkError(230031, "the message is too old");
-    const refusal = refuseChat(message.chat) ?? refuseContent(call, data.content) ?? tooFast(message.id);
+    const refusal = refuseChat(message.chat) ?? refuseContent(tenant, call, data.content) ?? tooFast(message.id);
     if (!refusal) Object.assign(message, { card: parseJson(data.content), edits: message.edits + 1 });
     return refusal ?? ok();
   };
@@ -97,7 +100,7 @@ function issueToken(tenant: Tenant, body: unknown, now: number): Answer {
 }
 
 export function createOpenApi(tenant: Tenant, now: () => number, limited: boolean) {
-  const routes = messageRoutes(tenant, now, limited);
+  const routes = [...messageRoutes(tenant, now, limited), ...fileRoutes(tenant)];
   const wait = createLimits(now);
   const match = ({ method, path }: Route, call: Call) =>
     new RegExp(`^${method} ${path.replace(/:(\w+)/g, "(?<$1>[^/]+)")}$`).exec(call.name);

@@ -27,6 +27,7 @@ export function createTenant() {
       "im:message.p2p_msg:readonly",
       "im:message.group_at_msg:readonly",
       "im:chat:readonly",
+      "im:resource",
       "bitable:app",
       "base:view:write_only",
       "docs:event:subscribe",
@@ -37,6 +38,10 @@ export function createTenant() {
     /** The names that a chat's member list shows, by open id. */
     names: new Map<string, string>(),
     messages: [] as Message[],
+    /** What the app has uploaded, by key. A picture has no name. */
+    uploads: new Map<string, { name?: string; bytes: Buffer }>(),
+    /** The files that were sent in the thread of the message `root`. */
+    replies: [] as { root: string; key: string; uuid?: string }[],
     toasts: [] as { user: string; text: string }[],
   };
 }

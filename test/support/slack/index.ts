@@ -1,7 +1,17 @@
 import { createHmac, randomUUID } from "node:crypto";
-import { type Ack, type Node, nodesOf, postCallback, type Seen, type Spoil, until } from "../stand-in/seen.ts";
+import {
+  type Ack,
+  type Node,
+  nodesOf,
+  postCallback,
+  type Seen,
+  type SeenFile,
+  type Spoil,
+  until,
+} from "../stand-in/seen.ts";
 import { type Answer, type Call, startServer } from "../stand-in/server.ts";
 import { refuseBlocks } from "./blocks.ts";
+import { receiveUpload } from "./files.ts";
 import { createSocketMode, type EnvelopeType } from "./socket-mode.ts";
 import { createWebApi, rateLimited, respond, slackError } from "./web-api.ts";
 import { createWorkspace, directChannel, findButton, type Message, see } from "./workspace.ts";
@@ -28,7 +38,8 @@ export async function startSlack({ transport = "http", now = Date.now, rateLimit
   const sockets = createSocketMode(server.http);
   let serviceUrl = "";
 
-  function answer(call: Call): Answer {
+  function answer(call: Call): Answer | Promise<Answer> {
+    if (call.name.startsWith("upload/")) return receiveUpload(workspace, call);
     if (call.name.startsWith("response/")) return respond(workspace, call);
     if (call.name !== "apps.connections.open") return webApi(call);
     if (call.headers.authorization !== `Bearer ${workspace.appToken}`) return slackError("invalid_auth");
@@ -157,6 +168,10 @@ export async function startSlack({ transport = "http", now = Date.now, rateLimit
     /** How a mention of this user reaches a command. */
     mention: (user: string, name: string) => `<@${user}|${name}>`,
     cards,
+    filesOf: (card: Seen): SeenFile[] =>
+      [...workspace.files.values()].flatMap(({ name, bytes, thread }) =>
+        bytes && thread === card.id ? { name, bytes, place: "thread" } : [],
+      ),
     direct: (user: string) => cards(directChannel(user)),
     /** What this user alone was told. */
     told: (user: string) => workspace.ephemeral.filter((one) => one.user === user).map((one) => one.seen.text),

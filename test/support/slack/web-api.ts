@@ -2,11 +2,12 @@ import { createLimits } from "../stand-in/limits.ts";
 import { type Node, nodesOf } from "../stand-in/seen.ts";
 import { type Answer, type Call, parseJson } from "../stand-in/server.ts";
 import { refuseBlocks, refuseView } from "./blocks.ts";
+import { beginUpload, completeUpload } from "./files.ts";
 import { directChannel, type Message, see, type Workspace } from "./workspace.ts";
 
 type Args = Record<string, string | undefined>;
 /** A method gives its reply's fields, or Slack's error. */
-type Method = { scope?: string; perMinute?: number; run: (args: Args) => object | string };
+type Method = { scope?: string; perMinute?: number; run: (args: Args, call: Call) => object | string };
 
 export const slackError = (error: string): Answer => ({ body: { ok: false, error }, refused: error });
 export const rateLimited = (seconds: number): Answer => ({
@@ -111,6 +112,16 @@ function methodsOf(workspace: Workspace, now: () => number): Record<string, Meth
     "conversations.history": { scope: "channels:history", perMinute: 50, run: history },
     "conversations.info": { scope: "channels:read", perMinute: 50, run: info },
     "conversations.open": { scope: "im:write", run: ({ users }) => ({ channel: { id: directChannel(users ?? "") } }) },
+    "files.getUploadURLExternal": {
+      scope: "files:write",
+      perMinute: 100,
+      run: (args, call) => beginUpload(workspace, args, call),
+    },
+    "files.completeUploadExternal": {
+      scope: "files:write",
+      perMinute: 100,
+      run: (args) => completeUpload(workspace, args),
+    },
     "views.open": { perMinute: 100, run: openModal },
     "views.publish": { perMinute: 100, run: publishHome },
   };
@@ -133,7 +144,7 @@ export function createWebApi(workspace: Workspace, now: () => number, limited: b
         ? wait(`post ${args.channel}`, 10, 5)
         : wait(call.name, method.perMinute ?? 600, 60);
     if (limited && seconds) return rateLimited(seconds);
-    const result = method.run(args);
+    const result = method.run(args, call);
     if (typeof result === "string") return slackError(result);
     return { body: { ok: true, ...result }, headers: { "x-oauth-scopes": workspace.scopes.join(",") } };
   };

@@ -25,10 +25,13 @@ export function createWorkspace() {
       "groups:history",
       "im:history",
       "im:write",
+      "files:write",
     ],
     /** Channels that refuse the bot, with Slack's error. The bot is in every other well-formed channel. */
     closed: new Map<string, string>(),
     messages: [] as Message[],
+    /** Uploads by id. One has `bytes` once they have arrived, and `thread` once it is shared under that message. */
+    files: new Map<string, { name: string; length: number; bytes?: Buffer; thread?: string }>(),
     /** What only one user was shown, by user. */
     ephemeral: [] as { user: string; seen: Seen }[],
     homes: new Map<string, unknown>(),

@@ -17,6 +17,13 @@ export interface Seen {
   raw: unknown;
 }
 
+/** A file that a person can open from a card: in its thread, or as a picture on the card itself. */
+export interface SeenFile {
+  name: string;
+  bytes: Buffer;
+  place: "thread" | "card";
+}
+
 /** The service's acknowledgement of a callback. */
 export interface Ack {
   status: number;

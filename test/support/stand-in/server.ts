@@ -7,6 +7,7 @@ export interface Call {
   url: URL;
   headers: IncomingHttpHeaders;
   raw: string;
+  bytes: Buffer;
   at: number;
   /** Why the stand-in refused the call, if it did. */
   refused?: string;
@@ -67,7 +68,8 @@ export async function startServer({ now, nameOf, answer, refuse }: Behaviour) {
     request.on("end", () => {
       const url = new URL(request.url ?? "/", "http://127.0.0.1");
       const name = nameOf(request.method ?? "GET", url);
-      const call = { name, url, headers: request.headers, raw: Buffer.concat(chunks).toString(), at: now() };
+      const bytes = Buffer.concat(chunks);
+      const call = { name, url, headers: request.headers, raw: bytes.toString(), bytes, at: now() };
       calls.push(call);
       serve(call, response).catch((error: unknown) => response.writeHead(500).end(String(error)));
     });
@@ -91,6 +93,17 @@ export async function startServer({ now, nameOf, answer, refuse }: Behaviour) {
       await new Promise((resolve) => http.close(resolve));
     },
   };
+}
+
+/** The fields of a multipart body, with each file as its bytes. It has none if the body is anything else. */
+export async function formOf({ bytes, headers }: Call): Promise<Record<string, string | Buffer>> {
+  const type = headers["content-type"] ?? "";
+  if (!type.startsWith("multipart/form-data")) return {};
+  const form = await new Response(new Uint8Array(bytes), { headers: { "content-type": type } }).formData();
+  const fields: Record<string, string | Buffer> = {};
+  for (const [name, value] of form)
+    fields[name] = typeof value === "string" ? value : Buffer.from(await value.arrayBuffer());
+  return fields;
 }
 
 export function parseJson(text: string | undefined): unknown {

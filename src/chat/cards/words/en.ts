@@ -1,8 +1,11 @@
+import { LANDING_WORDS } from "../../../shared/landing-words.ts";
 import { STATUS_NAMES } from "../../../shared/status-names.ts";
+import { changesEn } from "./changes.ts";
 
 const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
 export const en = {
+  ...changesEn,
   card: {
     cut: "Some text was cut to fit this card.",
     readWhole: "Read all of it",
@@ -147,6 +150,7 @@ export const en = {
   },
   notice: {
     done: "All done",
+    unlanded: LANDING_WORDS.en.unlanded,
     doneText: (n: number) => `The last todo is done, ${n} in all. Agents are idle until there is more.`,
     lastTodo: "Finished last",
     result: "What the agent said",

@@ -1,7 +1,10 @@
+import { LANDING_WORDS } from "../../../shared/landing-words.ts";
 import { STATUS_NAMES } from "../../../shared/status-names.ts";
+import { changesZh } from "./changes.ts";
 import type { Words } from "./en.ts";
 
 export const zh: Words = {
+  ...changesZh,
   card: {
     cut: "部分内容过长，已截断。",
     readWhole: "查看全文",
@@ -127,6 +130,7 @@ export const zh: Words = {
   },
   notice: {
     done: "全部完成",
+    unlanded: LANDING_WORDS.zh.unlanded,
     doneText: (n) => `最后一项待办已完成，共 ${n} 项。有新工作之前，智能体将保持空闲。`,
     lastTodo: "最后完成",
     result: "智能体的说明",

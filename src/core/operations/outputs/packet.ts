@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { LANDING_WORDS, waitText } from "../../../shared/landing-words.ts";
 import { DECISIONS, decide } from "../../kernel/decision.ts";
 import type { Draft } from "../../kernel/draft.ts";
 import type { Goal } from "../../kernel/model.ts";
@@ -11,6 +12,7 @@ import { GateShape, showGates } from "./gate.ts";
 import { GoalShape } from "./goal.ts";
 import { EvidenceShape, showEvidence } from "./records.ts";
 import { showTodo, TodoShape } from "./todo.ts";
+import { listUnlanded, UnlandedList } from "./unlanded.ts";
 
 const TODOS = 10;
 const GATES = 20;
@@ -24,6 +26,7 @@ const PacketFacts = z.object({
   needs_human: z.array(GateShape).describe("The oldest open gates and reviews"),
   needs_human_total: z.int(),
   blocked: z.array(TodoShape),
+  ...UnlandedList.shape,
   evidence_changed: z
     .array(EvidenceShape.extend({ todo_title: z.string() }))
     .describe("What has gone stale since the last packet.post, then what is new"),
@@ -46,12 +49,13 @@ export async function showPacket(
   features: readonly FeatureParts[],
 ): Promise<z.output<typeof PacketShape>> {
   const { id, objective, scope, counts, language } = state.goal;
-  const [tops, ready, open, { added, wentStale }, quota, ...additions] = await Promise.all([
+  const [tops, ready, open, { added, wentStale }, quota, unlanded, ...additions] = await Promise.all([
     columnTops(sql, id, ["running", "claimed", "blocked"], TODOS),
     readyTodos(sql, id, TODOS),
     oldestOpenGates(sql, id, GATES),
     evidenceChanged(sql, id, since, EVIDENCE + 1),
     showQuota(sql, state),
+    listUnlanded(sql, id, TODOS),
     ...features.flatMap((feature) => feature.addToPacket?.(sql, state) ?? []),
   ]);
   const { decision, reason } = decide(state);
@@ -64,6 +68,7 @@ export async function showPacket(
     needs_human: await showGates(sql, state.actor, open.gates),
     needs_human_total: open.total,
     blocked: tops.filter(({ status }) => status === "blocked").map(showTodo),
+    ...unlanded,
     evidence_changed: changed.map((evidence) => ({ ...showEvidence(evidence), todo_title: evidence.todo_title })),
     more_evidence: changed.length < wentStale.length + added.length,
     may_continue: { decision, reason },
@@ -166,10 +171,14 @@ function packetMarkdown(packet: PacketFacts, language: Goal["language"]): string
   const moreHuman =
     packet.needs_human_total > packet.needs_human.length || packet.counts.blocked > packet.blocked.length;
 
+  const unlanded = packet.unlanded.map((one) => `${literal(one.title)}: ${waitText(language, one)}`);
+  const moreUnlanded = packet.unlanded_total > unlanded.length;
+
   const sections = [
     [words.objective, literal(packet.objective)],
     [words.next, list(next)],
     [words.human, list(human, moreHuman)],
+    ...(unlanded.length > 0 ? [[LANDING_WORDS[language].unlanded, list(unlanded, moreUnlanded)]] : []),
     [words.evidence, list(evidence, packet.more_evidence)],
     [
       words.may,
