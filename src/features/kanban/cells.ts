@@ -5,6 +5,7 @@ import type { Goal } from "../../core/kernel/model.ts";
 import { toUsd } from "../../core/operations/inputs/money.ts";
 import { oldestOpenGates } from "../../core/store/reads/board.ts";
 import { serviceStore } from "../../core/store/store.ts";
+import { LANDING_WORDS, landedText } from "../../shared/landing-words.ts";
 import { clean, clip, storable } from "../../shared/text.ts";
 import {
   type Base,
@@ -39,13 +40,24 @@ function freshness({ evidence }: CardFacts): string | null {
   return evidence.passed ? "fresh" : "failed";
 }
 
-function taskCells(card: CardFacts, row: Row, publicUrl: string, words: BaseWords): Cells {
+/** What has become of the todo's change. Work that is not done yet, or changed nothing, has nothing to land. */
+export function landingText({ change, unlanded }: CardFacts, language: Base["language"]): string | null {
+  if (change?.landing === "landed") return cellText(landedText(language, change), change.url);
+  if (!change || !unlanded) return null;
+  const words = LANDING_WORDS[language];
+  const text = change.problem ? words.because(words.unlanded, words.causes[change.problem.cause]) : words.unlanded;
+  return cellText(text, change.url);
+}
+
+function taskCells(card: CardFacts, row: Row, publicUrl: string, language: Base["language"]): Cells {
+  const words = baseWords(language);
   const { handoff, lease_expires_at } = card;
   return {
     title: cellText(card.title),
     status: card.status,
     priority: card.priority,
     notice: cellText(row.notice?.text),
+    landing: landingText(card, language),
     holder: card.holder,
     until: lease_expires_at && Math.floor(lease_expires_at.getTime() / 1000) * 1000,
     gate: cellText(...card.questions),
@@ -68,7 +80,7 @@ async function taskContents({ sql, runtime, base }: Writer, rows: Row[]): Promis
     // A notice lasts until the card moves.
     const notice = was.notice?.status === card.status ? was.notice : null;
     const row = { ...was, notice, ref: card.evidence?.stale === false ? card.evidence.ref : null };
-    return { row, cells: taskCells(card, row, runtime.publicUrl(), baseWords(base.language)) };
+    return { row, cells: taskCells(card, row, runtime.publicUrl(), base.language) };
   });
 }
 

@@ -80,6 +80,7 @@ export const COLUMNS: Record<TableName, readonly Column[]> = {
     { id: "status", type: "select", choices: STATUSES.filter((status) => status !== "cancelled") },
     { id: "priority", type: "select", choices: PRIORITIES },
     { id: "notice", type: "text" },
+    { id: "landing", type: "text" },
     { id: "holder", type: "text" },
     { id: "until", type: "date" },
     { id: "gate", type: "text" },

@@ -13,6 +13,7 @@ import { dropProjection } from "../../core/store/projections.ts";
 import type { Sql } from "../../core/store/sql.ts";
 import type { Tx } from "../../core/store/transaction.ts";
 import { meterOf } from "./calls.ts";
+import { landingText } from "./cells.ts";
 import { followKanban, projectionOf, sendToInbox } from "./events.ts";
 import type { Base } from "./model.ts";
 import { readAddress, setUp } from "./set-up.ts";
@@ -36,6 +37,7 @@ const CardShape = z
     handoff: z.string().nullable().describe("The latest"),
     handoff_next: z.string().nullable(),
     url: z.string().describe("Its page in the console"),
+    landing: z.string().nullable().describe("Whether its change has landed, in words"),
   })
   .meta({ id: "BoardCard" });
 
@@ -51,6 +53,7 @@ function showCard(card: CardFacts, publicUrl: string): z.output<typeof CardShape
     handoff: handoff?.summary ?? null,
     handoff_next: handoff?.next ?? null,
     url: `${publicUrl}/goals/${card.goal}/todos/${card.id}`,
+    landing: landingText(card, "en"),
   };
 }
 

@@ -240,7 +240,8 @@ export async function retireOldestDone(sql: Sql, base: string, count: number): P
 
 /** All that a card on the board shows. */
 export interface CardFacts
-  extends Pick<Todo, "id" | "goal" | "position" | "title" | "status" | "priority" | "holder" | "lease_expires_at"> {
+  extends Pick<Todo, "id" | "goal" | "position" | "title" | "status" | "priority" | "holder" | "lease_expires_at">,
+    Pick<Todo, "change" | "unlanded"> {
   /** Its open gates' questions, oldest first. */
   questions: string[];
   evidence: { summary: string; passed: boolean; stale: boolean; ref: string | null } | null;
@@ -248,7 +249,7 @@ export interface CardFacts
 }
 
 const facts = (sql: Sql) => sql`
-  t.id, t.goal, t.position, t.title, t.status, t.priority, t.holder, t.lease_expires_at,
+  t.id, t.goal, t.position, t.title, t.status, t.priority, t.holder, t.lease_expires_at, t.change, t.unlanded,
   array(select question from gate where todo = t.id and status = 'open' order by seq limit 5) as questions,
   (select json_build_object('summary', e.summary, 'passed', e.passed, 'ref', e.ref, 'stale', ${sql.unsafe(STALE)})
     from evidence e where e.todo = t.id order by e.seq desc limit 1) as evidence,

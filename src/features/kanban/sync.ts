@@ -8,6 +8,7 @@ import {
   BATCH,
   type Base,
   type Cells,
+  COLUMNS,
   differing,
   KEY,
   movedTo,
@@ -28,7 +29,7 @@ import {
   unconfirmedRows,
 } from "./sql.ts";
 import { refreshFields } from "./tables.ts";
-import type { Writer } from "./writer.ts";
+import { tableOf, type Writer } from "./writer.ts";
 
 export const ROW_LIMIT = 20_000;
 export const LEAST_ROW_LIMIT = 20;
@@ -224,7 +225,9 @@ export async function sync(writer: Writer): Promise<void> {
   const { base } = writer;
   const due = async () => base.reconcile_at <= (await writer.now());
   if (await due()) await requireSettled(writer);
-  if (base.stale || (await due())) {
+  // A Base that an earlier release made lacks the newer columns.
+  const lacksColumn = TABLE_NAMES.some((sheet) => COLUMNS[sheet].some(({ id }) => !tableOf(base, sheet).fields[id]));
+  if (base.stale || lacksColumn || (await due())) {
     for (const sheet of TABLE_NAMES) await refreshFields(writer, sheet);
     await writer.save({ stale: false });
   }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { commit, handIn, landerFor } from "../../support/changes.ts";
 import { eventTypes, takeTurn } from "../../support/story.ts";
 import { addTodos, CREATE, numbered, UPDATE, withKanban } from "./harness.ts";
 
@@ -27,6 +28,33 @@ test("a card follows its todo, and goes stale when another todo moves its ref", 
   await world.sync();
   expect(card(todos[1]).Status).toBe("Todo");
   await world.expectBoard(board, [board.goal]);
+});
+
+test("a card says that its work is done and not landed, why, and then where it landed", async () => {
+  const { builder, card, owner } = await world.newBoard(["Add up prices"]);
+  const lander = landerFor(builder, { no_ask: true });
+  const todo = await handIn(builder);
+  const shown = async () => {
+    await world.sync();
+    return card(todo.id).Landing;
+  };
+  expect(await shown()).toBe("Done, not landed");
+  await lander.finish(todo, { result: "stalled", problem: { cause: "push_refused", detail: "protected branch" } });
+  expect(await shown()).toBe("Done, not landed (the push was refused)");
+  await lander.land(todo);
+  const landed = `Landed on main as ${commit(`merge of ${todo.id}`).slice(0, 7)}`;
+  expect(await shown()).toBe(landed);
+  expect((await owner("board.export")).cards).toMatchObject([{ landing: landed }]);
+});
+
+test("a Base that was made before there was a Landing column gets one with its next change", async () => {
+  const { builder, card, base } = await world.newBoard(["Add up prices"]);
+  const table = base.tables.at(-2);
+  table.fields = table.fields.filter((field) => (field.field_name ?? field.name) !== "Landing");
+  await world.app.service.database.sql`update kanban_base set layout = layout #- '{tables,tasks,fields,landing}'`;
+  const todo = await handIn(builder);
+  await world.sync();
+  expect(card(todo.id).Landing).toBe("Done, not landed");
 });
 
 test.each(["first reply", "refused", "forgotten"])(
