@@ -8,6 +8,8 @@ export function attachmentRetention(backend: Backend): Job {
     name: "attachment-retention",
     concurrency: 1,
     due: () => goalsWithDueAttachments(backend.database.sql),
-    run: async (goal) => void (await serviceStore(backend).change((tx) => removeUnneeded(tx, goal))),
+    async run(goal) {
+      await serviceStore(backend).change((tx) => removeUnneeded(tx, goal));
+    },
   };
 }

@@ -106,7 +106,8 @@ export function createClient(options: ClientOptions = {}): Client {
       const itsGoal = file.goal ?? goal;
       const query = new URLSearchParams({ ...(itsGoal && { goal: itsGoal }), name: file.name });
       const body = file.body instanceof Blob ? file.body : new Blob([file.body as string | Uint8Array<ArrayBuffer>]);
-      return ((await exchange(`attachments?${query}`, body, callOptions)) as Output<"attachment.add">).attachment;
+      return ((await exchange(`attachments?${query.toString()}`, body, callOptions)) as Output<"attachment.add">)
+        .attachment;
     },
     async download(id, callOptions = {}) {
       const path = `attachments/${encodeURIComponent(id)}`;

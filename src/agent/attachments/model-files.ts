@@ -89,6 +89,8 @@ export function modelFiles(place: Place) {
       return { ...page, path };
     },
 
-    close: () => void (copies && rmSync(copies, { recursive: true, force: true })),
+    close() {
+      if (copies) rmSync(copies, { recursive: true, force: true });
+    },
   };
 }

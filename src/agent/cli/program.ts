@@ -190,7 +190,10 @@ function turnText(reply: Output<"turn.begin">): string {
   return `${briefMarkdown(reply.brief)}\n\nTurn ${reply.turn.id}. End it with \`loopgate turn finish\`.`;
 }
 
-function boardText({ columns, unlanded = [], unlanded_total }: Output<"board.get">): string {
+/** A 0.1 service sends nothing about landing. */
+type Board = Pick<Output<"board.get">, "columns"> & Partial<Output<"board.get">>;
+
+function boardText({ columns, unlanded = [], unlanded_total = 0 }: Board): string {
   const totals = columns.map(({ status, total }) => `${status} ${total}`).join(" · ");
   const todos = columns.flatMap((column) => column.todos);
   const waiting = unlanded.map((one) => `  ${one.id}  ${oneLine(one.title, 60)}: ${waitText("en", one)}`);

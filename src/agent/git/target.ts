@@ -40,7 +40,7 @@ export async function openClone(folder: string, env: Env): Promise<Clone> {
   return { checkout: { ...here, root }, commonDir: realpathSync(resolve(here.root, commonDir)) };
 }
 
-export async function checkedOutBranch(checkout: Repository): Promise<string | null> {
+async function checkedOutBranch(checkout: Repository): Promise<string | null> {
   return (await askGit(checkout, ["symbolic-ref", "--quiet", "HEAD"]))?.replace(/^refs\/heads\//, "") ?? null;
 }
 

@@ -16,7 +16,7 @@ import {
 import { frame, type GoalFacts, list } from "./parts.ts";
 import { wordsFor } from "./words/index.ts";
 
-export type Obstacle = (typeof LANDING_OBSTACLES)[number];
+type Obstacle = (typeof LANDING_OBSTACLES)[number];
 
 export interface StallFacts {
   cause: Obstacle;

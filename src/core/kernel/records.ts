@@ -152,7 +152,7 @@ export interface Note extends Appended {
   attachments: readonly Attachment[];
 }
 
-export interface AttachmentUse extends Appended {
+interface AttachmentUse extends Appended {
   attachment: string;
   todo: string | null;
   gate: string | null;

@@ -5,7 +5,7 @@ import { unlandedTodos } from "../../core/store/reads/changes.ts";
 import type { Sql } from "../../core/store/sql.ts";
 
 /** How many changes one pass of a lander looks at. */
-export const QUEUE_LENGTH = 100;
+const QUEUE_LENGTH = 100;
 export const LEASE_SECONDS = 30;
 
 /** The queue's first changes, with the gates that ask about them. */

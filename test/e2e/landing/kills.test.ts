@@ -59,7 +59,7 @@ test.each([[["--push"]], [[]]])(
         [...flags, "--until-idle"],
         step ? { env: killingGit(...step) } : { check: "tests=kill -9 $PPID" },
       );
-      expect(await killed.exited, `${step}: ${killed.output()}`).toBeNull();
+      expect(await killed.exited, `${String(step)}: ${killed.output()}`).toBeNull();
       ageLocks(landerClone);
       await land(flags);
       expect((await read(todos[n])).change, String(step)).toMatchObject({

@@ -7,13 +7,13 @@ import { launch } from "../../support/cli.ts";
 import { builtCli } from "../../support/process.ts";
 import { git, scratchFolder, scratchRepository, writeFiles } from "../../support/scratch.ts";
 
-export const cli = await builtCli();
+const cli = await builtCli();
 
 /** Passes unless both of two files exist. It notes each commit that it is run on. */
 export const CHECK = 'tests=git rev-parse HEAD >> "$OUT/checked"; echo checking; ! (test -f left && test -f right)';
 
 /** A bare `origin` for acme/app, and as many clones of it as a test asks for. */
-export function repositories(files = { "README.md": "app\n" }) {
+function repositories(files = { "README.md": "app\n" }) {
   const origin = join(scratchFolder(), "acme", "app.git");
   mkdirSync(origin, { recursive: true });
   git(scratchRepository(files), "clone", "--quiet", "--bare", ".", origin);
