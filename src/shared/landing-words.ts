@@ -6,6 +6,7 @@ const en = {
   waits: {
     yes: "waits for an owner's yes",
     dependency: "waits for a change that it depends on",
+    cancelled_dependency: "builds on a cancelled todo, and cannot land until that is reopened and lands",
     lander: "waits for loopgate land",
     obstacle: "is held up",
     pull_request: "waits for its pull request to be merged",
@@ -32,6 +33,7 @@ const zh: typeof en = {
   waits: {
     yes: "等待负责人同意",
     dependency: "等待它依赖的改动先合入",
+    cancelled_dependency: "依赖的待办已取消，须重新打开该待办并先合入",
     lander: "等待 loopgate land 合入",
     obstacle: "合入受阻",
     pull_request: "等待拉取请求被合并",

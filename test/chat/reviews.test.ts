@@ -115,6 +115,15 @@ describe.each(PLATFORMS)("on %s", (on) => {
     expect((await owner("goal.get")).goal.status).toBe("closed");
   });
 
+  test("the card about work that had not landed says so when it has", async () => {
+    const { builder, titled, unasked } = await shop(on, {});
+    const todo = await handIn(builder);
+    await world.advance(61);
+    await world.settle();
+    await unasked.land(todo);
+    expect(await titled("These changes have landed since.")).toMatchObject([{ buttons: [] }]);
+  });
+
   test("one card tells of an obstacle however many changes it holds, and says when it has passed", async () => {
     const { builder, addTodo, titled, unasked } = await shop(on, {});
     await addTodo({ title: "Round totals" });

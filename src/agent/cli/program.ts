@@ -3,7 +3,7 @@ import { Command as Commander, CommanderError, Option } from "commander";
 import { briefMarkdown } from "../../client/brief.ts";
 import type { Output } from "../../client/types.ts";
 import { isLoopgateError, messageOf } from "../../shared/errors.ts";
-import { LANDING_WORDS, waitText } from "../../shared/landing-words.ts";
+import { LANDING_WORDS, landedText, waitText } from "../../shared/landing-words.ts";
 import type { CommandEntry, Manifest, OperationEntry } from "../../shared/manifest.ts";
 import { oneLine } from "../../shared/text.ts";
 import { type Cli, type Command, EXIT, EXIT_MEANINGS, exitCodeOf, type Terminal } from "./command.ts";
@@ -190,14 +190,25 @@ function turnText(reply: Output<"turn.begin">): string {
   return `${briefMarkdown(reply.brief)}\n\nTurn ${reply.turn.id}. End it with \`loopgate turn finish\`.`;
 }
 
+function unlandedLines({ unlanded, unlanded_total }: Pick<Output<"change.list">, "unlanded" | "unlanded_total">) {
+  const lines = unlanded.map((one) => `  ${one.id}  ${oneLine(one.title, 60)}: ${waitText("en", one)}`);
+  return [`${LANDING_WORDS.en.unlanded}: ${unlanded_total}`, ...lines];
+}
+
+function changesText(reply: Output<"change.list">): string {
+  const landed = reply.landed.flatMap(({ id, title, change }) =>
+    change ? `  ${id}  ${oneLine(title, 60)}: ${landedText("en", change)}` : [],
+  );
+  return [...unlandedLines(reply), "", `Landed: ${reply.landed_total}`, ...landed].join("\n");
+}
+
 /** A 0.1 service sends nothing about landing. */
 type Board = Pick<Output<"board.get">, "columns"> & Partial<Output<"board.get">>;
 
 function boardText({ columns, unlanded = [], unlanded_total = 0 }: Board): string {
   const totals = columns.map(({ status, total }) => `${status} ${total}`).join(" · ");
   const todos = columns.flatMap((column) => column.todos);
-  const waiting = unlanded.map((one) => `  ${one.id}  ${oneLine(one.title, 60)}: ${waitText("en", one)}`);
-  const notLanded = waiting.length > 0 ? ["", `${LANDING_WORDS.en.unlanded}: ${unlanded_total}`, ...waiting] : [];
+  const notLanded = unlanded.length > 0 ? ["", ...unlandedLines({ unlanded, unlanded_total })] : [];
   return [totals, ...(todos.length > 0 ? ["", ...table(todos)] : []), ...notLanded].join("\n");
 }
 
@@ -206,6 +217,7 @@ const FORMATS = {
   decision: decisionLine,
   turn: turnText,
   board: boardText,
+  changes: changesText,
   packet: ({ packet }: Output<"packet.get">) => packet.markdown,
 };
 

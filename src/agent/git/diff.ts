@@ -105,6 +105,8 @@ const TEST_FILE =
 const CI_FILE =
   /^\.(github\/(workflows|actions)|circleci|buildkite|husky|ci)\/|(^|\/)(\.(gitlab-ci|travis|drone|pre-commit-config)\.ya?ml|(azure|bitbucket)-pipelines\.yml|Jenkinsfile|(jest|vitest|playwright|karma)\.conf(ig)?\.\w+|\.mocharc\.\w+|(pytest|tox)\.ini|conftest\.py|noxfile\.py)$/;
 const TEST_SCRIPT = /^[+-].*"(pre|post)?(test|lint|check|ci)[\w:-]*"\s*:/m;
+/** A password that could also be code is left unmasked, and must be warned of all the same. */
+const URL_PASSWORD = /^\+.*:\/\/[^\s/@:]{1,200}:(?![$<{%])[^\s/@]{1,500}@/m;
 
 /** Each file's part of the text. A file that became a link has two, under one heading. */
 function partsOf(text: string): string[] {
@@ -129,7 +131,7 @@ export function summarize({ base, revision, files, text, cut }: Diff, masked: st
         CI_FILE.test(from) ||
         (/(^|\/)package\.json$/.test(path) && TEST_SCRIPT.test(parts[n] ?? "")),
     ),
-    secrets: files.filter((_, n) => parts[n] !== maskedParts[n]),
+    secrets: files.filter((_, n) => parts[n] !== maskedParts[n] || URL_PASSWORD.test(parts[n] ?? "")),
     binary: files.filter(({ added }) => added === null),
     cut: cut ? files.slice(Math.max(parts.length - 1, 0)) : [],
   } satisfies Record<NewDiff["warnings"][number]["kind"], ChangedFile[]>;

@@ -89,9 +89,10 @@ async function requireNothingElse(todo: TodoBranch, landed: string): Promise<voi
   const { checkout } = todo;
   const found = findWorktree(todo, loadRecord(todo));
   const tree = found && hasFiles(found.root) ? { ...found, env: checkout.env } : null;
+  const byHand = `${tree ? `git worktree remove ${tree.root}, and then ` : ""}git branch -D ${todo.branch}`;
   for (const tip of [await commitOf(checkout, `refs/heads/${todo.branch}`), tree && (await commitOf(tree, "HEAD"))])
     if (tip && !(await isAncestor(checkout, tip, landed)))
-      throw new Error("It has commits that nobody accepted, which did not land.");
+      throw new Error(`It has commits that nobody accepted, which did not land. To drop them, run ${byHand}.`);
   // Files that are only missing are what a removal that was killed half way leaves.
   if (tree && (await gitStatus(tree)).some(({ state }) => state !== " D"))
     throw new Error(`${tree.root} has uncommitted files.`);

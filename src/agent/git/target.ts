@@ -72,6 +72,9 @@ export async function fetchTarget(checkout: Repository, choice: TargetChoice, si
   const { exists, unreachable } = follows
     ? await fetchBranch(checkout, remote, branch, signal)
     : { exists: false, unreachable: null };
+  // Pushing to a branch that the remote lacks would publish all of this clone's, which no diff has shown.
+  if (choice.pushes && remote && !exists)
+    throw new Error(`The remote ${remote} has no branch "${branch}". Push it first, or name another with --into.`);
   const [local, fetched] = await Promise.all([
     commitOf(checkout, `refs/heads/${branch}`),
     exists ? commitOf(checkout, tracking) : null,

@@ -25,8 +25,14 @@ export async function filesInTheWay(lander: Lander): Promise<string[]> {
 }
 
 export function uncommitted(lander: Lander, what: string): Stalled {
-  const why = `Uncommitted work is in the way where ${lander.into} is checked out. Commit or stash it, and landing goes on by itself.`;
+  const why = `Uncommitted work is in the way where ${lander.into} is checked out. Commit it, stash it or move it away, and landing goes on by itself.`;
   return stalled(lander, "uncommitted", why, what);
+}
+
+/** Git's words follow the user's language, but the name of a lock file does not. */
+function refused(lander: Lander, complaint: string): Stalled {
+  if (/\.lock\b/.test(complaint)) return stalled(lander, "git", `Git could not move ${lander.into}.`, complaint);
+  return uncommitted(lander, complaint);
 }
 
 /** Null once this clone's branch is at the commit. */
@@ -53,7 +59,7 @@ export async function moveHere(lander: Lander, commit: string): Promise<Stalled 
     stdio: ["ignore", "ignore", "pipe"],
   });
   const [complaint, [code]] = await Promise.all([text(git.stderr), once(git, "close")]);
-  return code === 0 ? null : uncommitted(lander, complaint);
+  return code === 0 ? null : refused(lander, complaint);
 }
 
 /** Once the remote has the commit, this clone's branch follows if it can. */

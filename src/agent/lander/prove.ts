@@ -17,20 +17,20 @@ import { detailOf, type Lander, type Outcome, type Ready, stalled } from "./land
 import { filesInTheWay, uncommitted } from "./move.ts";
 
 /** Takes the place of a todo's id in the names of the worktree and its branch. */
-const MERGE_PLACE = "landing";
+const MERGE_WORKTREE = "landing";
 
-export const clearMergePlace = ({ clone, goal }: Lander) => removeWorktree(todoBranch(clone, goal, MERGE_PLACE));
+export const clearMergeWorktree = ({ clone, goal }: Lander) => removeWorktree(todoBranch(clone, goal, MERGE_WORKTREE));
 
 /** Always a new one, so that nothing that an earlier check left behind can make a later one pass. */
-async function enterMergePlace(lander: Lander, { todo }: Ready, commit: string): Promise<Worktree> {
+async function enterMergeWorktree(lander: Lander, { todo }: Ready, commit: string): Promise<Worktree> {
   const { cwd: folder, goal, signal } = lander;
-  await clearMergePlace(lander);
+  await clearMergeWorktree(lander);
   const env = {
     ...agentEnvironment({ env: lander.env, landing: lander }),
     LOOPGATE_GOAL: goal,
     LOOPGATE_TODO: todo.id,
   };
-  return enterWorktree({ folder, env, goal, todo: { id: MERGE_PLACE, depends_on: [] }, at: commit, signal });
+  return enterWorktree({ folder, env, goal, todo: { id: MERGE_WORKTREE, depends_on: [] }, at: commit, signal });
 }
 
 /** The merged commit, if the checks passed on it. */
@@ -54,8 +54,15 @@ export async function prove(lander: Lander, change: Ready, target: Target): Prom
     return { result: "failed", problem, attachments: [...attachments, ...(bundle ? [bundle] : [])] };
   }
 
-  const place = await enterMergePlace(lander, change, target.commit);
-  const { commit, conflicts, output } = await merge(lander, place, change, target.commit);
+  let worktree = await enterMergeWorktree(lander, change, target.commit);
+  let merged = await merge(lander, worktree, change, target.commit);
+  if (!merged.commit && merged.conflicts.length === 0 && lander.setup) {
+    // The hook that refused may need what `--setup` installs.
+    worktree = await enterMergeWorktree(lander, change, target.commit);
+    await runChecks(lander, worktree, 1, null);
+    merged = await merge(lander, worktree, change, target.commit);
+  }
+  const { commit, conflicts, output } = merged;
   if (conflicts.length > 0)
     return sendBack(
       "conflict",
@@ -75,11 +82,11 @@ export async function prove(lander: Lander, change: Ready, target: Target): Prom
     if (inTheWay.length > 0) return uncommitted(lander, namedList(inTheWay));
   }
 
-  const failure = await runChecks(lander, place, 2);
+  const failure = await runChecks(lander, worktree, 2);
   if (!failure || signal.aborted) return failure ? { result: "nothing" } : commit;
-  const alone = await runChecks(lander, await enterMergePlace(lander, change, target.commit), 1, failure.name);
+  const alone = await runChecks(lander, await enterMergeWorktree(lander, change, target.commit), 1, failure.name);
   if (alone) {
-    const why = `${alone.summary} That was on ${into} alone, without this change. Mend ${into}, and landing goes on by itself.`;
+    const why = `${alone.summary} That was on ${into} alone, without this change. Mend ${into}, and landing goes on by itself. If the command is what is wrong, start the lander again with the right one.`;
     return { ...stalled(lander, "target_failing", why, alone.output), attachments: await logOf(alone) };
   }
   const why = `${failure.summary} That was twice, on this work merged with ${into}, and it passes on ${into} alone. Mend that, and hand it in again.`;
@@ -87,13 +94,14 @@ export async function prove(lander: Lander, change: Ready, target: Target): Prom
 }
 
 /** Only a single commit on top of the target lands as itself, so that each of the target's own commits has been checked. */
-function merge({ signal }: Lander, place: Worktree, { todo, diff }: Ready, target: string) {
-  return withWorktree(place, { root: place.root, signal }, [], async (tree) => {
+function merge({ signal, log }: Lander, worktree: Worktree, { todo, diff }: Ready, target: string) {
+  return withWorktree(worktree, { root: worktree.root, signal }, [], async (tree) => {
     const parents = await runGit(tree, ["rev-parse", `${diff.revision}^@`]);
     const accepted = todo.change?.accepted_by ? [`Accepted-by: ${todo.change.accepted_by}`] : [];
     const message = [`Land "${oneLine(todo.title, 200)}"`, "", `Todo: ${tree.goal}/${todo.id}`, ...accepted].join("\n");
     const { code, output } = await tryMerge(tree, diff.revision, message, parents === target ? "--ff" : "--no-ff");
     if (code !== 0) return { commit: null, conflicts: await unmergedPaths(tree), output };
+    for (const remark of tree.remarks) log(`Warning: ${remark}`);
     await updateSubmodules(tree, target);
     return { commit: await headOf(tree), conflicts: [], output };
   });

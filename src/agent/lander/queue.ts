@@ -4,6 +4,7 @@ import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoff } from "../../shared/backoff.ts";
 import { isLoopgateError, messageOf } from "../../shared/errors.ts";
+import { waitText } from "../../shared/landing-words.ts";
 import { withCloneLock } from "../git/record.ts";
 import { removeLanded } from "../git/remove.ts";
 import { commitOf } from "../git/repository.ts";
@@ -14,7 +15,7 @@ import { storeOf } from "../runner/share.ts";
 import { followPullRequest, landChange } from "./land.ts";
 import type { Lander, LandingSettings, Outcome, Ready } from "./lander.ts";
 import { filesInTheWay } from "./move.ts";
-import { clearMergePlace } from "./prove.ts";
+import { clearMergeWorktree } from "./prove.ts";
 import { pullRequestsOf } from "./pull-requests.ts";
 
 const WAIT_SECONDS = 60;
@@ -51,7 +52,7 @@ export async function openLander(settings: LandingSettings): Promise<Lander> {
  */
 export async function landChanges(lander: Lander, ending: AbortSignal): Promise<boolean> {
   const { into, signal, store, clone } = lander;
-  const resting = new Map<string, Rest>();
+  const retries = new Map<string, Retry>();
   const said = new Set<string>();
   let sentBack = false;
   let wait: Wait | null = null;
@@ -61,7 +62,7 @@ export async function landChanges(lander: Lander, ending: AbortSignal): Promise<
     const next = await nextChanges(lander, isLastRound ? null : wait, ending);
     if (!next) continue;
 
-    const result = await landFirst(lander, next.ready, resting);
+    const result = await landFirst(lander, next.ready, retries);
     sentBack ||= result === "failed";
     if (signal.aborted) break;
     await removeLanded({
@@ -71,6 +72,7 @@ export async function landChanges(lander: Lander, ending: AbortSignal): Promise<
       said,
       log: lander.log,
     });
+    if (!result) await sayWhatWaits(lander, said);
     if (next.closed || (isLastRound && !result)) break;
     if (result === "taken") await sleep(OTHER_LANDER_PAUSE_MS);
     wait = result
@@ -78,6 +80,24 @@ export async function landChanges(lander: Lander, ending: AbortSignal): Promise<
       : { after_seq: next.seq, wait_seconds: next.ready.length > 0 ? LOOK_AGAIN_SECONDS : WAIT_SECONDS };
   }
   return sentBack;
+}
+
+/** Says once why each change is left alone. An obstacle or a pull request has been told of already. */
+async function sayWhatWaits({ client, goal, into, store, log }: Lander, said: Set<string>): Promise<void> {
+  const { unlanded } = await client.call("change.list", { goal }, store.options);
+  for (const one of unlanded) {
+    const { id, title, change, waits_for, held_by } = one;
+    const key = `${id} ${change?.revision} ${waits_for}`;
+    if (said.has(key) || waits_for === "obstacle" || waits_for === "pull_request") continue;
+    const elsewhere = change?.accepted_by && change.target && change.target !== into;
+    if (waits_for === "lander" && !elsewhere) continue;
+    said.add(key);
+    if (waits_for === "lander")
+      log(`"${title}" has a yes for ${change?.target}, not for ${into}. Land it with --into ${change?.target}.`);
+    else if (waits_for === "yes")
+      log(`"${title}" ${waitText("en", one)}. Answer in chat or the console, or see loopgate gate list.`);
+    else log(`"${title}" ${waitText("en", one)}${held_by ? `: ${held_by}` : ""}.`);
+  }
 }
 
 /** Null if the call was cut short. */
@@ -123,13 +143,13 @@ export async function runAndLand(
 }
 
 /** A change that cannot go on is left alone until its time has come, or what it waits on looks different. */
-interface Rest {
+interface Retry {
   tries: number;
   until: number;
-  surroundings: string;
+  repository: string;
 }
 
-async function surroundingsOf(lander: Lander, { published }: Ready): Promise<string> {
+async function repositoryState(lander: Lander, { published }: Ready): Promise<string> {
   if (published) return "";
   const { clone, into, mode, signal } = lander;
   const target = await fetchTarget(clone.checkout, { into, pushes: mode !== "local" }, signal);
@@ -141,18 +161,18 @@ async function surroundingsOf(lander: Lander, { published }: Ready): Promise<str
 }
 
 /** Tries the changes in order until something comes of one. One that must wait holds up no other, which may be its cure. */
-async function landFirst(lander: Lander, ready: readonly Ready[], resting: Map<string, Rest>) {
+async function landFirst(lander: Lander, ready: readonly Ready[], retries: Map<string, Retry>) {
   const keyOf = ({ todo, diff, published }: Ready) => `${todo.id} ${diff.revision} ${published}`;
-  for (const key of resting.keys()) if (!ready.some((change) => keyOf(change) === key)) resting.delete(key);
+  for (const key of retries.keys()) if (!ready.some((change) => keyOf(change) === key)) retries.delete(key);
   for (const change of ready) {
-    const rest = resting.get(keyOf(change));
-    const surroundings = await surroundingsOf(lander, change).catch(messageOf);
-    if (rest && Date.now() < rest.until && rest.surroundings === surroundings) continue;
+    const retry = retries.get(keyOf(change));
+    const repository = await repositoryState(lander, change).catch(messageOf);
+    if (retry && Date.now() < retry.until && retry.repository === repository) continue;
     const result = await (change.published ? follow(lander, change) : attempt(lander, change));
     if (result && result !== "stalled") return result;
-    const tries = rest?.tries ?? 0;
+    const tries = retry?.tries ?? 0;
     const pause = change.published ? WAIT_SECONDS * 1000 : backoff(tries, FIRST_RETRY_MS, LONGEST_RETRY_MS);
-    resting.set(keyOf(change), { tries: tries + 1, until: Date.now() + pause, surroundings });
+    retries.set(keyOf(change), { tries: tries + 1, until: Date.now() + pause, repository });
   }
   return null;
 }
@@ -191,7 +211,7 @@ function attempt(lander: Lander, change: Ready): Promise<Outcome["result"] | "ta
       const renewal = setInterval(() => hold({ retries: 0 }).catch(() => {}), RENEW_MS);
       const signal = AbortSignal.any([lander.signal, lost.signal]);
       const outcome = await landChange({ ...lander, signal }, change, hold).finally(() => clearInterval(renewal));
-      await clearMergePlace(lander);
+      await clearMergeWorktree(lander);
       return report(lander, change, outcome);
     },
     `landing-${lander.goal}`,

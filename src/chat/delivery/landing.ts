@@ -20,7 +20,7 @@ export async function deliverStall(context: MessageContext): Promise<Delivered> 
   const { service, goal, message, projection, bound } = context;
   const words = wordsFor(goal.language);
   const cause = z.enum(LANDING_OBSTACLES).parse(projection.subject);
-  const over = retiredCard(goal, words.landing.stalled, words.notice.over);
+  const over = retiredCard(goal, words.landing.stalled, words.landing.stallOver);
   const held = bound && goal.status !== "closed" ? await stalledBy(service.database.sql, goal.id, cause, 5) : [];
   const [first] = held;
   if (!first) return message.leave(over);

@@ -104,7 +104,9 @@ export async function deliverNotice({
     const from = idle.cause === "provider" ? memory.over_at : message.postedAt();
     const recent = now.getTime() - (from ?? 0) < SAME_CARD_SECONDS[idle.cause] * 1000;
     const same = about === memory.about && (memory.standing || recent);
-    if (!same) await message.retire(over);
+    const hasLanded = memory.cause === "unlanded" && idle.cause === "done";
+    const landed = hasLanded && retiredCard(goal, words.unlanded, wordsFor(goal.language).landing.allLanded);
+    if (!same) await message.retire(landed || over);
     message.note({ cause: idle.cause, about, standing: true });
     await message.show(noticeCard(goal, idle), true);
   } else if (over) {

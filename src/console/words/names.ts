@@ -67,6 +67,7 @@ export const FILE_MODE: Names = {
 export const WAITS_FOR: Names<OutputOf<"change.list">["unlanded"][number]["waits_for"]> = {
   yes: "Waits for a person's yes.",
   dependency: "Waits for “{todo}” to land first.",
+  cancelled_dependency: "Builds on “{todo}”, which was cancelled. It lands only if that is reopened and lands.",
   lander: "Waits for “loopgate land” to take it up.",
   obstacle: "It lands once that is mended.",
   pull_request: "Waits for its pull request to be merged.",

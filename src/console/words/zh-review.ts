@@ -78,6 +78,8 @@ export const ZH_REVIEW = {
   "Accepted by": "接受人",
   "Waits for a person's yes.": "等待有人同意。",
   "Waits for “{todo}” to land first.": "等待“{todo}”先合入。",
+  "Builds on “{todo}”, which was cancelled. It lands only if that is reopened and lands.":
+    "依赖的“{todo}”已取消，须重新打开它并先合入。",
   "Waits for “loopgate land” to take it up.": "等待“loopgate land”处理。",
   "It lands once that is mended.": "问题解决后即会合入。",
   "Waits for its pull request to be merged.": "等待其拉取请求被合并。",

@@ -75,6 +75,7 @@ export const changeOperations = [
     callers: ANYONE,
     role: "viewer",
     readOnly: true,
+    cli: { prints: "changes" },
     input: z.strictObject({ goal: GoalId, limit: Limit.describe("The most of each list (default 50)") }),
     output: UnlandedList.extend({
       landed: z.array(TodoShape.pick({ id: true, title: true, change: true })),

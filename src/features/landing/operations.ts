@@ -15,7 +15,7 @@ import { attachments } from "../../core/store/facts/attachments.ts";
 import { todoFacts } from "../../core/store/facts/commands.ts";
 import { together } from "../../core/store/facts/load.ts";
 import type { UnlandedTodo } from "../../core/store/reads/changes.ts";
-import { askToLand, hasYes, takeResult } from "./rules.ts";
+import { askToLand, hasYes, isFor, takeResult } from "./rules.ts";
 import { dropLease, LEASE_SECONDS, queueFacts, takeLease } from "./sql.ts";
 
 const Lander = z.strictObject({
@@ -53,9 +53,11 @@ const Result = z.discriminatedUnion("result", [
 ]);
 
 /** Those of the queue's changes that have their yes, and wait for no other. */
-function readyIn(draft: Draft, noAsk: boolean): UnlandedTodo[] {
+function readyIn(draft: Draft, target: string, noAsk: boolean): UnlandedTodo[] {
   const queue = [...draft.todos.values()] as UnlandedTodo[];
-  return halt(draft.goal) ? [] : queue.filter((todo) => !todo.held_by && hasYes(todo, noAsk));
+  return halt(draft.goal)
+    ? []
+    : queue.filter((todo) => !todo.held_by && hasYes(todo, noAsk) && isFor(todo.change, target));
 }
 
 const FOR_LANDERS = { callers: ["agent"], role: "member", tool: false, unkeyed: () => true } as const;
@@ -92,7 +94,7 @@ export const landingOperations = [
           for (const todo of draft.todos.values()) if (!hasYes(todo, noAsk)) askToLand(draft, todo, target);
         },
         ({ state }) => ({
-          ready: readyIn(state, noAsk).map((todo) => {
+          ready: readyIn(state, target, noAsk).map((todo) => {
             return { todo: showTodo(todo), diff: todo.change.diff, published: todo.change.published };
           }),
           closed: state.goal.status === "closed",
@@ -108,11 +110,11 @@ export const landingOperations = [
     summary: `For a lander: be the goal's only one for ${LEASE_SECONDS} seconds, if this change may still land. Call it again just before the target moves.`,
     input: OneChange,
     output: TodoReply,
-    run: ({ input: { goal, todo: id, revision, no_ask, place }, caller, store }) =>
+    run: ({ input: { goal, todo: id, revision, no_ask, place, target }, caller, store }) =>
       store.change(async (tx) => {
         const { result: todo } = await tx.decide(goal, queueFacts, (draft) => {
           requireWorkAllowed(draft.goal);
-          const ready = readyIn(draft, no_ask === true).find((one) => one.id === id);
+          const ready = readyIn(draft, target, no_ask === true).find((one) => one.id === id);
           if (ready?.change.diff.revision === revision) return ready;
           throw new Refusal("not_granted", `${id} may not land at ${revision} now. Call landing.next for what may.`);
         });

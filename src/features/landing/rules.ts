@@ -13,7 +13,7 @@ const WORDS = {
     question: (title: string, target: string) => `Land "${title}" on ${target}?`,
     land: "Land it",
     sendBack: "Send it back",
-    differs: "Landing this would change more, or other, than was shown before. This is what would really land.",
+    differs: "The diff that was shown before is not what would really land. This one is.",
   },
   zh: {
     question: (title: string, target: string) => `是否将“${title}”合入 ${target}？`,
@@ -35,6 +35,9 @@ export function hasYes(todo: Todo, noAsk: boolean): boolean {
   const needsPerson = todo.review === "person" || todo.person_review || change.needs_person;
   return change.accepted_by !== null || change.published || (noAsk && !needsPerson);
 }
+
+/** The question whether to land names a branch, and its yes is for no other. */
+export const isFor = (change: Change, target: string) => !change.gate || change.target === target;
 
 export function askToLand(draft: Draft, todo: Todo, target: string): void {
   const change = waitingChange(todo);

@@ -67,6 +67,14 @@ test("a private key is masked line by line, and no code hides behind a mask", as
   expect([warnings, wasShown(diff, card, text)]).toEqual([{ secrets: ["key", "url"] }, true]);
 });
 
+test("a password that could be code stays in sight and is warned of, and a placeholder is not", async () => {
+  const { text, warnings } = await diffOf(undefined, {
+    real: "postgres://app:Pa$$w0rd&x9@db/x\n",
+    template: "postgres://app:$PASSWORD@db/x\n",
+  });
+  expect([text.includes("Pa$$w0rd&x9"), warnings]).toEqual([true, { secrets: ["real"] }]);
+});
+
 test("a diff counts as shown only with its own lines, figures and warnings", async () => {
   const { diff, card, text } = await diffOf({ "a.test.js": "one\n" }, { "a.test.js": "evil()\n" });
   expect(wasShown(diff, card, text)).toBe(true);

@@ -9,6 +9,47 @@ import { CHECK, commitFiles, filesAt, landingStory, leftoversIn } from "./suppor
 const loopgate = serviceForFile();
 
 describe("what lands", () => {
+  test("--push never publishes a branch that the remote lacks", async () => {
+    const { startLander, ended, landerClone, origin } = await landingStory(loopgate);
+    git(landerClone, "checkout", "--quiet", "-b", "wip");
+    commitFiles(landerClone, { "private.txt": "mine" });
+    expect(await ended(startLander(["--push", "--until-idle"]), 1)).toContain('has no branch "wip". Push it first');
+    expect(git(origin, "for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+  });
+
+  test("the lander says that it has asked, and a yes for main lands on no other branch", async () => {
+    const { handIn, answer, land, start, ended, landerClone } = await landingStory(loopgate);
+    const todo = await handIn("echo a > a", { review: null });
+    const listed = () => ended(start(["change", "list"], { cwd: landerClone }));
+    expect(await land([])).toContain("waits for an owner's yes. Answer in chat");
+    expect(await listed()).toMatch(/Done, not landed: 1\n.*waits for an owner's yes/);
+    await answer(todo);
+    git(landerClone, "branch", "release");
+    expect(await land(["--into", "release"])).toContain("has a yes for main, not for release");
+    await land([]);
+    expect([filesAt(landerClone, "release"), filesAt(landerClone)]).toEqual([["README.md"], ["README.md", "a"]]);
+    expect(await listed()).toMatch(/Landed: 1\n.*Landed on main as/);
+  });
+
+  test("a merge hook gets what --setup installs, and a refused message is warned of", async () => {
+    const { accepted, land, landerClone } = await landingStory(loopgate);
+    await accepted("echo a > a");
+    commitFiles(landerClone, { b: "b" });
+    const hooks = { "pre-merge-commit": "test -f installed", "commit-msg": "echo no such type; exit 1" };
+    for (const [name, line] of Object.entries(hooks))
+      writeFileSync(join(landerClone, ".git/hooks", name), `#!/bin/sh\n${line}\n`, { mode: 0o755 });
+    expect(await land(["--setup", "touch installed"])).toMatch(/Warning: [^]*no such type/);
+    expect(filesAt(landerClone)).toEqual(["README.md", "a", "b"]);
+  });
+
+  test("a lock that git left behind is not called uncommitted work", async () => {
+    const { accepted, land, read, landerClone } = await landingStory(loopgate);
+    const todo = await accepted("echo a > a");
+    writeFileSync(join(landerClone, ".git/index.lock"), "");
+    expect(await land([])).toContain("index.lock");
+    expect((await read(todo)).change.problem.cause).toBe("git");
+  });
+
   test("an accepted commit lands as itself, from another clone, and nothing is left behind in either", async () => {
     const { handIn, answer, land, read, start, ended, origin, agentClone, landerClone, worktreeFolders } =
       await landingStory(loopgate);

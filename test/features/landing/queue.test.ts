@@ -181,3 +181,22 @@ test("only a runner describes a change, and a turn's token can neither land nor 
   expect(await refusal(host("turn.save", { turn: turn.id, tip: commit("x") }))).toBe("forbidden");
   expect(await refusal(landerFor(host).ready())).toBe("forbidden");
 });
+
+test("a change that builds on a cancelled todo says so, and lands once that is reopened and has landed", async () => {
+  const { finished, answer, lander, owner, builder } = await shop();
+  const first = await finished();
+  const second = await finished({ depends_on: [first.id] });
+  await lander.ready();
+  await answer(second, "approve");
+  await answer(first, "reject");
+  await owner("todo.cancel", { todo: first.id });
+  expect((await owner("change.list")).unlanded).toMatchObject([
+    { waits_for: "cancelled_dependency", held_by: first.id },
+  ]);
+
+  await owner("todo.reopen", { todo: first.id });
+  const again = await handIn(builder);
+  await answer(again, "accept");
+  await lander.land(again);
+  expect(await lander.ready()).toEqual([second.id]);
+});

@@ -18,6 +18,7 @@ const COLUMNS = [
   "handoff",
   "handoff_next",
   "url",
+  "landing",
 ];
 
 const FORMATS = {

@@ -79,6 +79,7 @@ export type ChangedTodo = Todo & { change: Change };
 export type UnlandedTodo = ChangedTodo & {
   /** A todo whose change must land first. */
   held_by: string | null;
+  held_by_cancelled: boolean | null;
   total: number;
 };
 
@@ -88,22 +89,23 @@ export type UnlandedTodo = ChangedTodo & {
  */
 export function unlandedTodos(sql: Sql, goal: string, limit: number) {
   return sql<UnlandedTodo[]>`
-    select t.*, (
-      with recursive needed(id) as (
-        select unnest(t.depends_on)
-        union
-        select unnest(d.depends_on) from needed join todo d using (id) where coalesce(d.change ->> 'landing', '') <> 'landed'
-      )
-      select d.id from needed join todo d using (id)
-      where d.change ->> 'landing' <> 'landed' and (d.change -> 'diff' ->> 'files')::int > 0 and d.origin ->> 'kind' <> 'lane'
-      order by d.position limit 1
-    ) as held_by
+    select t.*, held.id as held_by, held.status = 'cancelled' as held_by_cancelled
     from (
       select *, count(*) over () as total from todo where goal = ${goal} and unlanded
       order by change ->> 'landing' <> 'waiting' or (change ->> 'published')::boolean, change ->> 'accepted_by' is null,
         change ->> 'gate' is not null, closed_at, position
       limit ${limit}
     ) t
+    left join lateral (
+      with recursive needed(id) as (
+        select unnest(t.depends_on)
+        union
+        select unnest(d.depends_on) from needed join todo d using (id) where coalesce(d.change ->> 'landing', '') <> 'landed'
+      )
+      select d.id, d.status from needed join todo d using (id)
+      where d.change ->> 'landing' <> 'landed' and (d.change -> 'diff' ->> 'files')::int > 0 and d.origin ->> 'kind' <> 'lane'
+      order by d.status <> 'cancelled', d.position limit 1
+    ) held on true
     order by closed_at, position`;
 }
 
@@ -114,12 +116,21 @@ export function landedTodos(sql: Sql, goal: string, limit: number) {
     where goal = ${goal} and change ->> 'landing' = 'landed' order by closed_at desc limit ${limit}`;
 }
 
-export const WAITS_FOR = ["yes", "dependency", "lander", "obstacle", "pull_request", "reopening"] as const;
+export const WAITS_FOR = [
+  "yes",
+  "dependency",
+  "cancelled_dependency",
+  "lander",
+  "obstacle",
+  "pull_request",
+  "reopening",
+] as const;
 
 /** What must happen next for a change that is done and not landed. */
-export function waitsFor({ change, held_by }: UnlandedTodo): (typeof WAITS_FOR)[number] {
+export function waitsFor({ change, held_by, held_by_cancelled }: UnlandedTodo): (typeof WAITS_FOR)[number] {
   if (change.landing === "failed") return "reopening";
   if (change.published) return "pull_request";
+  if (held_by_cancelled) return "cancelled_dependency";
   if (change.problem) return "obstacle";
   if (change.gate && !change.accepted_by) return "yes";
   return held_by ? "dependency" : "lander";
