@@ -110,6 +110,7 @@ describe.each(PLATFORMS)("on %s", (on) => {
     const listing = await titled("Add up prices: waits for loopgate land");
     expect(listing).toHaveLength(3);
     const notice = listing.find(({ text }) => text.includes("1 change has not landed"));
+    expect(notice.text).toContain("Totals now add up prices.");
     expect(notice.confirms).toEqual(["Close without landing"]);
     await world[on].press(notice, "Close without landing", owner[on]);
     expect((await owner("goal.get")).goal.status).toBe("closed");

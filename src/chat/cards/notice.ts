@@ -49,9 +49,11 @@ function raiseButtons(words: Words, goal: GoalFacts): Button[] {
   });
 }
 
-function resultBlocks(words: Words, goal: GoalFacts, { landed, landedCount, cost }: Results): Block[] {
+function resultBlocks(words: Words, goal: GoalFacts, { last, landed, landedCount, cost }: Results): Block[] {
   const lines = landed.map(({ title, change }) => `${line(title, 60)}: ${landedText(goal.language, change)}`);
   return present([
+    last && essential(field(words.notice.lastTodo, line(last.title, 500))),
+    last?.handoff && whole(field(words.notice.result, last.handoff)),
     landedCount > 0 && essential(list(words, `${words.landing.landed} · ${landedCount}`, lines, landedCount)),
     field(words.landing.cost, spentLine(words, cost)),
   ]);
@@ -64,10 +66,6 @@ function explain(words: Words, goal: GoalFacts, idle: IdleCause): Block[] {
     case "done":
       return [
         lead(notice.doneText(goal.counts.done)),
-        ...present([
-          idle.last && essential(field(notice.lastTodo, line(idle.last.title, 500))),
-          idle.last?.handoff && whole(field(notice.result, idle.last.handoff)),
-        ]),
         ...resultBlocks(words, goal, idle),
         buttons(add, { label: notice.close, intent: { do: "close", goal: goal.id }, confirm: notice.closeConfirm }),
       ];

@@ -78,6 +78,19 @@ export function withSlack() {
     }
 
     const note = (name) => (existsSync(`${out}/${name}`) ? readFileSync(`${out}/${name}`, "utf8").trim() : "");
-    return { ...made, url: loopgate.url, cwd, origin, out, note, cards, press, start, seen, ended };
+    return {
+      ...made,
+      url: loopgate.url,
+      shift: loopgate.shift,
+      cwd,
+      origin,
+      out,
+      note,
+      cards,
+      press,
+      start,
+      seen,
+      ended,
+    };
   };
 }

@@ -8,7 +8,7 @@ const MEND = { write: "sum.js", content: MENDED };
 
 export function mainJob(host, project) {
   test("it edits, runs the tests, is approved one command and refused another, and ends done on the runner's evidence", async () => {
-    const { addTodo, start, ended, press, cards, note, out, cwd, goal, owner } = await project(host);
+    const { addTodo, start, ended, press, cards, note, out, cwd, goal, owner, shift } = await project(host);
     const todo = await addTodo({ title: "Mend the sum", check: "tests" });
     const [wanted, unwanted] = [`date >> ${out}/approved`, `date >> ${out}/refused`];
     const running = await start([
@@ -38,6 +38,8 @@ export function mainJob(host, project) {
     expect(running.model.requests.map(({ body }) => body).join()).toContain("2 + 3 gave 5");
     expect(turns).toMatchObject([{ outcome: "done", tokens: running.model.requests.length * 1100 }]);
     expect(handoff).toContain("The sum subtracted. It adds now.");
+    // A lander has a minute before the owners hear of work that has not landed.
+    await shift(60);
     await soon(() => cards("The sum subtracted. It adds now.")).toHaveLength(1);
     expect([filesIn(cwd), git(cwd, "status", "--porcelain", "--ignored")]).toEqual([PROJECT, ""]);
   });
