@@ -24,9 +24,13 @@ export interface Attempt {
 const SCOPES = ["src/**", "src/api/**", "docs/**", "test/**", "bench/**"];
 const BACKLOG = 12;
 
-/** A gate's cards end with its id. */
+/** A gate's cards end with its id, except that an open review has it only in its buttons. */
 export const cardsOf = (shown: Seen[], gate: string) =>
-  shown.filter(({ text }) => text.includes("Asked by") && text.includes(gate));
+  shown.filter(({ text, raw }) =>
+    text.includes("Review needed")
+      ? JSON.stringify(raw).includes(gate)
+      : text.includes("Asked by") && text.includes(gate),
+  );
 
 /** Returns the owners' one step: keep a backlog, reopen what is blocked, and answer gates, often two at once. */
 export function scriptOwners({ goal, chats, owners }: Team, cluster: Cluster, attempts: Attempt[], random: Random) {

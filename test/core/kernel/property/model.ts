@@ -63,7 +63,7 @@ export function canClaim({ todos, turns, now }, agent, todo) {
 
 export function nextTodo(state, agent) {
   const workedLast = ({ id }) => {
-    const index = state.turns.findLastIndex(({ todo }) => todo === id);
+    const index = state.turns.findLastIndex(({ todo, kind }) => todo === id && kind !== "review");
     return state.turns[index]?.agent === agent.id ? index : -1;
   };
   return state.todos
