@@ -25,8 +25,11 @@ export function evidenceModel() {
     },
     proves({ id, requires }) {
       const own = all.filter(({ todo, kind }) => todo === id && kind !== "review");
-      const counted = own.filter((row) => row.ref || !row.passed || !own.some(({ ref }) => ref));
-      const fresh = [...new Map(counted.map((row) => [row.kind, row])).values()].filter(({ stale }) => !stale);
+      const countsAmong = (rows, row) => row.ref || !row.passed || !rows.some(({ ref }) => ref);
+      // A bare pass that counted when it came has replaced a failure for good, even if it proves nothing now.
+      const counted = own.filter((row, at) => countsAmong(own.slice(0, at), row));
+      const latest = [...new Map(counted.map((row) => [row.kind, row])).values()];
+      const fresh = latest.filter((row) => !row.stale && countsAmong(own, row));
       return (
         fresh.length > 0 &&
         fresh.every(({ passed }) => passed) &&
