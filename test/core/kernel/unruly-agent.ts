@@ -2,6 +2,8 @@
 import { seeded } from "../../soak/random.ts";
 import { referee } from "./referee.ts";
 
+export const SEEDS = Array.from({ length: 72 }, (_, index) => index + 1);
+
 const STEPS = 120;
 const KINDS = ["note", "note", "tests", "lint"];
 const REVISIONS = ["a", "b", "c", "d", "e", "f"];

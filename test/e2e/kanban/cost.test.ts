@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { allowance } from "../../../src/features/kanban/calls.ts";
+import { addTodos, numbered, withKanban } from "../../features/kanban/harness.ts";
 import { takeTurn } from "../../support/story.ts";
-import { addTodos, numbered, withKanban } from "./harness.ts";
 
 const world = withKanban({ env: { LARK_MONTHLY_BUDGET: "5000" } });
 const DAY = 86_400;

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
+import { numbered, withKanban } from "../../features/kanban/harness.ts";
 import { seeded } from "../../soak/random.ts";
 import { why } from "../../support/story.ts";
-import { numbered, withKanban } from "./harness.ts";
 
 const world = withKanban();
-/** For a longer search: KANBAN_SEEDS=1,2,3 npx vitest run test/chat/lark/base/random.test.ts */
+/** For a longer search: KANBAN_SEEDS=1,2,3 npx vitest run test/e2e/kanban/random.test.ts */
 const SEEDS = process.env.KANBAN_SEEDS?.split(",").map(Number) ?? [12];
 const STEPS = 150;
 

@@ -1,13 +1,13 @@
 import { createHash, randomBytes } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { readMigrations } from "../../../src/core/store/database/migrate.ts";
-import { importData } from "../../../src/features/backup/sql/import.ts";
-import { EXCLUDED, listTables, WITHHELD } from "../../../src/features/backup/sql/tables.ts";
-import { AWKWARD, readStory, tellStory } from "../../release/story.ts";
-import { hasPostgres } from "../../support/database.ts";
-import { fileRoutes } from "../../support/files.ts";
-import { caller } from "../../support/http.ts";
-import { startTestService } from "../../support/service.ts";
+import { readMigrations } from "../../src/core/store/database/migrate.ts";
+import { importData } from "../../src/features/backup/sql/import.ts";
+import { EXCLUDED, listTables, WITHHELD } from "../../src/features/backup/sql/tables.ts";
+import { AWKWARD, readStory, tellStory } from "../release/story.ts";
+import { hasPostgres } from "../support/database.ts";
+import { fileRoutes } from "../support/files.ts";
+import { caller } from "../support/http.ts";
+import { startTestService } from "../support/service.ts";
 
 async function send({ url, service }, path, body, token = service.adminToken) {
   const response = await fetch(url + path, {
