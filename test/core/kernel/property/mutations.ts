@@ -30,7 +30,7 @@ const MUTATIONS = [
 /** Only a fault in SQL needs a database to be found. */
 const IN_MEMORY = { include: ["test/core/kernel/property/invariants.test.ts"] };
 const ON_A_SERVICE = {
-  include: ["test/core/store/invariants.test.ts"],
+  include: ["test/e2e/store-invariants.test.ts"],
   globalSetup: "test/support/global-setup.ts",
   hookTimeout: 120_000,
 };

@@ -1,6 +1,6 @@
 import { test } from "vitest";
-import { serviceForFile } from "../../support/story.ts";
-import { playScripts, RUNS } from "../kernel/property/play.ts";
+import { playScripts, RUNS } from "../core/kernel/property/play.ts";
+import { serviceForFile } from "../support/story.ts";
 
 const running = serviceForFile();
 const runs = Math.ceil(RUNS / 25);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { caller } from "../support/service.ts";
-import { PLATFORMS, REVISE, withChat } from "./harness.ts";
+import { PLATFORMS, REVISE, withChat } from "../../chat/harness.ts";
+import { caller } from "../../support/service.ts";
 
 /** An owner's whole day, on each platform, over one transport. */
 export function scenarios(transport) {

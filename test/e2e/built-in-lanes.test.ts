@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { begin, oneService, refused, route, seen, team, work } from "./harness.ts";
+import { begin, oneService, refused, route, seen, team, work } from "../features/lanes/harness.ts";
 
 const world = oneService();
 const link = (url: string) => ({ url });
