@@ -1,9 +1,11 @@
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { Writable } from "node:stream";
 import { onTestFinished } from "vitest";
 import { deriveManifest, loadCommands } from "../../scripts/manifest.ts";
 import { runCli } from "../../src/agent/cli/program.ts";
+import { stopTree } from "../../src/agent/process-tree.ts";
 import { scratchFolder } from "./scratch.ts";
 
 let manifest;
@@ -43,16 +45,18 @@ export function shell(settings, { cwd = scratchFolder(), home = scratchFolder(),
 
 /** A process with only these settings, which is killed at the end of the test if it is still there. */
 export function launch(program, args, { cwd, env }) {
+  const mark = randomUUID();
   const child = spawn(program, args, {
     cwd,
-    env: { PATH: process.env.PATH, ...env },
+    env: { PATH: process.env.PATH, TEST_PROCESS_TREE: mark, ...env },
     stdio: ["ignore", "pipe", "pipe"],
   });
   let output = "";
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (output += text));
   const exited = once(child, "close").then(([code]) => code);
   onTestFinished(async () => {
-    child.kill("SIGKILL");
+    // Also what it started, which would otherwise still write to the folders that are removed next.
+    await stopTree(child.pid, mark, [["SIGKILL", 10_000]]);
     await exited;
   });
   return { child, exited, output: () => output };
