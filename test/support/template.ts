@@ -1,3 +1,5 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import { fingerprint } from "../../scripts/fingerprint.ts";
 import { postgresBroker } from "../../src/core/runtime/queue/broker.ts";
 import { openDatabase } from "../../src/core/store/database/open.ts";
@@ -11,7 +13,11 @@ export async function makeTemplate(where: { url: string } | { dataDir: string })
   await database.close();
 }
 
+/** The folders of Postgres's own two template databases. Nothing opens them, and they are half of the files to copy. */
+const UNUSED = ["1", "4"];
+
 export const embeddedTemplate = (): Promise<string> =>
-  cachedFolder(`embedded-${fingerprint("prisma/migrations", "package-lock.json")}`, (dataDir) =>
-    makeTemplate({ dataDir }),
-  );
+  cachedFolder(`embedded-${fingerprint("prisma/migrations", "package-lock.json")}`, async (dataDir) => {
+    await makeTemplate({ dataDir });
+    for (const oid of UNUSED) await rm(join(dataDir, "database", "base", oid), { recursive: true });
+  });
