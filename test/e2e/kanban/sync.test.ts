@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { addTodos, CREATE, numbered, UPDATE, withKanban } from "../../features/kanban/harness.ts";
 import { commit, handIn, landerFor } from "../../support/changes.ts";
 import { eventTypes, takeTurn } from "../../support/story.ts";
-import { addTodos, CREATE, numbered, UPDATE, withKanban } from "./harness.ts";
 
 const world = withKanban();
 const reconcile = async ({ owner }) => world.callsOf(() => owner("kanban.reconcile"));
