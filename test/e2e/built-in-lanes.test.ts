@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { begin, oneService, refused, route, seen, team, work } from "../features/lanes/harness.ts";
+import { begin, refused, route, seen, team, work } from "../features/lanes/harness.ts";
+import { serviceForFile } from "../support/story.ts";
 
-const world = oneService();
+const world = serviceForFile();
 const link = (url: string) => ({ url });
 
 describe("content-ops", () => {

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { generate, rmse, START, train } from "../../../examples/auto-research/problem.js";
 import { packagePath } from "../../../src/shared/package-root.ts";
-import { oneService } from "../../features/lanes/harness.ts";
 import { launch } from "../../support/cli.ts";
 import { builtCli } from "../../support/process.ts";
 import { scratchFolder } from "../../support/scratch.ts";
+import { serviceForFile } from "../../support/story.ts";
 
-const world = oneService();
+const world = serviceForFile();
 
 test("three runners tune the example, and what is promoted is what was measured", { timeout: 300_000 }, async () => {
   await builtCli();

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { oneService, refused, seen, team } from "../lanes/harness.ts";
+import { serviceForFile } from "../../support/story.ts";
+import { refused, seen, team } from "../lanes/harness.ts";
 
-const world = oneService();
+const world = serviceForFile();
 const evidence = [{ summary: "The profile shows 2% in the cache", metrics: { share: 0.02 } }];
 
 async function graph() {

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
 import { TAKEN } from "../../../src/features/github/payloads.ts";
-import { begin, oneService, refused, route, seen, team, work } from "../lanes/harness.ts";
+import { serviceForFile } from "../../support/story.ts";
+import { begin, refused, route, seen, team, work } from "../lanes/harness.ts";
 import { EXAMPLES, post, SECRET, sender, sha } from "./sender.ts";
 
-const world = oneService({ env: { GITHUB_WEBHOOK_SECRET: SECRET } });
+const world = serviceForFile({ env: { GITHUB_WEBHOOK_SECRET: SECRET } });
 const [NONE, A, B, C] = ["0", "a", "b", "c"].map(sha);
 
 async function connected() {

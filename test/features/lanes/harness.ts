@@ -1,13 +1,4 @@
-import { afterAll, beforeAll, expect } from "vitest";
-import { startTestService } from "../../support/service.ts";
-
-/** One service for a test file. */
-export function oneService(options = {}) {
-  const world = {};
-  beforeAll(async () => void Object.assign(world, await startTestService(options)));
-  afterAll(() => world.stop());
-  return world;
-}
+import { expect } from "vitest";
 
 /** Evidence of one kind. */
 export const seen = (kind: string, more = {}) => ({ kind, summary: `Saw ${kind}`, ...more });

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { begin, oneService, refused, route, seen, team, work } from "./harness.ts";
+import { serviceForFile } from "../../support/story.ts";
+import { begin, refused, route, seen, team, work } from "./harness.ts";
 
-const world = oneService();
+const world = serviceForFile();
 const BRANCH = "acme/app#fix-7";
 const PULL = { url: "https://github.com/acme/app/pull/8" };
 

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { packagePath } from "../../../src/shared/package-root.ts";
-import { begin, oneService, refused, route, seen, team, work } from "./harness.ts";
+import { serviceForFile } from "../../support/story.ts";
+import { begin, refused, route, seen, team, work } from "./harness.ts";
 
-const world = oneService();
+const world = serviceForFile();
 
 const chore = (version: number, second: string) => `
 id: chore

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { nextTick } from "../../../src/features/lanes/schedule.ts";
-import { begin, oneService, refused, route, seen, team, work } from "./harness.ts";
+import { serviceForFile } from "../../support/story.ts";
+import { begin, refused, route, seen, team, work } from "./harness.ts";
 
-const world = oneService();
+const world = serviceForFile();
 const DAY = 86_400;
 const runsOf = async (owner) => (await owner("lane.status")).runs;
 

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { begin, oneService, refused, seen, team, work } from "../lanes/harness.ts";
+import { serviceForFile } from "../../support/story.ts";
+import { begin, refused, seen, team, work } from "../lanes/harness.ts";
 
-const world = oneService();
+const world = serviceForFile();
 
 async function learning() {
   const crew = await team(world);
