@@ -12,7 +12,8 @@ const CLIENTS = 8;
 const GOALS = Array.from({ length: 64 }, (_, n) => `goal-${n}`);
 const ROUNDS = 5;
 const SECONDS = 5;
-const WARM_UP_SECONDS = 10;
+/** V8 optimises a function only after thousands of calls, and until then a turn costs the service half as much again. */
+const WARM_UP_SECONDS = 45;
 
 async function seed(site: Site): Promise<Connection[]> {
   const admin = await site.admin();

@@ -19,8 +19,8 @@ function exitWith(cause: string): never {
 
 /** Runs until SIGTERM or SIGINT, then drains. `alongside` runs once it listens, and is how the demo starts. */
 export async function serve(duties: Duties, alongside?: (service: RunningService) => Promise<void>): Promise<void> {
-  // With memory to spare, V8 lets garbage grow to three times what is in use. This collects it sooner, and caps nothing.
-  setFlagsFromString("--heap-growing-percent=50");
+  // A query outlives a round trip, so under load V8 would take all queries for long-lived and leave them to full collections.
+  setFlagsFromString("--no-allocation-site-pretenuring");
   const settings = readSettings(withEnvFile());
   if (!settings.databaseUrl && !(duties.http && duties.worker)) {
     throw new StartupError(

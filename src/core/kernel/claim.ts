@@ -186,7 +186,7 @@ function newTurn(draft: Draft, terms: Pick<Turn, "kind" | "todo" | "gate" | "fen
   const { kind, fence } = terms;
   const id = draft.newId("turn");
   const [allowance_usd, allowance_tokens] = [allowanceFor(draft, "usd"), allowanceFor(draft, "tokens")];
-  const { seq } = appendEvent(draft, "turn.began", { ...subjectOf(terms), data: { turn: id, kind, fence } });
+  const { seq } = appendEvent(draft, "turn.began", { data: { turn: id, kind, fence }, ...subjectOf(terms) });
   const turn: Turn = {
     id,
     goal: goal.id,

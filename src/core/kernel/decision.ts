@@ -118,7 +118,7 @@ export function decide(draft: Draft, takesReplies = false): Verdict {
   if (facts.next) {
     const next = todoIn(draft, facts.next);
     const todo = aheadOf(draft, next) ?? next;
-    return hasQuota(draft) ? { ...READY[turnKind(goal, todo)], todo } : { decision: "wait", reason: "quota_exhausted" };
+    return hasQuota(draft) ? { todo, ...READY[turnKind(goal, todo)] } : { decision: "wait", reason: "quota_exhausted" };
   }
   if (facts.idle?.gate) return { decision: "ask", reason: "gate_open", gate: facts.idle.gate };
 

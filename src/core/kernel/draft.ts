@@ -138,6 +138,6 @@ export function appendEvent<Type extends EventType>(
   draft.goal.event_seq += 1;
   draft.goal.updated_at = draft.now;
   const stamp = { goal: draft.goal.id, seq: draft.goal.event_seq, at: draft.now };
-  draft.records.event.push({ ...stamp, type, actor: by.id, actor_kind: by.kind, todo, gate, data } as Event);
+  draft.records.event.push({ type, actor: by.id, actor_kind: by.kind, todo, gate, data, ...stamp } as Event);
   return stamp;
 }

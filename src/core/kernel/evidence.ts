@@ -157,7 +157,7 @@ export function addEvidence(draft: Draft, todo: Todo, turn: Turn | null, claimed
   const author = { turn: turn?.id ?? null, agent: turn?.agent ?? null, source };
   const stamp = appendEvent(draft, "evidence.added", { todo: todo.id, data: { kind, passed } });
   const about = { todo: todo.id, attachments: attach(draft, claimed.attachments, { todo: todo.id }) };
-  draft.records.evidence.push({ ...stamp, ...fields, ...author, ...about, epoch, fingerprint: proof.fingerprint });
+  draft.records.evidence.push({ epoch, fingerprint: proof.fingerprint, ...stamp, ...fields, ...author, ...about });
 }
 
 /** Why this todo's evidence would not do for `done`, or null if it would. */

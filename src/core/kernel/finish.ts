@@ -64,7 +64,6 @@ function recordHandoff(
     }
   }
   draft.records.handoff.push({
-    ...appendEvent(draft, "handoff.recorded", { todo: todo.id, data: { turn: turnId(turn), to_agent, to_capability } }),
     todo: todo.id,
     turn: turn.id,
     by: turn.agent,
@@ -74,6 +73,7 @@ function recordHandoff(
     to_agent,
     to_capability,
     todos: followUps.map((entry) => entry.todo.id),
+    ...appendEvent(draft, "handoff.recorded", { todo: todo.id, data: { turn: turnId(turn), to_agent, to_capability } }),
   });
 }
 

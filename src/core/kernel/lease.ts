@@ -89,7 +89,7 @@ export function extendLease(draft: Draft, { turn, todo }: HeldTurn, ttlSeconds?:
 export function renewLease(draft: Draft, hold: HeldTurn, ttlSeconds?: number | null): void {
   if (hold.turn.kind !== "reply" || draft.goal.status !== "active") requireWorkAllowed(draft.goal);
   extendLease(draft, hold, ttlSeconds);
-  appendEvent(draft, "lease.renewed", { ...subjectOf(hold.turn), data: { turn: turnId(hold.turn) } });
+  appendEvent(draft, "lease.renewed", { data: { turn: turnId(hold.turn) }, ...subjectOf(hold.turn) });
 }
 
 export interface Ending {
@@ -129,7 +129,7 @@ export function closeTurn(draft: Draft, { turn, todo }: HeldTurn, ending: Ending
   } else freeTodo({ turn, todo });
   const ended = outcome !== "expired" ? "turn.finished" : reason ? "lease.revoked" : "lease.expired";
   const data = { turn: turnId(turn), agent: turn.agent, outcome, reason };
-  appendEvent(draft, ended, { ...subjectOf(turn), by, data });
+  appendEvent(draft, ended, { by, data, ...subjectOf(turn) });
 }
 
 function freeTodo({ turn, todo }: HeldTurn): void {

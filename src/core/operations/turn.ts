@@ -56,10 +56,10 @@ function beginTurn({ input, store, runtime, signal }: Call<z.output<typeof Begin
     store.decide(
       goal,
       together(beginFacts, replies),
-      (draft) => claimNext(draft, { ...terms, running: true }),
+      (draft) => claimNext(draft, { running: true, ...terms }),
       async ({ result: { verdict, hold }, state }, tx) => {
         const { shown, read } = await showHold(tx.sql, state, hold, runtime.features);
-        const reply = { ...(await showDecision(tx.sql, state, verdict)), ...shown };
+        const reply = Object.assign(await showDecision(tx.sql, state, verdict), shown);
         if (hold && (read.length > 0 || state.goal.has_unread_notes))
           await tx.decide(goal, unreadNotes(read), (draft) => readBrief(draft, hold.turn, read));
         if (wait_seconds && signal.aborted)

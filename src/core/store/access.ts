@@ -41,5 +41,5 @@ export async function loadFacts(
   if (access !== "inside") access.permit(role);
   if (!evenIfOverdue && isOverdue(base.value.goal, base.value.now)) return null;
   if (access !== "inside") access.enter?.(base.value.goal);
-  return { ...loaded.value, ...base.value, role };
+  return Object.assign({}, loaded.value, base.value, { role });
 }

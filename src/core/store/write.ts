@@ -35,7 +35,7 @@ export function statementsFor(sql: Sql, goal: string, changes: Changes): Stateme
   for (const { kind, id } of [...changes.members.removed, ...changes.members.set]) {
     statements.push(sql`delete from member where goal = ${goal} and kind = ${kind} and id = ${id}`);
   }
-  for (const [table, rows] of Object.entries({ ...changes.records, member: changes.members.set })) {
+  for (const [table, rows] of Object.entries({ member: changes.members.set, ...changes.records })) {
     if (rows.length > 0) statements.push(insertRows(sql, table, rows));
   }
   return [...statements, ...changes.records.event.flatMap((event) => noteUpdates(sql, event))];

@@ -288,7 +288,7 @@ export async function showBrief(
     field,
     call: WHERE_THE_REST_IS[field] ?? "todo.get",
   }));
-  const brief: Brief = { ...shrunk.fitted, truncated: cuts.length > 0, cut: cuts };
+  const brief: Brief = Object.assign(shrunk.fitted, { truncated: cuts.length > 0, cut: cuts });
   const shown = brief.thread ?? brief.notes;
   const read = (reply ?? history).notes.filter(
     (note, index) => !hasBeenGiven(note, turn.agent) && shown[index]?.text === note.text,

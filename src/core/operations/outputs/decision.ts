@@ -31,7 +31,11 @@ export function showLimits({ slots, usd, tokens }: Limits): z.output<typeof Limi
 }
 
 function showUsage(limits: Limits, used: Charge): z.output<typeof UsageShape> {
-  return { ...showLimits(limits), slots_used: used.slots, usd_used: toUsd(used.usd), tokens_used: used.tokens };
+  return Object.assign(showLimits(limits), {
+    slots_used: used.slots,
+    usd_used: toUsd(used.usd),
+    tokens_used: used.tokens,
+  });
 }
 
 /** Costs a query only while the quota is used up. */
@@ -40,14 +44,13 @@ export async function showQuota(sql: Sql, state: Draft): Promise<z.output<typeof
   const { quota, used } = state.goal;
   const forGoal = await returnsAt(sql, state, { limits: quota, used }, null);
   const forAgent = share && (await returnsAt(sql, state, share, actor.id));
-  return {
-    ...showUsage(quota, used),
+  return Object.assign(showUsage(quota, used), {
     window_seconds: quota.window_seconds,
     turn_usd: toUsd(turnAllowance(quota, "usd")),
     turn_tokens: turnAllowance(quota, "tokens"),
     returns_at: iso(forGoal && forAgent && forAgent > forGoal ? forAgent : (forGoal ?? forAgent)),
     agent: share && showUsage(share.limits, share.used),
-  };
+  });
 }
 
 /** With the rest of the reply at its longest, this keeps it under 1 KB. */
