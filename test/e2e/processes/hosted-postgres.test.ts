@@ -1,12 +1,14 @@
 /** Postgres as hosts hand it out: behind a pooler, in a schema, with TLS, with few rights or connections. */
 import { execFileSync } from "node:child_process";
-import { chmodSync, chownSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, chownSync, createReadStream, statSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { openDatabase } from "../../../src/core/store/database/open.ts";
 import { serviceStore } from "../../../src/core/store/store.ts";
+import { importData } from "../../../src/features/backup/sql/import.ts";
+import { packagePath } from "../../../src/shared/package-root.ts";
 import { hasPostgres } from "../../support/database.ts";
 import { startRelay } from "../../support/relay.ts";
 import { pgbouncerProgram, scratchFolder, startPgBouncer, startPostgres } from "../../support/servers.ts";
@@ -195,6 +197,14 @@ describe.skipIf(!hasPostgres)("schemas and rights", () => {
     ["another program's table", `${OWNS}; create table goal (id int)`, /Another program's tables.*schema=loopgate/],
   ])("with %s, start-up says what to do", async (_name, grants, advice) => {
     expect(await refusalOf((await hosted(grants)).url)).toMatch(advice);
+  });
+
+  test("an older export that the role may not upgrade is refused with the grant to run", async () => {
+    const { url, name } = await hosted("grant all on schema public to $role");
+    const database = await openDatabase({ url });
+    onTestFinished(() => database.close());
+    const read = () => createReadStream(packagePath("test", "fixtures", "releases", "0.1.0", "export.jsonl"));
+    await expect(importData(database, read)).rejects.toThrow(`GRANT CREATE ON DATABASE ${name} TO ${name};`);
   });
 
   test("a role with ten connections is served within them", async () => {

@@ -21,6 +21,7 @@ export async function importData(database: Database, read: Read, migrations = re
     const tables = await listTables(tx, database.schema);
     await takeOver(tx, tables);
     const isCurrent = migrations.every(({ name }) => header.migrations.includes(name));
+    if (!isCurrent) await requireScratchSchema(tx, database);
     const counts = await (isCurrent ? load(tx, tables, header, read) : loadOlder(tx, tables, header, read, migrations));
     await advanceSequences(tx, tables);
     await tx.unsafe(`analyze ${tables.map(({ name }) => quoteName(name)).join(", ")}`);
@@ -76,6 +77,15 @@ function insertRows(tables: Table[], table: string, names: string[]): string {
     from jsonb_array_elements($1::text::jsonb) line, jsonb_populate_record(null::${quoteName(table)}, line -> 'row') fields`;
 }
 
+async function requireScratchSchema(tx: Tx, { grantCreate }: Database): Promise<void> {
+  const [permitted] = await tx`select where has_database_privilege(current_database(), 'create')`;
+  if (permitted) return;
+  throw new Refusal(
+    "forbidden",
+    `This export is from an older version, and is upgraded in a scratch schema, which the role at DATABASE_URL may not make. Have the database's owner run: ${grantCreate}`,
+  );
+}
+
 /** Rebuilds the file's own version in a scratch schema and migrates that, just as a database of its age would be. */
 async function loadOlder(
   tx: Tx,
@@ -85,14 +95,7 @@ async function loadOlder(
   migrations: Migration[],
 ): Promise<Counts> {
   const isInFile = ({ name }: Migration) => header.migrations.includes(name);
-  const [{ home, permitted }] = await tx<[{ home: string; permitted: boolean }]>`
-    select quote_ident(current_schema()) as home, has_database_privilege(current_database(), 'create') as permitted`;
-  if (!permitted) {
-    throw new Refusal(
-      "forbidden",
-      "This export is from an older version, and is upgraded in a scratch schema, which the role at DATABASE_URL may not make. Have the database's owner run: GRANT CREATE ON DATABASE <database> TO <role>;",
-    );
-  }
+  const [{ home }] = await tx<[{ home: string }]>`select quote_ident(current_schema()) as home`;
   await tx.unsafe("create schema loopgate_import; set local search_path = loopgate_import");
   for (const { script } of migrations.filter(isInFile)) await tx.unsafe(script);
   const counts = await load(tx, await listTables(tx, "loopgate_import"), header, read);
