@@ -45,8 +45,9 @@ export async function idle(servers: Servers): Promise<Figure[]> {
       if (!turn || !lease || !brief) throw new Error(`No turn opened in ${goal}.`);
       const open = { goal, turn, lease, brief };
       await client.call("turn.supervise", { goal, turn: turn.id });
-      leases.push(keepLease(client, open, DEFAULT_TTL_SECONDS, { onClaim() {} }));
-      startSteering({ runner: { client }, open } as Work, ending.signal);
+      const kept = keepLease(client, open, DEFAULT_TTL_SECONDS, { onClaim() {} });
+      leases.push(kept);
+      startSteering({ runner: { client }, open } as Work, kept, ending.signal);
       await sleep((WATCH_SECONDS * 1000) / 2 / agents.length);
     }
     await sleep((WATCH_SECONDS * 1000) / 2);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isLoopgateError, LoopgateError, messageOf } from "../shared/errors.ts";
 import { shorten } from "../shared/text.ts";
 import type { Client } from "./client.ts";
-import type { Input, OpenTurn, Output, TurnReport } from "./types.ts";
+import type { Input, NewNote, OpenTurn, Output, TurnReport } from "./types.ts";
 
 export const DEFAULT_TTL_SECONDS = 300;
 
@@ -59,8 +59,16 @@ export async function withTurn(
 export interface KeptLease {
   /** Fires when work must stop. Its reason is a `LoopgateError`: `lease_lost`, `goal_paused`, `goal_closed` or `time_up`. */
   signal: AbortSignal;
+  /** Has the same wait bring people's notes too, until `signal` fires. They stay unread. */
+  watchNotes(watcher: NoteWatcher, signal: AbortSignal): void;
   /** Stops renewing. */
   stop(): void;
+}
+
+export interface NoteWatcher {
+  /** The seq of the newest note that it has. */
+  newest(): number;
+  onNotes(notes: readonly NewNote[]): void;
 }
 
 export interface LeaseListeners {
@@ -135,24 +143,44 @@ export function keepLease(
     clearTimeout(timer);
   }
 
+  let watcher: NoteWatcher | undefined;
+  /** Cuts the present wait short, so that it is asked again for a new watcher. */
+  let asking = new AbortController();
+
   async function keepWatching(): Promise<void> {
     let claimed = !listeners.onClaim;
     for (let askAt = 0; await sleepUntil(askAt); ) {
       askAt = Date.now() + retryMs;
+      asking = new AbortController();
+      const input = { goal, turn: turn.id, wait_seconds: WAIT_SECONDS, claimed, notes_after: watcher?.newest() };
       const standing = await client
-        .call("turn.wait", { goal, turn: turn.id, wait_seconds: WAIT_SECONDS, claimed }, { retries: 0, signal })
+        .call("turn.wait", input, { retries: 0, signal: AbortSignal.any([signal, asking.signal]) })
         .catch(stopIfRefused);
+      if (asking.signal.aborted) askAt = 0;
       if (!standing || signal.aborted) continue;
       if (standing.claim && !claimed) {
         [claimed, askAt] = [true, 0];
         listeners.onClaim?.();
       }
       if (standing.stop) halt(standing.stop, STOPPED[standing.stop]);
+      else if (standing.notes?.length) {
+        askAt = 0;
+        watcher?.onNotes(standing.notes);
+      }
     }
   }
 
   leased(lease.expires_at, Date.now());
   void keepRenewing();
   void keepWatching();
-  return { signal: work.signal, stop: () => keeping.abort() };
+  return {
+    signal: work.signal,
+    watchNotes(next, until) {
+      if (until.aborted) return;
+      watcher = next;
+      until.addEventListener("abort", () => watcher === next && (watcher = undefined));
+      asking.abort();
+    },
+    stop: () => keeping.abort(),
+  };
 }

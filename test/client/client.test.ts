@@ -83,6 +83,26 @@ test("keepLease sits on one long poll, tells of a claim once, and stops the work
   expect(calls.mock.calls.map(([name]) => name)).toEqual(["turn.wait", "turn.wait"]);
 });
 
+test("a kept lease's one wait also brings each note, once", async () => {
+  const { client, owner, todo } = await agentWithTodo();
+  const open = { ...(await client.call("turn.begin", { ttl_seconds: 600 })), goal: client.goal };
+  const calls = vi.spyOn(client, "call");
+  const kept = keepLease(client, open, 600);
+  onTestFinished(() => kept.stop());
+  await expect.poll(() => calls).toHaveBeenCalled();
+
+  const heard = [];
+  const watcher = { newest: () => heard.at(-1)?.seq ?? 0, onNotes: (notes) => heard.push(...notes) };
+  kept.watchNotes(watcher, new AbortController().signal);
+  for (const text of ["Use tabs", "No, spaces"]) {
+    await owner("note.add", { todo, text });
+    await expect.poll(() => heard.at(-1)?.text).toBe(text);
+  }
+  expect(heard).toHaveLength(2);
+  await expect.poll(() => calls.mock.settledResults.filter(({ type }) => type === "incomplete")).toHaveLength(1);
+  expect(kept.signal.aborted).toBe(false);
+});
+
 test.each([
   ["throws", () => Promise.reject(new Error("Disk full")), "Disk full"],
   ["says done with no proof", async () => ({ outcome: "done" }), "needs passing evidence"],

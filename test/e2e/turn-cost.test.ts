@@ -148,9 +148,35 @@ describe.skipIf(!hasPostgres)("on Postgres", () => {
     const waiting = wait(60);
     await expect.poll(() => relay.sent.length).toBeGreaterThan(1);
     await world.service.hints.recheck();
-    await sql`update goal set status = 'paused', updated_at = loopgate_now() where id = ${goal}`;
+    await sql`
+      with paused as (
+        update goal set status = 'paused', updated_at = loopgate_now(), event_seq = event_seq + 2 where id = ${goal} returning *)
+      insert into event (goal, seq, at, type, actor, actor_kind, data)
+      select id, event_seq - back, updated_at, type, 'admin', 'admin', '{}'
+      from paused, (values (1, 'goal.paused'), (0, 'lease.renewed')) missed(back, type)`;
     await world.service.hints.recheck();
     expect((await waiting).stop).toBe("goal_paused");
+  });
+
+  test("a renewal does not make the goal's waiters read again", async () => {
+    const { agent, addTodo } = await world.newGoal();
+    const [builder] = [await agent(), await addTodo()];
+    const { turn, held } = await takeTurn(builder, { ttl_seconds: 600 });
+    const wait = (wait_seconds) => builder("turn.wait", { turn: turn.id, wait_seconds });
+    const reads = () => relay.sent.join("").split(turn.id).length - 1;
+    await world.shift(120);
+    await wait(0);
+    await builder("lease.renew", held);
+
+    relay.sent.length = 0;
+    const waiting = wait(2);
+    await expect.poll(() => relay.sent.length).toBeGreaterThan(1);
+    await builder("lease.renew", held);
+    await world.service.hints.recheck();
+    const before = reads();
+    expect(before).toBeGreaterThan(0);
+    expect((await waiting).open).toBe(true);
+    expect(reads()).toBe(before);
   });
 
   /** The search, and how many rows of todos it fetched. */

@@ -1,5 +1,6 @@
 /** The agent's part of a turn under `run --host`: the model works and claims, and hears at once whether its claim holds. */
 import { notesMarkdown } from "../../client/brief.ts";
+import type { KeptLease } from "../../client/turn.ts";
 import type { NewNote } from "../../client/types.ts";
 import { LoopgateError, messageOf } from "../../shared/errors.ts";
 import type { HostEvent, Session } from "../hosts/host.ts";
@@ -75,11 +76,12 @@ export async function driveHost(
   host: HostWith<"driver">,
   prompt: string,
   verifier: Verifier,
+  lease: KeptLease,
 ): Promise<Attempt> {
   const { runner, open, env } = work;
   const followed = followHost(work, host);
   const { meter } = followed;
-  const steering = startSteering(work, meter.signal);
+  const steering = startSteering(work, lease, meter.signal);
 
   /** The outcome, once it stands. */
   let stated: StatedOutcome | undefined;

@@ -1,12 +1,9 @@
 /** Gets a person's notes to the host while its turn runs. A note counts as read only once the host has it. */
-import { setTimeout as sleep } from "node:timers/promises";
 import { notesMarkdown } from "../../client/brief.ts";
+import type { KeptLease } from "../../client/turn.ts";
 import type { NewNote } from "../../client/types.ts";
 import type { Work } from "./runner.ts";
 import { retryForever } from "./service.ts";
-
-const WAIT_SECONDS = 50;
-const RETRY_MS = 2000;
 
 export interface Steering {
   /** From now on each note is put to the model as it comes. Null stops that, for a host that is at rest or done. */
@@ -27,7 +24,7 @@ export interface Steering {
   close(): Promise<unknown>;
 }
 
-export function startSteering(work: Work, signal: AbortSignal): Steering {
+export function startSteering(work: Work, lease: Pick<KeptLease, "watchNotes">, signal: AbortSignal): Steering {
   const { runner, open, transcript } = work;
   const { goal, turn } = open;
   const closed = new AbortController();
@@ -38,14 +35,9 @@ export function startSteering(work: Work, signal: AbortSignal): Steering {
   let steer: ((text: string) => Promise<void>) | null = null;
   let newest = 0;
 
-  /** False if the service could not be asked, or the turn is over. */
-  async function look(wait_seconds: number): Promise<boolean> {
-    const standing = await runner.client
-      .call("turn.wait", { goal, turn: turn.id, notes_after: newest, wait_seconds }, { retries: 0, signal: watching })
-      .catch(() => null);
-    held.push(...(standing?.notes ?? []).filter(({ seq }) => seq > newest));
+  function hold(notes: readonly NewNote[] = []): void {
+    held.push(...notes.filter(({ seq }) => seq > newest));
     newest = Math.max(newest, held.at(-1)?.seq ?? 0);
-    return standing?.stop === null;
   }
 
   function markRead(notes: NewNote[]): NewNote[] {
@@ -69,19 +61,20 @@ export function startSteering(work: Work, signal: AbortSignal): Steering {
     underWay.push(sent);
   }
 
-  async function watch(): Promise<void> {
-    while (!watching.aborted) {
-      if (await look(WAIT_SECONDS)) passOn();
-      else await sleep(RETRY_MS, undefined, { signal: watching }).catch(() => {});
-    }
-  }
-
   async function take(): Promise<NewNote[]> {
-    await look(0);
+    const standing = await runner.client
+      .call("turn.wait", { goal, turn: turn.id, notes_after: newest }, { retries: 0, signal: watching })
+      .catch(() => null);
+    hold(standing?.notes);
     return watching.aborted ? [] : markRead(held.splice(0));
   }
 
-  void watch();
+  function onNotes(notes: readonly NewNote[]): void {
+    hold(notes);
+    passOn();
+  }
+
+  lease.watchNotes({ newest: () => newest, onNotes }, watching);
   return {
     take,
     sendTo(next) {

@@ -1,6 +1,6 @@
 /** One turn, from its lease to its report: prepare the place, let the agent work, prove what it claims, end the turn. */
 
-import { keepLease } from "../../client/turn.ts";
+import { type KeptLease, keepLease } from "../../client/turn.ts";
 import type { OpenTurn, TurnReport } from "../../client/types.ts";
 import { isLoopgateError, messageOf } from "../../shared/errors.ts";
 import { commitStamp } from "../git/git.ts";
@@ -45,7 +45,7 @@ export async function takeTurn(runner: Runner, open: OpenTurn): Promise<AgentEnd
     }
     const work = await prepare(runner, open, signal);
     const verifier = startVerifier(work);
-    const attempt = await attemptTodo(work, verifier, claimed.signal);
+    const attempt = await attemptTodo(work, verifier, kept, claimed.signal);
     cost = attempt.cost;
     await endTurn(work, verifier, attempt);
     return attempt.ending;
@@ -103,7 +103,7 @@ async function prepare(runner: Runner, open: OpenTurn, signal: AbortSignal): Pro
   };
 }
 
-async function attemptTodo(work: Work, verifier: Verifier, claimed: AbortSignal): Promise<Attempt> {
+async function attemptTodo(work: Work, verifier: Verifier, lease: KeptLease, claimed: AbortSignal): Promise<Attempt> {
   const { runner, open } = work;
   const { check, every_seconds } = open.brief.todo;
   // A model's work could not be proved, so it is not paid for.
@@ -117,7 +117,7 @@ async function attemptTodo(work: Work, verifier: Verifier, claimed: AbortSignal)
   if (every_seconds && check) return withoutAgent({ kind: "claim", claim: { outcome: "done" } });
 
   const prompt = await promptFor(work);
-  if (runner.host) return driveHost(work, runner.host, prompt, verifier);
+  if (runner.host) return driveHost(work, runner.host, prompt, verifier, lease);
   const attempt = await runAgentCommand(work, prompt, claimed);
   // `done` would end a monitor for good, and exit 0 only says that one round went well.
   if (!every_seconds || attempt.ending.kind !== "claim" || !attempt.ending.by) return attempt;

@@ -7,7 +7,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Event, type EventType, isOneOf } from "../kernel/records.ts";
 import type { Database } from "../store/database/open.ts";
-import { goalsChangedWithin } from "../store/due.ts";
+import { goalsWithNews } from "../store/due.ts";
 import type { Hint, Topic } from "../store/transaction.ts";
 
 /** The events after which an agent that could not run may be able to. */
@@ -47,7 +47,7 @@ export interface Hints {
   watch(goal: string, topic: Topic, wake: () => void): () => void;
   publish(events: readonly Event[], more: readonly Hint[]): void;
   wakeAll(): void;
-  /** Wakes the waiters of goals that have changed lately, in case a hint was lost. It runs by itself, too. */
+  /** Wakes the waiters of goals that have had news lately, in case a hint was lost. It runs by itself, too. */
   recheck(): Promise<void>;
 }
 
@@ -69,6 +69,7 @@ function hintsOf(event: Event): Hint[] {
   const { goal, type, gate } = event;
   const topics: (Topic | false)[] = [
     "*",
+    type !== "lease.renewed" && "news",
     (makesWork(type) || type === "goal.closed") && "work",
     (type === "goal.paused" || type === "goal.closed") && "halt",
     GATE_ENDS.includes(type) && `gate:${gate}`,
@@ -110,7 +111,7 @@ export async function startHints(database: Database, stopping: AbortSignal): Pro
     const goalOf = (key: string) => key.slice(0, key.indexOf(" "));
     const watched = [...new Set([...watchers.keys()].map(goalOf))];
     if (watched.length === 0) return;
-    const changed = new Set(await goalsChangedWithin(database.sql, watched, LATELY_SECONDS).catch(() => watched));
+    const changed = new Set(await goalsWithNews(database.sql, watched, LATELY_SECONDS).catch(() => watched));
     wake([...watchers.keys()].filter((key) => changed.has(goalOf(key))));
   }
 

@@ -12,7 +12,7 @@ export interface Poll<State> {
   again?: () => Promise<State>;
   /** Waiters that compete for one thing take turns, so that a hint does not send them all to the database at once. */
   oneAtATime?: boolean;
-  /** The state counts no seconds down, so if the goal has not changed, the wait can end with the one that it has. */
+  /** The state counts no seconds down, so if the goal has had no news, the wait can end with the one that it has. */
   keepsOverTime?: boolean;
   /** Null if this state ends the wait; else the seconds until the clock alone could change it. */
   retryIn(state: State): number | null;
@@ -44,7 +44,7 @@ export async function longPoll<State>(runtime: Runtime, poll: Poll<State>): Prom
   // Any wait must notice at once that its own token has stopped working.
   const watches = [...poll.topics, "tokens" as const].map((topic) => runtime.hints.watch(poll.goal, topic, wake));
   let changed = !poll.keepsOverTime;
-  if (poll.keepsOverTime) watches.push(runtime.hints.watch(poll.goal, "*", () => (changed = true)));
+  if (poll.keepsOverTime) watches.push(runtime.hints.watch(poll.goal, "news", () => (changed = true)));
   for (const signal of [poll.signal, runtime.stopping]) signal.addEventListener("abort", wake);
   try {
     let state = await poll.first();

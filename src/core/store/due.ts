@@ -8,10 +8,12 @@ export async function goalsDue(sql: Sql, column: "leases_due_at" | "gates_due_at
   return rows.map(({ id }) => id);
 }
 
-export async function goalsChangedWithin(sql: Sql, goals: readonly string[], seconds: number): Promise<string[]> {
+/** Renewals are not news: a goal in which turns run always has a recent one. */
+export async function goalsWithNews(sql: Sql, goals: readonly string[], withinSeconds: number): Promise<string[]> {
   const rows = await sql<{ id: string }[]>`
-    select id from goal
-    where id = any(${goals}::text[]) and updated_at > (select loopgate_now()) - ${seconds}::int * interval '1 second'`;
+    select id from goal g, (select loopgate_now() - ${withinSeconds}::int * interval '1 second' as since) lately
+    where id = any(${goals}::text[]) and updated_at > since and (
+      select at > since from event where goal = g.id and (type <> 'lease.renewed' or at <= since) order by seq desc limit 1)`;
   return rows.map(({ id }) => id);
 }
 

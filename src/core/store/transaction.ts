@@ -14,8 +14,8 @@ import type { Load } from "./facts/load.ts";
 import { type Following, followStatement, type Raised, raiseStatement, topicsOf } from "./projections.ts";
 import { newId, type Statement, statementsFor } from "./write.ts";
 
-/** Any change; one that could let an agent run; a pause or a close; a member's token that stopped working; the end of one gate; news of one agent's turn. */
-export type Topic = "*" | "work" | "halt" | "tokens" | `gate:${string}` | `agent:${string}`;
+/** Any change; any but a lease's renewal; one that could let an agent run; a pause or a close; a member's token that stopped working; the end of one gate; news of one agent's turn. */
+export type Topic = "*" | "news" | "work" | "halt" | "tokens" | `gate:${string}` | `agent:${string}`;
 
 export interface Hint {
   goal: string;
