@@ -1,4 +1,4 @@
-/** Whether calls wait while the embedded database is backed up or exported. */
+/** Whether calls wait while the embedded database is vacuumed, backed up or exported. */
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "../src/client/client.ts";
@@ -9,6 +9,8 @@ import { type Servers, startSite } from "./site.ts";
 const goal = "kept";
 const FILES = 8;
 const TODOS = 5_000;
+/** A little longer than the time between two vacuums. */
+const UPKEEP_MS = 70_000;
 
 export async function embedded(servers: Servers): Promise<Figure[]> {
   const site = await startSite(servers, { DATABASE_URL: "", REDIS_URL: "" });
@@ -17,7 +19,6 @@ export async function embedded(servers: Servers): Promise<Figure[]> {
     await client.call("goal.create", { id: goal, objective: "Go on meanwhile" });
     const todos = Array.from({ length: 100 }, (_, n) => ({ title: `Todo ${n}` }));
     for (let added = 0; added < TODOS; added += todos.length) await client.call("todo.add-many", { todos });
-    for (let n = 0; n < FILES; n++) await client.upload({ name: "random.bin", body: randomBytes(MAX_FILE_BYTES) });
 
     const admin = await site.admin();
     const write = () => admin.call("todo.add", { goal, title: "Meanwhile" });
@@ -26,19 +27,17 @@ export async function embedded(servers: Servers): Promise<Figure[]> {
       if (!reply.ok) throw new Error(await reply.text());
       await reply.body?.pipeTo(new WritableStream());
     };
-    await longestWait(write, () => sleep(5_000));
-    const usual = `${(await longestWait(write, () => sleep(10_000))).toFixed(0)} ms with neither`;
+    const during = async (name: string, work: () => Promise<unknown>) =>
+      neverStalls(`The slowest write during ${name} (embedded)`, await longestWait(write, work));
+
+    await write();
+    const afterTodos = await during("the upkeep after 5,000 todos", () => sleep(UPKEEP_MS));
+    for (let n = 0; n < FILES; n++) await client.upload({ name: "random.bin", body: randomBytes(MAX_FILE_BYTES) });
     return [
-      neverStalls(
-        "The slowest write during a backup (embedded)",
-        await longestWait(write, request("POST", "/admin/backup")),
-        usual,
-      ),
-      neverStalls(
-        "The slowest write during an export (embedded)",
-        await longestWait(write, request("GET", "/admin/export")),
-        usual,
-      ),
+      afterTodos,
+      await during("the upkeep after 200 MiB of files", () => sleep(UPKEEP_MS)),
+      await during("a backup", request("POST", "/admin/backup")),
+      await during("an export", request("GET", "/admin/export")),
     ];
   } finally {
     await site.stop();

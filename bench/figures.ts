@@ -43,11 +43,11 @@ export async function longestWait(call: () => Promise<unknown>, work: () => Prom
   return times.reduce((most, time) => Math.max(most, time), 0);
 }
 
-export function neverStalls(what: string, longest: number, against = ""): Figure {
+export function neverStalls(what: string, longest: number): Figure {
   return {
     what,
     measured: `${longest.toFixed(0)} ms`,
-    against,
+    against: "",
     result: "",
     target: "within 100 ms",
     met: longest <= 100,

@@ -11,8 +11,15 @@ import { recordChanges } from "./undo-log.js";
 
 const folder = /** @type {string | undefined} */ (workerData);
 
-/** Postgres's own 128 MB would repeat the system's file cache, and make a checkpoint, which holds every call, longer. */
-const SETTINGS = ["shared_buffers=16MB", "timezone=UTC", "log_line_prefix=", "log_min_error_statement=panic"];
+const SETTINGS = [
+  // Postgres's own 128 MB would repeat the system's file cache, and make a checkpoint, which holds every call, longer.
+  "shared_buffers=16MB",
+  // ANALYZE holds every call too. This has it sample 1,500 rows of a table, and not 30,000, which takes over a second.
+  "default_statistics_target=5",
+  "timezone=UTC",
+  "log_line_prefix=",
+  "log_min_error_statement=panic",
+];
 
 /** The status with which PGlite unwinds after an ordinary SQL error. */
 const SQL_ERROR = 100;

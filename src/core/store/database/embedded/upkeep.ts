@@ -11,15 +11,17 @@ import { databaseFolder } from "./folder.ts";
 
 /**
  * PGlite runs no background process, so nothing vacuums, analyses or checkpoints: left alone, its tables and its
- * write-ahead log grow without end. The thresholds are autovacuum's own.
+ * write-ahead log grow without end. Each statement holds every call, so new rows are vacuumed before many have gathered.
+ * The other thresholds are autovacuum's own.
  */
 export async function tidy(sql: postgres.Sql): Promise<void> {
-  const tables = await sql<{ schemaname: string; relname: string }[]>`
-    select schemaname, relname from pg_stat_all_tables
-    where schemaname <> 'pg_toast'
-      and (n_dead_tup > 50 + 0.2 * n_live_tup or (n_mod_since_analyze > 50 + 0.1 * n_live_tup and relname <> 'pg_statistic'))`;
-  for (const { schemaname, relname } of tables) {
-    await sql`vacuum (analyze) ${sql.identifier(schemaname, relname)}`.simple();
+  const tables = await sql<{ schemaname: string; relname: string; needs_vacuum: boolean; needs_analyze: boolean }[]>`
+    select schemaname, relname, n_dead_tup > 50 + 0.2 * n_live_tup or n_ins_since_vacuum > 200 as needs_vacuum,
+      n_mod_since_analyze > 50 + 0.1 * n_live_tup and relname <> 'pg_statistic' as needs_analyze
+    from pg_stat_all_tables where schemaname <> 'pg_toast'`;
+  for (const { schemaname, relname, needs_vacuum, needs_analyze } of tables) {
+    if (needs_vacuum) await sql`vacuum ${sql.identifier(schemaname, relname)}`.simple();
+    if (needs_analyze) await sql`analyze ${sql.identifier(schemaname, relname)}`.simple();
   }
   await sql`checkpoint`.simple();
 }
