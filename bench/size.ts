@@ -9,7 +9,7 @@ const SIZES = [5_000, 50] as const;
 const FREE = 20;
 const WARM_UP = 50;
 const SAMPLES = 200;
-const FINISHES = 7;
+const FINISHES = 15;
 
 const OBSTACLES: Record<string, (n: number) => NewTodo> = {
   "behind a peer's write scope": (n) => ({ write_scope: [n % 2 ? "src/**" : `src/part-${n}/**`] }),

@@ -76,7 +76,8 @@ export interface LeaseListeners {
   onClaim?(): void;
 }
 
-const WAIT_SECONDS = 50;
+/** Many proxies cut a request at 60 seconds. */
+const WAIT_SECONDS = 55;
 /** The least time between two tries, so that a service which is down or stopping is not hammered. */
 const RETRY_MS = 2000;
 /** Work stops this long before the turn's last moment, to leave time for a handoff. */
@@ -87,6 +88,12 @@ const STOPPED = {
   goal_closed: "The goal is closed.",
   lease_lost: "The turn has ended.",
 };
+
+/** A third of the way through. Long leases are renewed on a whole second, so that a service at rest wakes once for many. */
+function renewalAfter(askedAt: number, ttlMs: number): number {
+  const exact = askedAt + ttlMs / 3;
+  return ttlMs < 60_000 ? exact : exact - (exact % 1000);
+}
 
 /** Renews a turn's lease, and watches for any reason to stop. A service that is down is no reason until the lease ends. */
 export function keepLease(
@@ -109,7 +116,7 @@ export function keepLease(
     const leftMs = Date.parse(expiresAt ?? turn.began_at) + skew - askedAt;
     // A lease shorter than was asked for has met the goal's `max_turn_seconds`.
     const last = leftMs < ttlMs - 500;
-    [renewAt, endsAt] = [askedAt + ttlMs / 3, askedAt + leftMs];
+    [renewAt, endsAt] = [renewalAfter(askedAt, ttlMs), askedAt + leftMs];
     clearTimeout(timer);
     if (signal.aborted) return;
     const endsInMs = endsAt - Date.now();

@@ -158,6 +158,15 @@ describe.skipIf(!hasPostgres)("on Postgres", () => {
     expect((await waiting).stop).toBe("goal_paused");
   });
 
+  test("a running turn's wait takes one round trip, and its renewal two", async () => {
+    const { agent, addTodo } = await world.newGoal();
+    const [builder] = [await agent(), await addTodo()];
+    const { turn, held } = await takeTurn(builder);
+    const calls = [() => builder("turn.wait", { turn: turn.id }), () => builder("lease.renew", held)];
+    const least = async (call) => Math.min(await roundTrips(call), await roundTrips(call), await roundTrips(call));
+    expect([await least(calls[0]), await least(calls[1])]).toEqual([1, 2]);
+  });
+
   test("a renewal does not make the goal's waiters read again", async () => {
     const { agent, addTodo } = await world.newGoal();
     const [builder] = [await agent(), await addTodo()];

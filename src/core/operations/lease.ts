@@ -5,7 +5,7 @@ import { type Draft, todoIn } from "../kernel/draft.ts";
 import { markRunning, release, report } from "../kernel/finish.ts";
 import { type HeldTurn, renewLease, requireHolder } from "../kernel/lease.ts";
 import { OUTAGES } from "../kernel/model.ts";
-import { claimFacts, decisionFacts, leaseFacts, reportFacts } from "../store/facts/commands.ts";
+import { claimFacts, decisionFacts, leaseFacts, renewalFacts, reportFacts } from "../store/facts/commands.ts";
 import { GoalId, oneOf, optionalText, TodoId, TtlSeconds } from "./inputs/basic.ts";
 import { costFields } from "./inputs/money.ts";
 import { BLOCKED_NEEDS_HANDOFF, reportFields } from "./inputs/todo.ts";
@@ -92,7 +92,7 @@ export const leaseOperations = [
     run: ({ input, store }) =>
       store.decide(
         input.goal,
-        leaseFacts(input),
+        renewalFacts(input),
         asHolder(input, (draft, hold) => renewLease(draft, hold, input.ttl_seconds)),
         ({ result }) => ({ lease: showLease(result), todo: showTodo(result.todo) }),
       ),

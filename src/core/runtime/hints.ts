@@ -1,6 +1,7 @@
 /**
  * Tells waiters, in this process and in others, that a goal has changed. A hint carries no state and may be lost,
  * so all waiters are woken when the connection returns, and one query now and then finds the goals that have changed.
+ * They are also woken when the service stops.
  */
 
 import { randomUUID } from "node:crypto";
@@ -54,6 +55,8 @@ export interface Hints {
 const CHANNEL = "loopgate";
 /** NOTIFY takes a lock that all goals share, so under load a process sends one per pause, not one per command. */
 const PAUSE_MS = 50;
+/** What only a display follows, such as a renewal or a turn's progress, waits this long to go with others of its kind. */
+const MINOR_MS = 1000;
 /** How long a lost hint can go unnoticed. */
 const RECHECK_MS = 20_000;
 /** An event is stamped when its transaction has the lock, which is some time before it commits. */
@@ -83,12 +86,16 @@ export async function startHints(database: Database, stopping: AbortSignal): Pro
   const watchers = new Map<string, Set<() => void>>();
   const unsent = new Set<string>();
   let sending = false;
+  let minor: NodeJS.Timeout | undefined;
 
   function wake(keys: Iterable<string>): void {
     for (const key of keys) for (const watcher of watchers.get(key) ?? []) watcher();
   }
 
   async function send(): Promise<void> {
+    clearTimeout(minor);
+    minor = undefined;
+    if (sending) return;
     sending = true;
     while (unsent.size > 0) {
       const keys = [...unsent].slice(0, KEYS_PER_NOTIFY);
@@ -105,6 +112,7 @@ export async function startHints(database: Database, stopping: AbortSignal): Pro
   }
 
   const wakeAll = () => wake([...watchers.keys()]);
+  stopping.addEventListener("abort", wakeAll);
   const shared = database.mode === "postgres";
 
   async function recheck(): Promise<void> {
@@ -138,7 +146,8 @@ export async function startHints(database: Database, stopping: AbortSignal): Pro
       wake(keys);
       if (!shared) return;
       for (const key of keys) unsent.add(key);
-      if (!sending) void send();
+      if ([...keys].some((key) => !key.endsWith(" *"))) void send();
+      else if (keys.size > 0) minor ??= setTimeout(() => void send(), MINOR_MS).unref();
     },
   };
 }

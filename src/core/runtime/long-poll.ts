@@ -18,6 +18,8 @@ export interface Poll<State> {
   retryIn(state: State): number | null;
 }
 
+const LONG_SECONDS = 30;
+
 const queues = perRuntime(() => new Map<string, Promise<unknown>>());
 
 function afterOthers<State>(runtime: Runtime, goal: string, read: () => Promise<State>): Promise<State> {
@@ -28,10 +30,16 @@ function afterOthers<State>(runtime: Runtime, goal: string, read: () => Promise<
   return result;
 }
 
+/** Long waits end together, on a whole second. Waking a process that is at rest costs more than answering a call does. */
+function deadlineOf(seconds: number): number {
+  const exact = performance.now() + seconds * 1000;
+  return seconds < LONG_SECONDS ? exact : exact - (exact % 1000);
+}
+
 /** Returns the state that ends the wait or, when time is up or the service is stopping, the current one. */
 export async function longPoll<State>(runtime: Runtime, poll: Poll<State>): Promise<State> {
   if (!poll.seconds) return poll.first();
-  const deadline = performance.now() + poll.seconds * 1000;
+  const deadline = deadlineOf(poll.seconds);
   const over = () => poll.signal.aborted || runtime.stopping.aborted;
   let woken = false;
   let resume = () => {};
@@ -45,7 +53,7 @@ export async function longPoll<State>(runtime: Runtime, poll: Poll<State>): Prom
   const watches = [...poll.topics, "tokens" as const].map((topic) => runtime.hints.watch(poll.goal, topic, wake));
   let changed = !poll.keepsOverTime;
   if (poll.keepsOverTime) watches.push(runtime.hints.watch(poll.goal, "news", () => (changed = true)));
-  for (const signal of [poll.signal, runtime.stopping]) signal.addEventListener("abort", wake);
+  poll.signal.addEventListener("abort", wake);
   try {
     let state = await poll.first();
     const again = async () => {
@@ -66,6 +74,6 @@ export async function longPoll<State>(runtime: Runtime, poll: Poll<State>): Prom
     }
   } finally {
     for (const unwatch of watches) unwatch();
-    for (const signal of [poll.signal, runtime.stopping]) signal.removeEventListener("abort", wake);
+    poll.signal.removeEventListener("abort", wake);
   }
 }

@@ -88,8 +88,9 @@ export function storeFor(backend: Backend, access: Access, keyed?: IdempotencyKe
     const sql = batching(connection);
     try {
       const begun = begin(sql, database, "isolation level repeatable read read only");
-      const [, facts] = await Promise.allSettled([begun, loadFacts({ sql, goal, actor }, load, access)]);
-      await connection`rollback`;
+      const loading = loadFacts({ sql, goal, actor }, load, access);
+      const [, facts, ended] = await Promise.allSettled([begun, loading, load.isOneTrip && sql`rollback`.execute()]);
+      if (ended.status === "rejected" || !ended.value) await connection`rollback`;
       if (facts.status === "rejected") throw facts.reason;
       return facts.value;
     } finally {

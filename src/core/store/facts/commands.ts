@@ -34,6 +34,7 @@ import {
   todoOfTurn,
   todos,
   todosWithKeys,
+  turnOfTodo,
   turns,
   unawaited,
 } from "./todos.ts";
@@ -117,9 +118,19 @@ export function todoFacts(todo: string): Load {
   return withRelated(todos([todo]));
 }
 
+interface Lease {
+  todo: string;
+  fence: number;
+}
+
 /** For a call that names its turn by a todo and a fence. */
-export function leaseFacts({ todo, fence }: { todo: string; fence: number }): Load {
+export function leaseFacts({ todo, fence }: Lease): Load {
   return together(todoFacts(todo), fence === REPLY_FENCE && latestTurn);
+}
+
+/** The same in one round trip, since a renewal changes nothing but a time. */
+export function renewalFacts({ todo, fence }: Lease): Load {
+  return together(todos([todo]), turnOfTodo(todo), fence === REPLY_FENCE && latestTurn);
 }
 
 export function gateFacts(gate: string): Load {
@@ -164,7 +175,7 @@ export function editFacts(todo: string, patch: TodoPatch & { key?: string | null
 
 /** A turn and its todo, in one round trip. */
 export function turnFacts(turn: string): Load {
-  return together(turns([turn]), todoOfTurn(turn));
+  return Object.assign(together(turns([turn]), todoOfTurn(turn)), { isOneTrip: true });
 }
 
 /** For a holder's write, to a todo that it names directly or by its turn. */

@@ -14,7 +14,11 @@ export interface Scope {
  * A list of ids goes in as `unnest((select $1))`: a planner that can see its length plans the query afresh on every call.
  * Each row is then fetched by `lateral (... limit 1)`, which stays an index probe whatever the statistics say.
  */
-export type Load = (scope: Scope) => Promise<Loaded>;
+export interface Load {
+  (scope: Scope): Promise<Loaded>;
+  /** It starts all of its queries at once, so a read can end its transaction in the same round trip. */
+  isOneTrip?: boolean;
+}
 
 export const nothing: Load = async () => ({});
 

@@ -179,6 +179,13 @@ export function todoOfTurn(id: string): Load {
   };
 }
 
+export function turnOfTodo(id: string): Load {
+  return async ({ sql, goal }) => {
+    const rows = await sql<Turn[]>`select * from turn where id = (select turn from todo where id = ${id})`;
+    return { turns: rows.filter((turn) => turn.goal === goal) };
+  };
+}
+
 export const latestTurn: Load = async ({ sql, goal, actor }) => {
   if (actor.kind !== "agent") return {};
   const rows = await sql<Turn[]>`
