@@ -70,6 +70,8 @@ async function dependents(site: Site): Promise<Figure[]> {
   let longest = 0;
   for (let sample = -1; sample < FINISHES; sample++) {
     for (const { goal, first, admin, builder, finishes } of goals) {
+      // Each sample leaves two dead versions of every dependent, which a goal that finishes the todo once does not have.
+      await site.sql`vacuum todo`;
       const { turn } = await builder.call("turn.begin", { goal });
       await timed(sample < 0 ? [] : finishes, () =>
         builder.call("turn.finish", { ...reportOf(goal, turn), outcome: "done" }),

@@ -281,7 +281,7 @@ describe.skipIf(!hasPostgres)("on Postgres", () => {
       );
       const ids = await addAll(
         owner,
-        times(2 * BATCH + 5, () => ({ depends_on: [first] })),
+        times(4 * BATCH + 5, () => ({ depends_on: [first] })),
       );
       const urgent = await addTodo({ depends_on: [first], priority: "P1" });
       await (await takeTurn(builder)).done();

@@ -76,15 +76,24 @@ const dependsOn = (sql: Sql, id: string | Statement) =>
 
 export const dependentsOf = (id: string) => todosWhere(({ sql }) => dependsOn(sql, id));
 
-/** The batch of its dependents that agents would take first. */
+/** Comparing this many todos takes a small part of a call. */
+const COMPARED = 4 * BATCH;
+
+/** The batch of its dependents that agents would take first. Of very many, it compares some, and those at the head of the goal. */
 export function firstDependentsOf(id: string): Load {
-  return async ({ sql }) => ({
-    todos: await sql<Todo[]>`
+  return async ({ sql, goal }) => {
+    const rank = sql`id, status, waiting_on, priority, position`;
+    const todos = await sql<Todo[]>`
+      with found as (select ${rank} from todo where ${dependsOn(sql, id)} limit ${COMPARED}),
+      head as (select ${rank} from todo where goal = ${goal} and status = 'todo' order by priority, position limit ${COMPARED})
       select t.* from (
-        select id from todo where ${dependsOn(sql, id)}
+        select id from (
+          select * from found
+          union select * from head where ${id} = any(waiting_on) and (select count(*) from found) = ${COMPARED}) compared
         order by status <> 'todo', cardinality(waiting_on), priority, position limit ${BATCH}) first,
-      lateral (select * from todo where id = first.id limit 1) t`,
-  });
+      lateral (select * from todo where id = first.id limit 1) t`;
+    return { todos };
+  };
 }
 
 /** The ids of the dependents that have not yet heard what became of it. It mirrors `hasHeardOf` in the kernel. */
