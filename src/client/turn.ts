@@ -68,6 +68,7 @@ export interface KeptLease {
 export interface NoteWatcher {
   /** The seq of the newest note that it has. */
   newest(): number;
+  /** Called as each wait ends, with notes or without. */
   onNotes(notes: readonly NewNote[]): void;
 }
 
@@ -170,10 +171,8 @@ export function keepLease(
         listeners.onClaim?.();
       }
       if (standing.stop) halt(standing.stop, STOPPED[standing.stop]);
-      else if (standing.notes?.length) {
-        askAt = 0;
-        watcher?.onNotes(standing.notes);
-      }
+      else watcher?.onNotes(standing.notes ?? []);
+      if (standing.notes?.length) askAt = 0;
     }
   }
 

@@ -2,8 +2,10 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { POOL } from "../../src/core/store/database/limits.ts";
+import { andThen } from "../../src/core/store/facts/load.ts";
 import { nextTodo } from "../../src/core/store/facts/next-todo.ts";
 import { BATCH } from "../../src/core/store/facts/todos.ts";
+import { serviceStore } from "../../src/core/store/store.ts";
 import { factsFor } from "../core/kernel/facts.ts";
 import { blankRows } from "../core/kernel/memory-store.ts";
 import { freshDatabase, hasPostgres } from "../support/database.ts";
@@ -146,7 +148,8 @@ describe.skipIf(!hasPostgres)("on Postgres", () => {
     await wait(0);
     relay.sent.length = 0;
     const waiting = wait(60);
-    await expect.poll(() => relay.sent.length).toBeGreaterThan(1);
+    await expect.poll(() => relay.sent.join("")).toContain(turn);
+    await wait(0);
     await world.service.hints.recheck();
     await sql`
       with paused as (
@@ -158,13 +161,27 @@ describe.skipIf(!hasPostgres)("on Postgres", () => {
     expect((await waiting).stop).toBe("goal_paused");
   });
 
-  test("a running turn's wait takes one round trip, and its renewal two", async () => {
-    const { agent, addTodo } = await world.newGoal();
-    const [builder] = [await agent(), await addTodo()];
-    const { turn, held } = await takeTurn(builder);
-    const calls = [() => builder("turn.wait", { turn: turn.id }), () => builder("lease.renew", held)];
-    const least = async (call) => Math.min(await roundTrips(call), await roundTrips(call), await roundTrips(call));
-    expect([await least(calls[0]), await least(calls[1])]).toEqual([1, 2]);
+  test.each([null, { slots: 5 }])(
+    "with the agent's quota %o, a wait is one round trip, and a renewal two",
+    async (quota) => {
+      const { owner, agent, addTodo } = await world.newGoal();
+      const [builder] = [await agent(), await addTodo()];
+      if (quota) await owner("member.set", { agent: builder.id, role: "member", quota });
+      const { turn, held } = await takeTurn(builder);
+      const least = async (call) => Math.min(await roundTrips(call), await roundTrips(call), await roundTrips(call));
+      expect(await least(() => builder("lease.renew", held))).toBe(2);
+      expect(await least(() => builder("turn.wait", { turn: turn.id }))).toBe(1);
+    },
+  );
+
+  test("a read of one round trip runs inside its transaction, and fails if it needs a second", async () => {
+    const { goal } = await world.newGoal();
+    const read = (load) => serviceStore(world.service).readGoal(goal, Object.assign(load, { isOneTrip: true }));
+    const isolation = async ({ sql }) => (await sql`select current_setting('transaction_isolation') as next`)[0];
+    expect((await read(isolation)).facts.next).toBe("repeatable read");
+    await expect(read(andThen(isolation, () => isolation))).rejects.toThrow("needed another");
+    const open = sql`select from pg_stat_activity where datname = current_database() and state like 'idle in%'`;
+    expect(await open).toHaveLength(0);
   });
 
   test("a renewal does not make the goal's waiters read again", async () => {
@@ -179,11 +196,10 @@ describe.skipIf(!hasPostgres)("on Postgres", () => {
 
     relay.sent.length = 0;
     const waiting = wait(2);
-    await expect.poll(() => relay.sent.length).toBeGreaterThan(1);
+    await expect.poll(reads).toBeGreaterThan(0);
     await builder("lease.renew", held);
-    await world.service.hints.recheck();
     const before = reads();
-    expect(before).toBeGreaterThan(0);
+    await world.service.hints.recheck();
     expect((await waiting).open).toBe(true);
     expect(reads()).toBe(before);
   });

@@ -10,17 +10,22 @@ interface Waiting {
  * A transaction's connection, on which the statements started in one turn of the event loop go out as one batch.
  * Postgres then answers them in one packet, not one each, and on a short statement the packet costs more than the work.
  * Once one fails, all the rest do with the same error, a commit included. It is for plain statements: no cursors or COPY.
+ * With `rollsBack`, the first batch ends the transaction, and a statement that comes too late for it fails.
  */
-export function batching(sql: postgres.ReservedSql): postgres.ReservedSql {
+export function batching(sql: postgres.ReservedSql, { rollsBack = false } = {}): postgres.ReservedSql {
   let waiting: Waiting[] = [];
   let failure: unknown;
+  let hasSent = false;
 
   async function flush(): Promise<void> {
     const batch = waiting;
     waiting = [];
     try {
       if (failure) throw failure;
-      const results = await sql.batch(batch.map(({ query }) => query));
+      const queries = batch.map(({ query }) => query);
+      if (rollsBack && hasSent) throw new Error("A read of one round trip needed another.");
+      hasSent = true;
+      const results = await sql.batch(rollsBack ? [...queries, sql`rollback`] : queries);
       for (const [index, { resolve }] of batch.entries()) resolve(results[index]);
     } catch (error) {
       failure ??= error;

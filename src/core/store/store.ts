@@ -85,12 +85,11 @@ export function storeFor(backend: Backend, access: Access, keyed?: IdempotencyKe
     const { actor } = access;
     if (load === nothing) return loadFacts({ sql: database.sql, goal, actor }, load, access);
     const connection = await database.sql.reserve();
-    const sql = batching(connection);
+    const sql = batching(connection, { rollsBack: load.isOneTrip });
     try {
       const begun = begin(sql, database, "isolation level repeatable read read only");
-      const loading = loadFacts({ sql, goal, actor }, load, access);
-      const [, facts, ended] = await Promise.allSettled([begun, loading, load.isOneTrip && sql`rollback`.execute()]);
-      if (ended.status === "rejected" || !ended.value) await connection`rollback`;
+      const [, facts] = await Promise.allSettled([begun, loadFacts({ sql, goal, actor }, load, access)]);
+      if (!load.isOneTrip || facts.status === "rejected") await connection`rollback`;
       if (facts.status === "rejected") throw facts.reason;
       return facts.value;
     } finally {

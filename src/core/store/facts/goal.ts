@@ -1,15 +1,6 @@
 import type { Facts } from "../../kernel/draft.ts";
-import {
-  type Actor,
-  type Charge,
-  type Goal,
-  type Limits,
-  type Member,
-  type Role,
-  turnScopeOf,
-} from "../../kernel/model.ts";
+import { type Actor, type Charge, type Goal, type Member, type Role, turnScopeOf } from "../../kernel/model.ts";
 import { Refusal, turnTokenDead } from "../../kernel/refusal.ts";
-import { after } from "../../kernel/time.ts";
 import { type Load, nothing, requireAll, type Scope } from "./load.ts";
 import { noteSize } from "./next-todo.ts";
 
@@ -28,7 +19,7 @@ interface Row extends Goal {
   revoked: boolean;
   unseen: boolean;
   role: Role | null;
-  share_limits: Limits | null;
+  share: Facts["share"];
   capabilities: string[] | null;
   aged_slots: number;
   aged_usd: number;
@@ -46,7 +37,10 @@ export function lockGoal({ sql, goal }: Scope) {
   return sql`select from goal where id = ${goal} for no key update`;
 }
 
-/** The goal's row, the caller's place in it, and the time, which never goes back within a goal. */
+/**
+ * The goal's row, the caller's place in it, and the time, which never goes back within a goal.
+ * The usage of an agent that has a quota of its own is summed afresh, over one window.
+ */
 export async function goalFacts(
   scope: Scope,
   credential: string | null,
@@ -54,7 +48,13 @@ export async function goalFacts(
   const { sql, goal: id, actor } = scope;
   const inTurn = turnScopeOf(actor);
   const [row] = await sql<Row[]>`
-    select g.*, clock.now, m.role, m.quota as share_limits, a.capabilities, aged.*,
+    select g.*, clock.now, m.role, a.capabilities, aged.*,
+      case when jsonb_typeof(m.quota) = 'object' then (
+        select json_build_object('limits', m.quota, 'used', json_build_object(
+          'slots', count(*), 'usd', coalesce(sum(usd), 0), 'tokens', coalesce(sum(tokens), 0)))
+        from turn t
+        where t.goal = g.id and t.agent = m.id
+          and t.charged_at > clock.now - (g.quota->>'window_seconds')::int * interval '1 second') end as share,
       a.id is not null and ${credential}::text is not null and ${sql.unsafe(unseenSince("a.last_seen_at"))} as unseen,
       ${credential}::text is not null and not exists (
         select from credential c where hash = ${credential} and ${sql.unsafe(inTurn ? LEASE_STANDS : "true")}) as revoked
@@ -73,23 +73,8 @@ export async function goalFacts(
   // A call that waits may outlive its token.
   if (row.revoked) throw tokenRevoked(actor);
 
-  const {
-    now,
-    revoked: _revoked,
-    unseen,
-    role,
-    share_limits,
-    capabilities,
-    aged_slots,
-    aged_usd,
-    aged_tokens,
-    ...goal
-  } = row;
+  const { now, revoked: _revoked, unseen, role, share, capabilities, aged_slots, aged_usd, aged_tokens, ...goal } = row;
   noteSize(goal);
-  const share = share_limits && {
-    limits: share_limits,
-    used: await agentUsage(scope, after(now, -goal.quota.window_seconds)),
-  };
   return {
     now,
     actor,
@@ -100,14 +85,6 @@ export async function goalFacts(
     share,
     unseen,
   };
-}
-
-/** Summed afresh, but only for an agent that has a quota of its own, and only over one window. */
-async function agentUsage({ sql, goal, actor }: Scope, from: Date): Promise<Charge> {
-  const [used] = await sql<[Charge]>`
-    select count(*) as slots, coalesce(sum(usd), 0)::float8 as usd, coalesce(sum(tokens), 0)::float8 as tokens
-    from turn where goal = ${goal} and agent = ${actor.id} and charged_at > ${from}`;
-  return used;
 }
 
 export function usageWithin(seconds: number): Load {

@@ -79,7 +79,10 @@ export const dependentsOf = (id: string) => todosWhere(({ sql }) => dependsOn(sq
 /** Comparing this many todos takes a small part of a call. */
 const COMPARED = 4 * BATCH;
 
-/** The batch of its dependents that agents would take first. Of very many, it compares some, and those at the head of the goal. */
+/**
+ * The batch of its dependents that agents would take first. If there are too many to compare, it chooses among the
+ * first that the index finds and those that are near the top of the goal's list.
+ */
 export function firstDependentsOf(id: string): Load {
   return async ({ sql, goal }) => {
     const rank = sql`id, status, waiting_on, priority, position`;
