@@ -65,7 +65,7 @@ export interface KeptLease {
   stop(): void;
 }
 
-export interface NoteWatcher {
+interface NoteWatcher {
   /** The seq of the newest note that it has. */
   newest(): number;
   /** Called as each wait ends, with notes or without. */
